@@ -1,0 +1,8 @@
+//! One accepted spelling for everything that is hashed or signed.
+
+pub mod b64u;
+mod digest;
+pub mod json;
+pub mod text;
+
+pub use digest::Digest;

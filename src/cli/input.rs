@@ -1,0 +1,52 @@
+//! What several commands read: files or stdin, durations, times and the user's key.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
+
+use super::output;
+use crate::canonical::json;
+use crate::crypto::Identity;
+use crate::host::{State, files};
+
+/// Reads a file, or stdin for `-`.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    match output::file_of(Some(path)) {
+        Some(path) => files::read(path, limit),
+        None => files::read_stream(std::io::stdin().lock(), 0, limit).context("cannot read standard input"),
+    }
+}
+
+pub fn read_json(path: &Path, limit: u64) -> Result<Value> {
+    json::parse_saved(&read(path, limit)?).with_context(|| path.display().to_string())
+}
+
+/// The user's key, made on first need.
+pub fn identity(state: &State) -> Result<Identity> {
+    if let Some(identity) = state.existing_identity()? {
+        return Ok(identity);
+    }
+    match state.create_identity()? {
+        Some(identity) => {
+            output::note(format_args!("Made your key {} in {}", identity.did(), state.key_path().display()));
+            Ok(identity)
+        }
+        None => state.existing_identity()?.with_context(|| format!("{} is a broken link", state.key_path().display())),
+    }
+}
+
+/// Parses `90s`, `24h`, `7d` and the like.
+pub fn duration(text: &str) -> Result<SignedDuration> {
+    Ok(humantime::parse_duration(text)?.try_into()?)
+}
+
+/// Parses an RFC 3339 time, or a date and optional time in UTC.
+pub fn time(text: &str) -> Result<Timestamp> {
+    text.parse()
+        .or_else(|_| TimeZone::UTC.to_timestamp(text.parse()?))
+        .ok()
+        .context("expected a time such as 2026-02-18T09:30:00Z, or a date such as 2026-02-18")
+}

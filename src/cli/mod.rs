@@ -1,0 +1,89 @@
+//! The command line: flags, wiring and exit codes. Not a stable API.
+
+mod chain;
+mod foreign;
+mod guard;
+mod input;
+mod limit_args;
+mod lock;
+mod output;
+mod permissions;
+mod quarantine;
+mod sandbox;
+mod scan;
+mod service;
+mod verification;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Manifests, skill scanning and signed proof bundles for OpenClaw agents.
+#[derive(Parser)]
+#[command(name = "claw-integrity", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Scan(scan::Command),
+    #[command(flatten)]
+    Chain(chain::Command),
+    #[command(flatten)]
+    Lock(lock::Command),
+    #[command(flatten)]
+    Guard(guard::Command),
+    #[command(flatten)]
+    Permissions(permissions::Command),
+    #[command(flatten)]
+    Quarantine(quarantine::Command),
+    #[command(flatten)]
+    Service(service::Command),
+    #[command(flatten)]
+    Sandbox(sandbox::Command),
+}
+
+/// How a command ended. An `Err` is [`Exit::Failed`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Fine,
+    /// The answer is no: invalid, drifted, refused, or not safe.
+    No,
+    /// The command could not do its job.
+    Failed,
+    /// Intact, but a signer is not trusted.
+    Untrusted,
+    /// What a child process returned.
+    Child(u8),
+}
+
+pub fn main() -> ExitCode {
+    let exit = run(Cli::parse().command).unwrap_or_else(|error| {
+        output::error(&error);
+        Exit::Failed
+    });
+    ExitCode::from(match exit {
+        Exit::Fine => 0,
+        Exit::No => 1,
+        Exit::Failed => 2,
+        Exit::Untrusted => 3,
+        Exit::Child(code) => code,
+    })
+}
+
+fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Scan(command) => command.run(),
+        Command::Chain(command) => command.run(),
+        Command::Lock(command) => command.run(),
+        Command::Guard(command) => command.run(),
+        Command::Permissions(command) => command.run(),
+        Command::Quarantine(command) => command.run(),
+        Command::Service(command) => command.run(),
+        Command::Sandbox(command) => command.run(),
+    }
+}

@@ -1,0 +1,1 @@
+//! Guarding a live OpenClaw.

@@ -1,0 +1,1 @@
+//! Planted credentials, and the search for them in captured traffic.

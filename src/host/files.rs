@@ -1,0 +1,111 @@
+//! Bounded reads, and writes that leave either the whole file or none of it.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write as _};
+use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use tempfile::NamedTempFile;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    /// As the user's umask allows.
+    Shared,
+    /// Mode 0600.
+    Private,
+}
+
+/// A file being written beside its destination, which it replaces only when whole and on disk.
+pub struct Draft {
+    file: NamedTempFile,
+    destination: PathBuf,
+}
+
+/// Reads a file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let attempt = || {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        read_stream(file, size, limit)
+    };
+    attempt().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// [`read`], where a missing file is no error.
+pub fn read_if_present(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    match read(path, limit) {
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::NotFound) => {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}
+
+pub fn read_stream(reader: impl Read, expected: u64, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if expected <= limit {
+        bytes.reserve_exact(usize::try_from(expected)?);
+        reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    }
+    if expected.max(bytes.len() as u64) > limit {
+        bail!("it is larger than the limit of {} MiB", limit >> 20);
+    }
+    Ok(bytes)
+}
+
+pub fn write(path: &Path, bytes: &[u8], visibility: Visibility) -> Result<()> {
+    Draft::new(path, bytes, visibility)?.replace()
+}
+
+/// Creates a folder, and its missing parents, that only the user can enter.
+pub fn create_private_folder(path: &Path) -> Result<()> {
+    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Makes the creation, renaming or removal of `path` survive a power cut.
+pub fn sync_parent(path: &Path) -> io::Result<()> {
+    File::open(parent(path))?.sync_all()
+}
+
+impl Draft {
+    pub fn new(destination: &Path, bytes: &[u8], visibility: Visibility) -> Result<Self> {
+        let mode = if visibility == Visibility::Private { 0o600 } else { 0o666 };
+        let attempt = || -> io::Result<NamedTempFile> {
+            // Asked first, so that the error names the user's folder and not a temporary file.
+            fs::metadata(parent(destination))?;
+            let mut builder = tempfile::Builder::new();
+            let mut file = builder.permissions(fs::Permissions::from_mode(mode)).tempfile_in(parent(destination))?;
+            file.as_file_mut().write_all(bytes)?;
+            file.as_file().sync_all()?;
+            Ok(file)
+        };
+        let file = attempt().with_context(|| cannot_write(destination))?;
+        Ok(Self { file, destination: destination.to_owned() })
+    }
+
+    pub fn replace(self) -> Result<()> {
+        let moved = self.file.persist(&self.destination).map_err(|failure| failure.error);
+        moved.and_then(|_| sync_parent(&self.destination)).with_context(|| cannot_write(&self.destination))
+    }
+
+    /// Returns false, and changes nothing, if the destination exists.
+    pub fn create(self) -> Result<bool> {
+        match self.file.persist_noclobber(&self.destination).map_err(|failure| failure.error) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
+            moved => moved
+                .and_then(|_| sync_parent(&self.destination))
+                .map(|()| true)
+                .with_context(|| cannot_write(&self.destination)),
+        }
+    }
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

@@ -1,0 +1,47 @@
+//! Where the parts of one agent are, before any of them is read.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::canonical::Digest;
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// As in OpenClaw's config, such as `main`. A bare folder is `main` too.
+    pub agent: String,
+    pub workspace: PathBuf,
+    /// The skills that win their name and that config does not disable.
+    pub skills: Vec<SkillLocation>,
+    pub tools: ToolPolicy,
+    /// Absent for a bare folder, or when the package was not found.
+    pub build: Option<Build>,
+    /// Sentences for the user: shadowed skills, bootstrap files that OpenClaw would cut or refuse.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SkillLocation {
+    /// From front matter and not validated, so never part of a path.
+    pub name: String,
+    pub folder: PathBuf,
+    /// OpenClaw's label for the root, such as `openclaw-workspace`.
+    pub source: &'static str,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ToolPolicy {
+    pub profile: Option<String>,
+    /// The tool policy and MCP servers as configured, less secret values. Null if there are none.
+    pub settings: Value,
+}
+
+/// The fingerprint of an installed OpenClaw.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    pub version: String,
+    pub commit: Option<String>,
+    /// The module that builds the system prompt, if it could be found.
+    pub prompt_builder_b64u: Option<Digest>,
+}

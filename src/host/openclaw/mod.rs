@@ -1,0 +1,1 @@
+//! Finding an OpenClaw install the way OpenClaw does.

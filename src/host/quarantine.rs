@@ -1,0 +1,1 @@
+//! Moving skills out of an agent's reach, and back.

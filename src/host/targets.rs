@@ -1,0 +1,1 @@
+//! Finding the skills under a path.

@@ -1,0 +1,1 @@
+//! The one pipeline behind `scan`, `attest` and `gate`: static rules, permissions, sandbox.

@@ -1,0 +1,23 @@
+//! Manifests, skill scanning and signed proof bundles for OpenClaw agents.
+
+mod attest;
+mod canonical;
+#[doc(hidden)]
+pub mod cli;
+mod crypto;
+mod guard;
+mod honey;
+mod host;
+mod inspect;
+mod lock;
+mod permissions;
+mod poh;
+mod report;
+mod sandbox;
+mod scan;
+mod schema;
+mod service;
+mod sink;
+mod skill;
+mod snapshot;
+mod trace;

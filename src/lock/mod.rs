@@ -1,0 +1,1 @@
+//! Pinning an agent, and explaining how it has drifted.

@@ -1,0 +1,1 @@
+//! PERMISSIONS.md.

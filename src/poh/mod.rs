@@ -1,0 +1,1 @@
+//! Proof-of-Harness files that other tools made.

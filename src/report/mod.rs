@@ -1,0 +1,1 @@
+//! Scan reports for people and programs.

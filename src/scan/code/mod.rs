@@ -1,0 +1,1 @@
+//! What a skill's code does.

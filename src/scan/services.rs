@@ -1,0 +1,1 @@
+//! Which credentials belong to which hosts.

@@ -1,0 +1,1 @@
+//! The attester as a service.

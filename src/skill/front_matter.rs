@@ -1,0 +1,1 @@
+//! The YAML block at the top of a SKILL.md.

@@ -1,0 +1,35 @@
+/// A language that a skill's code can be in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Shell,
+    Python,
+    JavaScript,
+    TypeScript,
+    PowerShell,
+    /// Code in a language that has no parser here.
+    Other,
+}
+
+impl Language {
+    /// From a `#!` line, or else the file's extension.
+    pub fn of_file(path: &str, text: &str) -> Option<Self> {
+        let shebang = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
+        let interpreter = |word: &str| Self::named(word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        shebang
+            .and_then(|line| line.split(['/', ' ', '\t']).find_map(interpreter))
+            .or_else(|| Self::named(path.rsplit_once('.')?.1))
+    }
+
+    /// From an extension, an interpreter or the tag of a code fence.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.to_ascii_lowercase().as_str() {
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "fish" | "shell" | "console" | "command" => Self::Shell,
+            "py" | "pyw" | "python" | "python3" => Self::Python,
+            "js" | "mjs" | "cjs" | "jsx" | "javascript" | "node" => Self::JavaScript,
+            "ts" | "mts" | "cts" | "tsx" | "typescript" | "deno" | "bun" => Self::TypeScript,
+            "ps1" | "psm1" | "pwsh" | "powershell" => Self::PowerShell,
+            "rb" | "ruby" | "pl" | "perl" | "php" | "go" | "lua" | "bat" | "cmd" | "vbs" | "applescript" => Self::Other,
+            _ => return None,
+        })
+    }
+}

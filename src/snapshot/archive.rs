@@ -1,0 +1,1 @@
+//! Zip and tar packages, read in memory.

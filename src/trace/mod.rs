@@ -1,0 +1,1 @@
+//! Watching what a process tree does.

@@ -1,0 +1,1 @@
+//! Detection cases, unpacked into skill folders.

@@ -1,0 +1,1 @@
+//! Real OpenClaw in a scratch home, with a scripted model.
