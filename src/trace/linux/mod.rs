@@ -1,0 +1,335 @@
+//! The tracer's loop.
+
+mod clock;
+mod files;
+mod filter;
+mod network;
+mod process;
+mod sys;
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, poll};
+
+use self::clock::{Clock, Wait};
+use self::network::Network;
+use self::process::{Memory, Status};
+use self::sys::{Call, Registers, Tid, Waited};
+use super::{Ending, Event, Observer, Options};
+
+const CHECK_INTERVAL: Duration = Duration::from_millis(10);
+const IDLE_INTERVAL: Duration = Duration::from_millis(1);
+/// Longer than TCP's delayed acknowledgement, the usual reason for silence with data under way.
+const NETWORK_SETTLES: Duration = Duration::from_millis(60);
+/// A server may wait this long for the client to speak first.
+const GREETING_SETTLES: Duration = Duration::from_millis(300);
+const STALLED_AFTER: Duration = Duration::from_secs(2);
+/// A workload that wakes this often is a loop with no end.
+const MOST_JUMPS: u32 = 5000;
+
+/// `EINTR`, and the kernel's own codes for an interrupted call, which only a tracer sees.
+const INTERRUPTED: [i64; 5] = [-(libc::EINTR as i64), -512, -513, -514, RESUMABLE];
+/// `ERESTART_RESTARTBLOCK`: the wait goes on as `restart_syscall`.
+const RESUMABLE: i64 = -516;
+
+pub fn supervise(command: Command, options: Options, observer: &mut dyn Observer) -> io::Result<Ending> {
+    let filters = filter::Filters::new(options)?;
+    let mut bell = Bell::new()?;
+    let child = sys::Child::spawn(command, || filters.install())?;
+    let now = Instant::now();
+    let mut tracer = Tracer {
+        observer,
+        threads: HashMap::from([(child.pid, Thread::default())]),
+        network: Network::default(),
+        clock: Clock::default(),
+        jumps: 0,
+        started: false,
+        ending: None,
+        asleep: None,
+        last_active: now,
+        network_settled: now,
+        last_check: now,
+    };
+    let mut first_status = None;
+    loop {
+        match sys::wait()? {
+            Waited::NoChildren => break,
+            Waited::Changed(tid, status) if libc::WIFSTOPPED(status) => tracer.stopped(tid, status),
+            Waited::Changed(tid, status) => {
+                if tid == child.pid {
+                    first_status.get_or_insert(ExitStatus::from_raw(status));
+                }
+                tracer.threads.remove(&tid);
+                tracer.check();
+            }
+            Waited::Nothing if options.skip_waits => {
+                if !bell.wait(tracer.patience()) {
+                    tracer.skip_ahead();
+                }
+            }
+            Waited::Nothing => _ = bell.wait(CHECK_INTERVAL),
+        }
+        if tracer.last_check.elapsed() >= CHECK_INTERVAL {
+            tracer.check();
+            tracer.expire_waits();
+        }
+    }
+    match (tracer.ending, first_status) {
+        (Some(ending), _) => Ok(ending),
+        (None, Some(status)) if tracer.started => Ok(Ending::Exited(status)),
+        (None, _) => Err(child.failure()),
+    }
+}
+
+struct Tracer<'a> {
+    observer: &'a mut dyn Observer,
+    threads: HashMap<Tid, Thread>,
+    network: Network,
+    clock: Clock,
+    jumps: u32,
+    started: bool,
+    /// Set once the run is being killed.
+    ending: Option<Ending>,
+    /// The sum of all threads' sleep counts, if all were asleep at the last look.
+    asleep: Option<u64>,
+    last_active: Instant,
+    network_settled: Instant,
+    last_check: Instant,
+}
+
+#[derive(Default)]
+struct Thread {
+    real_time: bool,
+    set_timer: bool,
+    inside: Option<Inside>,
+    /// A wait that a signal interrupted, and that the kernel may resume.
+    paused: Option<Wait>,
+}
+
+/// A system call whose return the tracer wants to see.
+enum Inside {
+    Socket(network::Unfinished),
+    Wait(Wait),
+    Reading(Call),
+}
+
+impl Tracer<'_> {
+    fn stopped(&mut self, tid: Tid, status: i32) {
+        self.asleep = None;
+        self.last_active = Instant::now();
+        if !self.threads.contains_key(&tid) {
+            self.adopt(tid);
+        }
+        if self.ending.is_some() {
+            return sys::kill(tid);
+        }
+        let signal = libc::WSTOPSIG(status);
+        match status >> 16 {
+            libc::PTRACE_EVENT_SECCOMP => {
+                let inside = self.enter(tid);
+                if let (Some(thread), Some(_)) = (self.threads.get_mut(&tid), &inside) {
+                    thread.inside = inside;
+                    return sys::resume_until_return(tid);
+                }
+            }
+            libc::PTRACE_EVENT_EXEC => self.executed(tid),
+            libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return sys::listen(tid),
+            0 if signal == libc::SIGTRAP | 0x80 => _ = self.leave(tid),
+            0 => return sys::resume(tid, signal),
+            _ => {}
+        }
+        sys::resume(tid, 0);
+    }
+
+    fn adopt(&mut self, tid: Tid) {
+        let creator = Status::of(tid).and_then(|status| status.creator(tid));
+        let creator = creator.and_then(|creator| self.threads.get(&creator));
+        let real_time = creator.is_some_and(|creator| creator.real_time);
+        self.threads.insert(tid, Thread { real_time, ..Thread::default() });
+        self.check();
+    }
+
+    fn executed(&mut self, tid: Tid) {
+        self.started = true;
+        if let Ok(former) = sys::former_tid(tid) {
+            self.threads.remove(&former);
+        }
+        let real_time = self.observer.keeps_real_time(&process::arguments(tid));
+        self.threads.insert(tid, Thread { real_time, ..Thread::default() });
+        if self.clock.has_jumped() && !real_time {
+            clock::bypass_vdso(tid);
+        }
+    }
+
+    fn enter(&mut self, tid: Tid) -> Option<Inside> {
+        let call = Registers::of(tid).ok()?.call();
+        let thread = self.threads.get_mut(&tid)?;
+        if call.number == libc::SYS_restart_syscall {
+            return thread.paused.take().map(Inside::Wait);
+        }
+        if clock::TIMERS.contains(&call.number) {
+            thread.set_timer = true;
+            return None;
+        }
+        if clock::READINGS.iter().any(|(number, _)| *number == call.number) {
+            return (self.clock.has_jumped() && !thread.real_time).then_some(Inside::Reading(call));
+        }
+        let is_wait = clock::WAITS.iter().any(|(number, _)| *number == call.number);
+        if is_wait && thread.real_time {
+            return None;
+        }
+        let memory = match Memory::of(tid) {
+            Ok(memory) => memory,
+            Err(error) => {
+                if error.kind() == io::ErrorKind::PermissionDenied && Registers::of(tid).is_ok() {
+                    self.observer.event(Event::Opaque);
+                }
+                return None;
+            }
+        };
+        if is_wait {
+            return self.clock.wait(&memory, &call).map(Inside::Wait);
+        }
+        if network::WATCHED.contains(&call.number) {
+            let silence = if call.number == libc::SYS_connect { GREETING_SETTLES } else { NETWORK_SETTLES };
+            self.network_settled = self.network_settled.max(Instant::now() + silence);
+            return self.network.enter(tid, &memory, &call, self.observer).map(Inside::Socket);
+        }
+        for event in files::events(tid, &memory, &call) {
+            self.observer.event(event);
+        }
+        None
+    }
+
+    fn leave(&mut self, tid: Tid) -> Option<()> {
+        let thread = self.threads.get_mut(&tid)?;
+        let inside = thread.inside.take()?;
+        let mut registers = Registers::of(tid).ok()?;
+        let result = registers.result();
+        let result = match inside {
+            Inside::Socket(unfinished) => {
+                self.network.leave(tid, &Memory::of(tid).ok()?, unfinished, result);
+                return None;
+            }
+            Inside::Reading(call) => self.clock.shift(&Memory::of(tid).ok()?, &call, result),
+            Inside::Wait(wait) if wait.expired && INTERRUPTED.contains(&result) => {
+                wait.time_out(&Memory::of(tid).ok()?)
+            }
+            Inside::Wait(wait) => {
+                thread.paused = (result == RESUMABLE).then_some(wait);
+                return None;
+            }
+        };
+        registers.set_result(tid, result).ok()
+    }
+
+    fn check(&mut self) {
+        if self.ending.is_none() && self.observer.check(self.threads.len()).is_break() {
+            self.end(Ending::Stopped);
+        }
+        self.last_check = Instant::now();
+    }
+
+    fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+        self.threads.keys().copied().for_each(sys::kill);
+    }
+
+    /// How long to wait for an event before looking for a chance to skip ahead.
+    fn patience(&self) -> Duration {
+        if self.last_active.elapsed() < CHECK_INTERVAL { IDLE_INTERVAL } else { CHECK_INTERVAL }
+    }
+
+    fn skip_ahead(&mut self) {
+        if Instant::now() < self.network_settled || !self.everything_sleeps() {
+            return;
+        }
+        let deadlines = self.threads.values().filter_map(|thread| match &thread.inside {
+            Some(Inside::Wait(wait)) => Some(wait.deadline),
+            _ => None,
+        });
+        if let Some(deadline) = deadlines.min()
+            && self.jumps < MOST_JUMPS
+        {
+            if !self.clock.has_jumped() {
+                let shifted = self.threads.iter().filter(|(_, thread)| !thread.real_time);
+                shifted.for_each(|(tid, _)| clock::bypass_vdso(*tid));
+            }
+            self.jumps += 1;
+            self.clock.jump_to(deadline);
+            return self.expire_waits();
+        }
+        let may_wake = |thread: &Thread| thread.real_time || thread.set_timer;
+        let given_up = self.jumps >= MOST_JUMPS || self.last_active.elapsed() >= STALLED_AFTER;
+        if given_up && !self.threads.values().any(may_wake) {
+            let command = |tid: &Tid| process::arguments(*tid).join(" ");
+            let mut waiting: Vec<_> = self.threads.keys().map(command).collect();
+            waiting.sort();
+            waiting.dedup();
+            self.end(Ending::Stalled(waiting));
+        }
+    }
+
+    /// True when no thread, here or in a tracee, has run since the last look.
+    fn everything_sleeps(&mut self) -> bool {
+        let sleeps = |tid| Status::of(tid).map_or(Some(0), |status| status.sleeps());
+        let all = self.threads.keys().copied().chain(process::sibling_threads());
+        let now: Option<u64> = all.map(sleeps).sum();
+        let before = std::mem::replace(&mut self.asleep, now);
+        if now.is_none() || before.is_some_and(|_| before != now) {
+            self.last_active = Instant::now();
+        }
+        now.is_some() && before == now
+    }
+
+    /// Ends the waits that are over by the shifted clock, though not yet by the kernel's.
+    fn expire_waits(&mut self) {
+        if !self.clock.has_jumped() {
+            return;
+        }
+        let now = self.clock.now();
+        for (tid, thread) in &mut self.threads {
+            if let Some(Inside::Wait(wait)) = &mut thread.inside
+                && !wait.expired
+                && wait.deadline <= now
+            {
+                wait.expired = true;
+                sys::interrupt(*tid);
+            }
+        }
+    }
+}
+
+/// Rings on `SIGCHLD`, which gives `waitpid` the time-out that it lacks.
+struct Bell {
+    rung: UnixStream,
+    handler: signal_hook::SigId,
+}
+
+impl Bell {
+    fn new() -> io::Result<Self> {
+        let (rung, ring) = UnixStream::pair()?;
+        let handler = signal_hook::low_level::pipe::register(libc::SIGCHLD, ring)?;
+        Ok(Self { rung, handler })
+    }
+
+    fn wait(&mut self, timeout: Duration) -> bool {
+        let timeout = timeout.try_into().ok();
+        match poll(&mut [PollFd::new(&self.rung, PollFlags::IN)], timeout.as_ref()) {
+            Ok(0) => false,
+            Ok(_) => self.rung.read(&mut [0; 256]).is_ok(),
+            Err(_) => true,
+        }
+    }
+}
+
+impl Drop for Bell {
+    fn drop(&mut self) {
+        signal_hook::low_level::unregister(self.handler);
+    }
+}
