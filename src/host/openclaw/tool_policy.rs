@@ -1,0 +1,156 @@
+//! The settings that decide which tools an agent has, less every secret value.
+//!
+//! OpenClaw's rules for combining them are not repeated here: the settings themselves are hashed.
+
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::agents::entry;
+use super::config::{text, variable_at};
+use super::{Agent, Install};
+use crate::host::layout::ToolPolicy;
+
+const REDACTED: &str = "<secret>";
+/// A name with one of these words in it holds a secret.
+const SECRET_WORDS: [&str; 19] = [
+    "auth",
+    "authorization",
+    "bearer",
+    "cookie",
+    "credential",
+    "credentials",
+    "dsn",
+    "key",
+    "keys",
+    "pass",
+    "passphrase",
+    "passwd",
+    "password",
+    "pat",
+    "pin",
+    "pw",
+    "pwd",
+    "secret",
+    "token",
+];
+/// A run of letters and digits this long is taken for a credential wherever it stands.
+const TOKEN_LENGTH: usize = 20;
+
+impl Install {
+    /// The tool policy, sandbox and MCP settings. Variables stay as written, so that the result is
+    /// the same in a shell that has them and in one that does not.
+    pub fn tool_policy(&self, agent: &Agent) -> ToolPolicy {
+        let settings = &self.config.written;
+        let own = entry(settings, &agent.id);
+        let sections = [
+            ("agent_sandbox", &own["sandbox"]),
+            ("agent_tools", &own["tools"]),
+            ("mcp", &settings["mcp"]),
+            ("sandbox", &settings["agents"]["defaults"]["sandbox"]),
+            ("tools", &settings["tools"]),
+        ];
+        let home = format!("{}/", self.environment.home().display());
+        let present = sections.into_iter().filter(|(_, value)| !value.is_null());
+        let scrubbed: Map<_, _> = present.map(|(name, value)| (name.to_owned(), scrub(value, false, &home))).collect();
+        let profile = text(&own["tools"]["profile"]).or_else(|| text(&settings["tools"]["profile"]));
+        ToolPolicy {
+            profile: profile.map(str::to_owned),
+            settings: if scrubbed.is_empty() { Value::Null } else { scrubbed.into() },
+        }
+    }
+}
+
+fn scrub(value: &Value, is_secret: bool, home: &str) -> Value {
+    match value {
+        Value::String(text) if is_secret && !is_variable(text) => REDACTED.into(),
+        Value::Number(_) if is_secret => REDACTED.into(),
+        Value::String(text) if home.len() > 2 => scrub_text(&text.replace(home, "~/")).into(),
+        Value::String(text) => scrub_text(text).into(),
+        Value::Array(items) => {
+            let previous = std::iter::once(&Value::Null).chain(items);
+            let scrubbed = items.iter().zip(previous).map(|(item, previous)| {
+                scrub(item, is_secret || previous.as_str().is_some_and(introduces_secret), home)
+            });
+            scrubbed.collect()
+        }
+        Value::Object(object) => {
+            let scrubbed = object.iter().map(|(key, child)| {
+                // An object's name can be the user's own, such as a server called `auth`.
+                let hides = key == "headers" || !child.is_object() && is_secret_name(key);
+                (key.clone(), scrub(child, is_secret || hides, home))
+            });
+            Value::Object(scrubbed.collect())
+        }
+        other => other.clone(),
+    }
+}
+
+/// Hides the secrets within a command line, a URL or a header.
+fn scrub_text(text: &str) -> String {
+    let previous = std::iter::once("").chain(text.split(' '));
+    let words = text
+        .split(' ')
+        .zip(previous)
+        .map(|(word, previous)| if introduces_secret(previous) { REDACTED.to_owned() } else { scrub_word(word) });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn scrub_word(word: &str) -> String {
+    let (name, value) = match word.split_once('=').filter(|(name, _)| !name.contains("://")) {
+        Some((name, _)) if is_secret_name(name) => return format!("{name}={REDACTED}"),
+        Some((name, _)) => word.split_at(name.len() + 1),
+        None => ("", word),
+    };
+    let word = match Url::parse(value) {
+        Ok(url) if url.has_host() => format!("{name}{}", scrub_url(url)),
+        _ => word.to_owned(),
+    };
+    let is_token_char = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let pieces = word.split_inclusive(|c| !is_token_char(c));
+    pieces
+        .map(|piece| {
+            let run = piece.trim_end_matches(|c| !is_token_char(c));
+            if looks_random(run) { piece.replacen(run, REDACTED, 1) } else { piece.to_owned() }
+        })
+        .collect()
+}
+
+fn scrub_url(mut url: Url) -> String {
+    // These fail only for a URL without a host.
+    let _ = (url.set_username(""), url.set_password(None));
+    let names: Vec<String> = url.query_pairs().map(|(name, _)| name.into_owned()).collect();
+    url.set_query(Some(names.join("&")).filter(|query| !query.is_empty()).as_deref());
+    url.into()
+}
+
+fn looks_random(run: &str) -> bool {
+    let digits = run.bytes().filter(u8::is_ascii_digit).count();
+    let has_mixed_case = run.contains(char::is_uppercase) && run.contains(char::is_lowercase);
+    run.len() >= TOKEN_LENGTH && (digits >= 5 || digits > 0 && has_mixed_case)
+}
+
+/// True for `--api-key`, `Authorization:` and `Bearer`, after which comes a secret.
+fn introduces_secret(word: &str) -> bool {
+    let is_label = word.starts_with('-') && !word.contains('=') || word.ends_with(':');
+    is_label && is_secret_name(word) || word.eq_ignore_ascii_case("bearer") || word.eq_ignore_ascii_case("basic")
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let mut words = String::new();
+    for (c, previous) in name.chars().zip(std::iter::once(' ').chain(name.chars())) {
+        if c.is_uppercase() && previous.is_lowercase() {
+            words.push(' ');
+        }
+        words.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    // A short one must be the whole word: `pat` is a secret, `compat` is not.
+    words.split(' ').any(|word| {
+        SECRET_WORDS
+            .iter()
+            .any(|secret| word == *secret || (secret.len() > 4 || *secret == "key") && word.ends_with(secret))
+    })
+}
+
+fn is_variable(text: &str) -> bool {
+    variable_at(text).is_some_and(|name| name.len() + 3 == text.len())
+}
