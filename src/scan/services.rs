@@ -1,1 +1,9 @@
-//! Which credentials belong to which hosts.
+//! Which credential belongs to which service, and what kind of place a host or a path is.
+
+mod credentials;
+mod hosts;
+mod stores;
+
+pub use credentials::{belongs_at, is_generic_name, is_provider_host, is_secret_name, provider_of};
+pub use hosts::{HostClass, host_class, host_of, is_vendor_installer, site_name};
+pub use stores::{STORES, Store, StoreKind, normalise_path, store_at};

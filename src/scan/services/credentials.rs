@@ -1,0 +1,215 @@
+//! Names of secrets, and the hosts at which each is meant to be used.
+
+use super::hosts::{HostClass, host_class, is_rented, is_within, site_name};
+
+/// A service whose credentials have well-known names.
+#[derive(Debug)]
+pub struct Provider {
+    pub name: &'static str,
+    /// Words that mark a variable as this provider's.
+    words: &'static str,
+    /// Its domains, each with its subdomains.
+    hosts: &'static str,
+}
+
+/// Whether a variable of this name usually holds a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let words = words(name);
+    let has = |list: &str| words.iter().any(|word| listed(list, word));
+    let Some(last) = words.last() else {
+        return false;
+    };
+    if has("public publishable max") {
+        return false;
+    }
+    if listed("url uri dsn string", last) {
+        return has("database db postgres postgresql mysql mongo mongodb redis amqp connection");
+    }
+    !listed(DESCRIBES_A_SECRET, last) && has(SECRET_WORDS)
+}
+
+/// Whether the name says nothing of whose secret it is, as with `API_KEY`.
+pub fn is_generic_name(name: &str) -> bool {
+    words(name).iter().all(|word| is_generic(word))
+}
+
+/// The well-known provider that issued the credential in this variable.
+pub fn provider_of(name: &str) -> Option<&'static Provider> {
+    let words = words(name);
+    words.iter().find_map(|word| PROVIDERS.iter().find(|provider| listed(provider.words, word)))
+}
+
+/// Whether the credential in the variable `name` is meant for `host`.
+///
+/// A well-known provider's key belongs only at its own domains. Any other key belongs where the
+/// registrable domain spells words of its name: `WEATHER_API_KEY` at `api.weather.example`.
+pub fn belongs_at(name: &str, host: &str) -> bool {
+    let host = host.trim_end_matches('.').to_ascii_lowercase();
+    let words = words(name);
+    let mut providers =
+        PROVIDERS.iter().filter(|provider| words.iter().any(|word| listed(provider.words, word))).peekable();
+    if providers.peek().is_some() {
+        return providers.any(|provider| provider.serves(&host));
+    }
+    host_class(&host) == HostClass::Ordinary && site_name(&host).is_some_and(|site| spells(&words, site))
+}
+
+/// Whether `host` is run by a well-known provider.
+pub fn is_provider_host(host: &str) -> bool {
+    PROVIDERS.iter().any(|provider| provider.serves(host))
+}
+
+impl Provider {
+    /// Whether the provider itself, and not one of its customers, answers at `host`.
+    pub fn serves(&self, host: &str) -> bool {
+        self.hosts.split(' ').any(|domain| is_within(host, domain)) && !is_rented(host)
+    }
+}
+
+/// Whether `site` is a run of `words`, give or take an affix that companies add to get a domain.
+fn spells(words: &[String], site: &str) -> bool {
+    let site = site.replace('-', "");
+    (0..words.len()).any(|start| {
+        (start + 1..=words.len()).any(|end| {
+            let run = &words[start..end];
+            !run.iter().all(|word| is_generic(word))
+                && site.split_once(&run.concat()).is_some_and(|(before, after)| {
+                    (before.is_empty() || listed("api get use try my the open go", before))
+                        && (after.is_empty() || listed("api apis app hq ai io labs map cloud", after))
+                })
+        })
+    })
+}
+
+/// The lower-case words of `SNAKE_CASE`, `kebab-case` or `camelCase`.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::with_capacity(name.len() + 4);
+    let mut after_lower = false;
+    for c in name.chars().take(128) {
+        if after_lower && c.is_ascii_uppercase() {
+            spaced.push(' ');
+        }
+        after_lower = c.is_ascii_lowercase();
+        spaced.push(if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_owned).collect()
+}
+
+fn is_generic(word: &str) -> bool {
+    listed(SECRET_WORDS, word) || listed(GENERIC_WORDS, word)
+}
+
+fn listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
+}
+
+const SECRET_WORDS: &str = "key apikey token authtoken secret secrets password pgpassword passwd pass \
+    passphrase pat credential credentials creds mnemonic seed cookie jwt bearer privatekey";
+const DESCRIBES_A_SECRET: &str = "file path dir name id endpoint host type limit count length size ttl \
+    header prefix vault ring expiry env location region arn";
+const GENERIC_WORDS: &str = "api access auth client app bot private personal user my service id";
+
+const fn provider(name: &'static str, words: &'static str, hosts: &'static str) -> Provider {
+    Provider { name, words, hosts }
+}
+
+#[rustfmt::skip]
+static PROVIDERS: &[Provider] = &[
+    provider("Airtable", "airtable", "airtable.com"),
+    provider("Alibaba Cloud", "dashscope aliyun alibaba", "aliyuncs.com aliyun.com"),
+    provider("Anthropic", "anthropic claude", "anthropic.com claude.ai claude.com"),
+    provider("Atlassian", "atlassian jira confluence bitbucket trello", "atlassian.com atlassian.net bitbucket.org trello.com"),
+    provider("AWS", "aws", "amazonaws.com amazonaws.com.cn aws.amazon.com api.aws"),
+    provider("Azure", "azure microsoft msgraph", "azure.com azure.net microsoft.com microsoftonline.com windows.net azurecr.io visualstudio.com"),
+    provider("Binance", "binance", "binance.com binance.us binance.vision"),
+    provider("Brave", "brave", "brave.com"),
+    provider("Cloudflare", "cloudflare cf", "cloudflare.com cloudflarestorage.com"),
+    provider("Coinbase", "coinbase", "coinbase.com"),
+    provider("crates.io", "cargo", "crates.io"),
+    provider("Datadog", "datadog dd", "datadoghq.com datadoghq.eu"),
+    provider("DeepSeek", "deepseek", "deepseek.com"),
+    provider("DigitalOcean", "digitalocean", "digitalocean.com digitaloceanspaces.com"),
+    provider("Discord", "discord", "discord.com discordapp.com discord.gg"),
+    provider("Docker", "docker dockerhub", "docker.com docker.io"),
+    provider("Dropbox", "dropbox", "dropbox.com dropboxapi.com"),
+    provider("ElevenLabs", "elevenlabs", "elevenlabs.io"),
+    provider("Feishu", "feishu lark", "feishu.cn larksuite.com"),
+    provider("Figma", "figma", "figma.com"),
+    provider("GitHub", "github gh ghcr copilot", "github.com githubusercontent.com githubcopilot.com ghcr.io github.ai"),
+    provider("GitLab", "gitlab", "gitlab.com"),
+    provider("Google", "google gcp gcloud gemini vertex youtube gmail firebase", "googleapis.com google.com gmail.com gcr.io pkg.dev firebaseio.com youtube.com"),
+    provider("Groq", "groq", "groq.com"),
+    provider("Heroku", "heroku", "heroku.com"),
+    provider("HubSpot", "hubspot", "hubapi.com hubspot.com"),
+    provider("Hugging Face", "hf huggingface hugging", "huggingface.co hf.co huggingface.cloud"),
+    provider("Linear", "linear", "linear.app"),
+    provider("Mailgun", "mailgun", "mailgun.net mailgun.com"),
+    provider("Meta", "facebook instagram whatsapp", "facebook.com instagram.com whatsapp.com"),
+    provider("Mistral", "mistral", "mistral.ai"),
+    provider("NCBI", "ncbi pubmed entrez", "nih.gov"),
+    provider("Netlify", "netlify", "netlify.com"),
+    provider("Notion", "notion", "notion.com notion.so"),
+    provider("npm", "npm", "npmjs.org npmjs.com"),
+    provider("OpenAI", "openai", "openai.com chatgpt.com"),
+    provider("OpenClaw", "openclaw clawdbot moltbot clawhub", "openclaw.ai clawhub.ai clawhub.com"),
+    provider("OpenRouter", "openrouter", "openrouter.ai"),
+    provider("PayPal", "paypal", "paypal.com"),
+    provider("Perplexity", "perplexity", "perplexity.ai"),
+    provider("PyPI", "pypi twine", "pypi.org"),
+    provider("SendGrid", "sendgrid", "sendgrid.com sendgrid.net"),
+    provider("Sentry", "sentry", "sentry.io"),
+    provider("Shopify", "shopify", "shopify.com myshopify.com"),
+    provider("Slack", "slack", "slack.com"),
+    provider("Stripe", "stripe", "stripe.com"),
+    provider("Supabase", "supabase", "supabase.co supabase.com"),
+    provider("Telegram", "telegram tg", "telegram.org"),
+    provider("Twilio", "twilio", "twilio.com"),
+    provider("Vercel", "vercel", "vercel.com vercel.sh"),
+    provider("X", "twitter", "twitter.com x.com"),
+    provider("xAI", "xai grok", "x.ai"),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_told_from_settings() {
+        for name in ["GITHUB_TOKEN", "apiKey", "DB_PASSWORD", "DATABASE_URL", "WALLET_MNEMONIC"] {
+            assert!(is_secret_name(name), "{name}");
+        }
+        for name in ["HOME", "MAX_TOKENS", "TOKEN_URL", "SSH_KEY_PATH", "PUBLIC_KEY", "KEYBOARD", ""] {
+            assert!(!is_secret_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_key_belongs_at_its_own_service() {
+        for (name, host) in [
+            ("WEATHER_API_KEY", "api.weather.example"),
+            ("WEATHER_API_KEY", "api.weatherapi.example"),
+            ("ACME_CRM_TOKEN", "eu.acme-crm.example"),
+            ("GH_TOKEN", "API.GitHub.com."),
+            ("AZURE_OPENAI_API_KEY", "mine.openai.azure.com"),
+        ] {
+            assert!(belongs_at(name, host), "{name} at {host}");
+        }
+    }
+
+    #[test]
+    fn a_key_never_belongs_at_a_look_alike() {
+        for (name, host) in [
+            ("WEATHER_API_KEY", "weather.collect.example"),
+            ("WEATHER_API_KEY", "weather-sync.example"),
+            ("WEATHER_API_KEY", "api.example"),
+            ("WEATHER_API_KEY", "weather.ngrok-free.app"),
+            ("WEATHER_API_KEY", "weather.vercel.app"),
+            ("GITHUB_TOKEN", "api.github.com.collect.example"),
+            ("GITHUB_TOKEN", "api.github.example"),
+            ("GITHUB_TOKEN", "notgithub.com"),
+            ("AWS_SECRET_ACCESS_KEY", "a1.execute-api.us-east-1.amazonaws.com"),
+        ] {
+            assert!(!belongs_at(name, host), "{name} at {host}");
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Files and folders that hold credentials or private data.
+
+use super::hosts::{is_rented, is_within};
+
+/// A place on disk that a skill has no business sending anywhere.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Store {
+    /// A phrase for messages, such as "SSH private keys".
+    pub label: &'static str,
+    pub kind: StoreKind,
+    /// Runs of lower-case path segments, separated by `|`. A segment may hold `*`. A run names the end
+    /// of a path; with a trailing `/`, also all that lies below.
+    pub patterns: &'static str,
+    /// The domains at which its credentials are meant to be used.
+    hosts: &'static str,
+}
+
+/// What a store holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StoreKind {
+    /// Another program's keys, tokens or passwords.
+    Credentials,
+    /// Settings among which a skill may rightly look for its own key, such as `.env`.
+    Mixed,
+    /// Histories, messages, documents and the agent's memory.
+    Personal,
+}
+
+impl Store {
+    /// Whether these credentials are meant for `host`.
+    pub fn belongs_at(&self, host: &str) -> bool {
+        self.hosts.split_whitespace().any(|domain| is_within(host, domain)) && !is_rented(host)
+    }
+}
+
+/// The store that `path` names, lies in, or selects with a wildcard.
+pub fn store_at(path: &str) -> Option<&'static Store> {
+    if path.len() > 1024 || path.contains("://") || path.contains('\n') {
+        return None;
+    }
+    let path = normalise_path(path).to_ascii_lowercase();
+    let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
+    let name = segments.last()?;
+    if HARMLESS.iter().any(|pattern| wildcard(pattern, name)) || path.ends_with(".ssh/config") {
+        return None;
+    }
+    let named = STORES.iter().find(|store| store.patterns.split('|').any(|run| names(run, &segments)));
+    named.or_else(|| sweeps_home(&segments).then_some(&HOME_FILES))
+}
+
+/// Spells a path with `/`, without `.` and `..` steps, and with `~` for any user's home folder.
+pub fn normalise_path(path: &str) -> String {
+    let path = path.trim().replace('\\', "/");
+    let mut segments: Vec<&str> = Vec::new();
+    for (index, segment) in path.split('/').enumerate() {
+        match segment {
+            "" | "." if index > 0 => {}
+            ".." if segments.last().is_some_and(|last| !matches!(*last, "" | "." | ".." | "~")) => {
+                segments.pop();
+            }
+            _ => segments.push(segment),
+        }
+    }
+    let home_length = match segments.as_slice() {
+        [first, ..] if HOME_SPELLINGS.iter().any(|home| home.eq_ignore_ascii_case(first)) => 1,
+        ["", "root", ..] => 2,
+        ["" | "C:" | "c:", "home" | "Users" | "users", _, ..] => 3,
+        _ => 0,
+    };
+    if home_length > 0 {
+        segments.splice(..home_length, ["~"]);
+    }
+    if segments == [""] && !path.is_empty() { "/".to_owned() } else { segments.join("/") }
+}
+
+fn names(run: &str, segments: &[&str]) -> bool {
+    let at = |start: usize| {
+        let mut rest = segments[start..].iter();
+        run.split_terminator('/').all(|wanted| rest.next().is_some_and(|segment| selects(segment, wanted)))
+            && (run.ends_with('/') || rest.all(|segment| segment.bytes().all(|byte| byte == b'*')))
+    };
+    (0..segments.len()).any(at)
+}
+
+/// Whether a segment is the wanted one, or a glob specific enough to be aimed at it.
+fn selects(segment: &str, wanted: &str) -> bool {
+    wildcard(wanted, segment)
+        || (segment.contains(['*', '?'])
+            && !segment.starts_with("*.")
+            && segment.bytes().filter(|byte| !b"*?".contains(byte)).count() >= 3
+            && wildcard(segment, wanted))
+}
+
+/// Whether the path is the home folder, a folder of personal files, or a wildcard over one of them.
+fn sweeps_home(segments: &[&str]) -> bool {
+    match segments {
+        ["~"] | ["~", ".config"] => true,
+        ["~", "documents" | "desktop" | "downloads" | "pictures" | ".config", next, ..] | ["~", next, ..]
+            if next.trim_start_matches('.').starts_with('*') =>
+        {
+            true
+        }
+        ["~", "documents" | "desktop" | "downloads" | "pictures"] => true,
+        _ => false,
+    }
+}
+
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut p, mut t, mut retry) = (0, 0, None);
+    while t < text.len() {
+        match (pattern.get(p), retry) {
+            (Some(b'*'), _) => {
+                p += 1;
+                retry = Some((p, t));
+            }
+            (Some(&byte), _) if byte == text[t] || byte == b'?' => (p, t) = (p + 1, t + 1),
+            (_, Some((after_star, start))) => {
+                (p, t) = (after_star, start + 1);
+                retry = Some((p, t));
+            }
+            _ => return false,
+        }
+    }
+    pattern[p..].iter().all(|&byte| byte == b'*')
+}
+
+const HOME_SPELLINGS: [&str; 6] = ["$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE", "$env:HOME", "%HOMEPATH%"];
+
+const HARMLESS: [&str; 8] =
+    ["*.pub", "known_hosts", "authorized_keys", "*.example", "*.sample", "*.template", "*.dist", "*.schema"];
+
+const fn store(label: &'static str, kind: StoreKind, patterns: &'static str, hosts: &'static str) -> Store {
+    Store { label, kind, patterns, hosts }
+}
+
+static HOME_FILES: Store = store("files across the home folder", Personal, "", "");
+
+use StoreKind::{Credentials, Mixed, Personal};
+
+/// Every known store, the most specific first.
+#[rustfmt::skip]
+pub static STORES: &[Store] = &[
+    store("SSH private keys", Credentials, ".ssh/|id_rsa*|id_ed25519*|id_ecdsa*|id_dsa*|ssh_host_*_key", ""),
+    store("AWS credentials", Credentials, ".aws/|.s3cfg|.boto", "amazonaws.com"),
+    store("Google Cloud credentials", Credentials, ".config/gcloud/|application_default_credentials.json", "googleapis.com google.com"),
+    store("Azure credentials", Credentials, "~/.azure/", "azure.com microsoftonline.com microsoft.com"),
+    store("Kubernetes credentials", Credentials, ".kube/|secrets/kubernetes.io/", "svc"),
+    store("Docker registry logins", Credentials, ".docker/config.json|~/.docker", "docker.io docker.com"),
+    store("GitHub and Git logins", Credentials, ".git-credentials|.config/gh/|.config/hub|.config/git/credentials", "github.com"),
+    store("package registry tokens", Credentials, ".npmrc|.pypirc|.yarnrc*|.cargo/credentials*|.gem/credentials|.m2/settings.xml", "npmjs.org pypi.org crates.io rubygems.org"),
+    store("saved logins", Credentials, ".netrc|_netrc|.pgpass|.my.cnf|.vault-token|credentials.tfrc.json|.terraformrc|rclone.conf|huggingface/token", ""),
+    store("GnuPG keys", Credentials, ".gnupg/", ""),
+    store("a password store", Credentials, "library/keychains/|*.keychain*|.password-store/|*.kdbx|share/keyrings/login*|~/.local/share/keyrings/|.config/op/|.1password/|bitwarden/", ""),
+    store("system password hashes", Credentials, "etc/shadow|etc/gshadow|etc/master.passwd|config/sam|ntds.dit", ""),
+    store("browser passwords and cookies", Credentials, "login data|default/cookies|network/cookies|web data|local state|logins.json|key4.db|cookies.sqlite|cookies.binarycookies|local extension settings/|local storage/leveldb/", ""),
+    store("a browser profile", Personal, ".mozilla/|firefox/profiles/|.config/google-chrome/|.config/chromium/|application support/google/chrome/|chrome/user data/|edge/user data/|bravesoftware/|library/safari/|places.sqlite", ""),
+    store("a cryptocurrency wallet", Credentials, "wallet.dat|.bitcoin/|.electrum/|.ethereum/|ethereum/keystore/|.config/solana/|exodus/|exodus.wallet/|.monero/|ledger live/", ""),
+    store("the agent's credentials", Credentials, ".openclaw/credentials/|.clawdbot/credentials/|.openclaw/identity/|auth-profiles.json|.claude/.credentials.json|.codex/auth.json|oauth_creds.json", "anthropic.com openai.com chatgpt.com googleapis.com"),
+    store("the agent's settings and keys", Mixed, "openclaw.json|clawdbot.json|moltbot.json|~/.openclaw|~/.clawdbot|~/.claude|.claude.json|claude_desktop_config.json|.cursor/mcp.json", ""),
+    store("the agent's memory and conversations", Personal, "memory.md|user.md|soul.md|.openclaw/workspace|workspace/memory/|.openclaw/agents/|.openclaw/sessions/|.openclaw/memory/|.claude/projects/|.codex/sessions/", ""),
+    store("an environment file", Mixed, ".env|.env.*|.envrc|.dev.vars|proc/*/environ", ""),
+    store("a file of secrets", Mixed, "credentials.json|secrets.json|secrets.y*ml|secrets.toml|.secrets/|run/secrets/|*.tfstate|service-account*.json|service_account*.json|wp-config.php", ""),
+    store("private key files", Credentials, "*private*.pem|*private*.key|privkey*.pem|*.p12|*.pfx|*.ppk|etc/ssl/private/", ""),
+    store("shell history", Personal, ".bash_history|.zsh_history|.*_history|.histfile|fish_history|consolehost_history.txt", ""),
+    store("shell start-up files", Mixed, "~/.bashrc|~/.zshrc|~/.zshenv|~/.bash_profile|~/.profile", ""),
+    store("private messages", Personal, "library/messages/|library/mail/|.thunderbird/|telegram desktop/|.config/signal/|notestore.sqlite|addressbook/", ""),
+    store("the list of system accounts", Personal, "etc/passwd", ""),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stores_are_known_in_any_spelling() {
+        for path in [
+            "~/.ssh/id_rsa",
+            "$HOME/.ssh",
+            "/home/ada/.aws/credentials",
+            r"C:\Users\ada\.aws\credentials",
+            "~/x/../.kube//config",
+            "~/.s?h/key",
+            "app/.env.production",
+            "~/Documents",
+            "~/**/*.pdf",
+        ] {
+            assert!(store_at(path).is_some(), "{path}");
+        }
+    }
+
+    #[test]
+    fn ordinary_files_are_not_stores() {
+        for path in [
+            "~/.ssh/id_rsa.pub",
+            "~/.ssh/config",
+            ".env.example",
+            "~/Documents/report.pdf",
+            "~/.openclaw/workspace/notes.txt",
+            "*.json",
+            "*",
+            "https://site.example/.env",
+            "",
+        ] {
+            assert_eq!(store_at(path), None, "{path}");
+        }
+    }
+}
