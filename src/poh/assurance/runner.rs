@@ -1,0 +1,152 @@
+//! The agent's measurement of the runner that confined it, and its receipt for that measurement.
+
+use serde_json::Value;
+
+use super::{MEASUREMENT, POLICY_HASH, REVOCATIONS, RUNNER_RECEIPT, require_policy, require_unrevoked, transparency};
+use crate::poh::bundle::Run;
+use crate::poh::envelope;
+use crate::poh::formats::receipts::TRANSPARENCY;
+use crate::poh::inquiry::Inquiry;
+use crate::poh::refusal::{Checked, Code, Located};
+use crate::poh::shape::Shape::*;
+use crate::poh::shape::*;
+use crate::poh::signature::hash_as_written;
+use crate::poh::value::{Members, collate, trim};
+
+pub const ARTIFACTS: &str = "preload_hash_b64u node_preload_sentinel_hash_b64u sentinel_shell_hash_b64u \
+                             sentinel_shell_policy_hash_b64u interpose_library_hash_b64u";
+
+/// Each sentinel, and the artifacts that must be measured when it is on.
+const SENTINEL_ARTIFACTS: [(&str, &[&str]); 3] = [
+    ("preload_enabled", &["preload_hash_b64u", "node_preload_sentinel_hash_b64u"]),
+    ("shell_enabled", &["sentinel_shell_hash_b64u", "sentinel_shell_policy_hash_b64u"]),
+    ("interpose_enabled", &["interpose_library_hash_b64u"]),
+];
+const HOST_LISTS: [&str; 2] = ["allowed_proxy_destinations", "allowed_child_destinations"];
+
+const BINDING: Shape = Open(&[
+    ("binding_version", V1),
+    ("hash_algorithm", SHA_256),
+    ("manifest_hash_b64u", BASE64URL),
+    ("manifest", MANIFEST),
+]);
+
+const MANIFEST: Shape = Open(&[
+    ("manifest_version", V1),
+    ("runtime", Open(&[("platform arch node_version", NON_BLANK)])),
+    ("proofed", CONFINEMENT),
+    ("policy", Open(&[("effective_policy_hash_b64u?", BASE64URL)])),
+    ("artifacts", Open(&[(ARTIFACTS, Nullable(&BASE64URL))])),
+]);
+
+const CONFINEMENT: Shape = Open(&[
+    ("proofed_mode", True),
+    ("clawproxy_url", Text(is_web_address, "an http or https URL")),
+    ("allowed_proxy_destinations allowed_child_destinations", list(&Text(is_normal_host, "a host in lower case"))),
+    ("sentinels", Open(&[("shell_enabled interpose_enabled preload_enabled fs_enabled net_enabled", Bool)])),
+]);
+
+const RECEIPT: Shape = Envelope(
+    RUNNER_RECEIPT,
+    &Closed(&[
+        ("receipt_version", V1),
+        ("receipt_id", NON_BLANK),
+        ("hash_algorithm", SHA_256),
+        ("agent_did", PLAIN_DID),
+        ("timestamp", TIME),
+        ("binding", Closed(&[("run_id", NON_BLANK), ("event_hash_b64u", BASE64URL)])),
+        ("policy", Open(&[(POLICY_HASH, BASE64URL)])),
+        (
+            MEASUREMENT,
+            Open(&[
+                ("manifest_hash_b64u runtime_hash_b64u", BASE64URL),
+                ("artifacts", Closed(&[(ARTIFACTS, Nullable(&BASE64URL))])),
+            ]),
+        ),
+        ("revoked_runner_keys?", REVOCATIONS),
+        ("transparency?", TRANSPARENCY),
+    ]),
+    LASTING,
+);
+
+pub fn verify(inquiry: &mut Inquiry, metadata: &Value, policy_hash: Option<&str>, run: &Run) -> Checked {
+    let missing = Code::MissingRequiredField;
+    missing.unless(metadata.has(MEASUREMENT), MEASUREMENT, "must accompany a runner attestation")?;
+    let measurement = &metadata[MEASUREMENT];
+    check_measurement(measurement, policy_hash).at(MEASUREMENT)?;
+    missing.unless(metadata.has(RUNNER_RECEIPT), RUNNER_RECEIPT, "must accompany a runner measurement")?;
+    check_receipt(inquiry, &metadata[RUNNER_RECEIPT], measurement, policy_hash, run).at(RUNNER_RECEIPT)?;
+    inquiry.checked("runner attestation");
+    inquiry.unchecked(MEASUREMENT, "the agent's own word");
+    Ok(())
+}
+
+fn check_measurement(measurement: &Value, policy_hash: Option<&str>) -> Checked {
+    BINDING.check(measurement)?;
+    let manifest = &measurement["manifest"];
+    for name in HOST_LISTS {
+        let hosts = manifest["proofed"].list(name).iter().filter_map(Value::as_str);
+        let sorted = hosts.is_sorted_by(|left, right| collate(left, right).is_lt());
+        Code::SchemaValidationFailed.unless(sorted, name, "must be sorted, with no repeats").at("manifest.proofed")?;
+    }
+    for (sentinel, artifacts) in SENTINEL_ARTIFACTS {
+        let measured = artifacts.iter().all(|name| manifest["artifacts"][name].is_string());
+        let enabled = manifest["proofed"]["sentinels"][sentinel] == true;
+        Code::ReceiptBindingMismatch.unless(
+            measured || !enabled,
+            "manifest.artifacts",
+            "leaves out a sentinel that was on",
+        )?;
+    }
+    if policy_hash.is_some() {
+        require_policy(&manifest["policy"], policy_hash).at("manifest.policy")?;
+    }
+    Code::HashMismatch.unless(
+        hash_as_written(manifest) == measurement.text("manifest_hash_b64u"),
+        "manifest",
+        "does not match its hash",
+    )
+}
+
+fn check_receipt(
+    inquiry: &mut Inquiry,
+    signed: &Value,
+    measurement: &Value,
+    policy_hash: Option<&str>,
+    run: &Run,
+) -> Checked {
+    RECEIPT.check(signed)?;
+    let (receipt, mismatch) = (&signed["payload"], Code::ReceiptBindingMismatch);
+    mismatch.unless(
+        signed.text("signer_did") == run.agent && receipt.text("agent_did") == run.agent,
+        "",
+        "is not from the bundle's agent",
+    )?;
+    run.require_binding(&receipt["binding"]).at("payload")?;
+    require_policy(&receipt["policy"], policy_hash).at("payload.policy")?;
+
+    let (stated, manifest, field) = (&receipt[MEASUREMENT], &measurement["manifest"], "payload.runner_measurement");
+    mismatch.unless(
+        stated["manifest_hash_b64u"] == measurement["manifest_hash_b64u"],
+        field,
+        "names another manifest",
+    )?;
+    Code::HashMismatch.unless(
+        stated.text("runtime_hash_b64u") == hash_as_written(&manifest["runtime"]),
+        field,
+        "names another runtime",
+    )?;
+    mismatch.unless(stated["artifacts"] == manifest["artifacts"].pick(ARTIFACTS), field, "names other artifacts")?;
+
+    envelope::check_seal(signed)?;
+    require_unrevoked(signed, receipt.list("revoked_runner_keys"))?;
+    transparency::verify(inquiry, receipt, transparency::runner_leaf).at("payload")
+}
+
+fn is_web_address(text: &str) -> bool {
+    url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn is_normal_host(host: &str) -> bool {
+    !host.is_empty() && trim(host).to_lowercase() == host
+}
