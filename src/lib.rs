@@ -10,6 +10,8 @@ mod honey;
 mod host;
 mod inspect;
 mod lock;
+mod manifest;
+mod pack;
 mod permissions;
 mod poh;
 mod report;

@@ -22,6 +22,8 @@ pub struct Question<'a> {
     pub config: Option<&'a Value>,
     /// For a file that has to be read beside this one.
     pub max_bytes: u64,
+    /// The skill that an audit must be about.
+    pub skill: Option<&'a Path>,
 }
 
 /// An intact file. `verify` itself applies trust, `--root`, `--max-age` and `--require` to it.
@@ -31,7 +33,11 @@ pub struct Intact {
     pub kind: &'static str,
     /// The first line of text output.
     pub headline: String,
+    /// Styled lines that come before the headline, so that "authentic" is never read as "harmless".
+    pub verdict_lines: Vec<String>,
     pub signers: Vec<Signer>,
+    /// The reason code if a signer turns out not to be trusted.
+    pub distrust_code: Option<&'static str>,
     /// The manifest root that the file commits to.
     pub root: Option<Digest>,
     /// When the file was made, if that is signed.

@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::canonical::Digest;
+pub use crate::manifest::Build;
 
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -35,13 +34,4 @@ pub struct ToolPolicy {
     pub profile: Option<String>,
     /// The tool policy and MCP servers as configured, less secret values. Null if there are none.
     pub settings: Value,
-}
-
-/// The fingerprint of an installed OpenClaw.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Build {
-    pub version: String,
-    pub commit: Option<String>,
-    /// The module that builds the system prompt, if it could be found.
-    pub prompt_builder_b64u: Option<Digest>,
 }

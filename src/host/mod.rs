@@ -1,14 +1,20 @@
 //! The user's machine: reading agents and skills from disk, and the state folder.
 
+pub mod agent;
 pub mod capture;
 pub mod files;
 mod keys;
 pub mod layout;
+mod ledger;
+#[cfg(target_os = "linux")]
+pub mod monitor;
 pub mod openclaw;
 pub mod quarantine;
 mod state;
 pub mod targets;
+pub mod trust;
 
+pub use ledger::JobTicket;
 pub use state::State;
 
 /// The current time, in the whole seconds that signed documents carry.

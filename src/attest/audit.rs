@@ -1,0 +1,1 @@
+//! A reviewer's signature on a skill and its declaration.

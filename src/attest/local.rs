@@ -1,0 +1,90 @@
+//! Bundles that one key signs about its own machine. They keep names and reports in the clear.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::attestation::{self, Method, Results};
+use super::error::Invalid;
+use super::events::{self, Happening};
+use super::private_report::PrivateReport;
+use super::statement::{Draft, Purpose};
+use super::verdict::{Subject, Verdict};
+use super::verify::finish;
+use crate::canonical::Digest;
+use crate::crypto::Identity;
+use crate::manifest::urm::{self, Input};
+use crate::manifest::{Agent, Manifest};
+use crate::scan::SkillReport;
+use crate::skill::Kind;
+
+/// One turn of a live agent.
+pub struct Run<'a> {
+    pub id: &'a str,
+    pub manifest: &'a Manifest,
+    pub context: &'a Value,
+    pub system_prompt: Digest,
+    /// At least one.
+    pub events: &'a [Happening],
+}
+
+/// Attests the user's own agent. `reports` answer [`Agent::subjects`], in the same order.
+pub fn sign_agent(
+    signer: &Identity,
+    agent: &Agent,
+    context: &Value,
+    reports: Vec<SkillReport>,
+    method: Method,
+    now: Timestamp,
+) -> Result<Value, Invalid> {
+    let mut draft = Draft::new(signer, Purpose::Agent);
+    draft.add_agent(agent.manifest().root(), context);
+    let report = PrivateReport::of_agent(agent, reports);
+    let verdicts = Verdict::list(report.subjects(), None);
+    let mut bundle = attested(signer, draft, &verdicts, json!(report), method, now)?;
+    bundle["manifest"] = json!(agent.manifest());
+    finish(&bundle, now)
+}
+
+/// Signs scan results that are to be stored or acted on.
+pub fn sign_verdicts(
+    signer: &Identity,
+    kind: Kind,
+    reports: &[SkillReport],
+    method: Method,
+    now: Timestamp,
+) -> Result<Value, Invalid> {
+    let verdicts = Verdict::list(reports.iter().map(|report| (kind, report)), None);
+    let draft = Draft::new(signer, Purpose::Scan);
+    finish(&attested(signer, draft, &verdicts, json!({"skills": reports}), method, now)?, now)
+}
+
+pub fn sign_run(signer: &Identity, run: &Run<'_>, now: Timestamp) -> Result<Value, Invalid> {
+    let mut draft = Draft::new(signer, Purpose::Run);
+    draft.add_agent(run.manifest.root(), run.context);
+    draft.inputs.push(Input::new(urm::SYSTEM_PROMPT_INPUT, run.system_prompt));
+    draft.run_id = run.id.into();
+    draft.events = events::chain(run.id, run.events, &draft.blinding);
+    let statement = draft.sign(now)?;
+    finish(&json!({"envelope": statement.envelope, "urm": statement.urm, "manifest": run.manifest}), now)
+}
+
+fn attested(
+    signer: &Identity,
+    mut draft: Draft<'_>,
+    verdicts: &[Verdict],
+    report: Value,
+    method: Method,
+    now: Timestamp,
+) -> Result<Value, Invalid> {
+    draft.inputs.push(Subject::input(verdicts.iter().map(|verdict| &verdict.subject)));
+    let statement = draft.sign(now)?;
+    let results =
+        Results { verdicts_b64u: Digest::of_json(&verdicts), report_b64u: Digest::of_json(&report), method, run: None };
+    Ok(json!({
+        "execution_attestations": [attestation::sign(&statement, results, signer, now)?],
+        "envelope": statement.envelope,
+        "urm": statement.urm,
+        "verdicts": verdicts,
+        "report": report,
+    }))
+}

@@ -1,0 +1,94 @@
+//! Reads the agent that a [`Layout`] points at.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::capture::{self, Keep};
+use super::layout::{Layout, SkillLocation};
+use crate::crypto::Secret;
+use crate::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
+use crate::skill::{Kind, Skill};
+use crate::snapshot::{Entry, Limits, RelPath, Snapshot};
+
+/// Outside the root, since set-up changes them, but they instruct the agent all the same.
+const INSTRUCTING: [&str; 3] = ["IDENTITY.md", "BOOTSTRAP.md", "hooks/"];
+const ABOUT_THE_USER: [&str; 1] = ["USER.md"];
+const MEMORY: [&str; 2] = ["MEMORY.md", "memory/"];
+
+#[derive(Clone)]
+pub struct Options {
+    pub tools: Option<OfferedTools>,
+    pub mode: Mode,
+    pub salt: Option<Secret>,
+    pub keep: Keep,
+    pub personal: Personal,
+    pub limits: Limits,
+}
+
+/// Which of the files that are meant to change are read along with the agent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Personal {
+    pub user: bool,
+    pub memory: bool,
+}
+
+pub fn load(layout: &Layout, options: &Options) -> Result<Agent> {
+    let skill = |location: &SkillLocation| {
+        Ok(Skill {
+            name: location.name.clone(),
+            path: location.folder.display().to_string(),
+            files: capture::folder(&location.folder, options.keep, &options.limits)?,
+            kind: Kind::Skill,
+        })
+    };
+    let skills = layout.skills.par_iter().map(skill).collect::<Result<_>>()?;
+    let names = BOOTSTRAP_FILES.into_iter().chain(INSTRUCTING).chain(options.personal.names());
+    let files = named(&layout.workspace, names, options.keep, &options.limits)?;
+    let claims = Claims {
+        agent_id: format!("agent:{}", layout.agent),
+        tools: Tools::of(layout.tools.profile.as_deref(), &layout.tools.settings, options.tools.as_ref()),
+        template: Template::of(layout.build.as_ref(), options.mode),
+    };
+    let workspace = Agent::workspace_subject(layout.workspace.display().to_string(), files);
+    Ok(Agent::new(claims, workspace, skills, options.salt.as_ref())?)
+}
+
+/// What surrounds a run and stays outside the root. `agent` was loaded with `options`, and the
+/// files that it holds are not read again.
+pub fn run_context(layout: &Layout, agent: &Agent, options: &Options) -> Result<Value> {
+    let unread = Personal { user: !options.personal.user, memory: !options.personal.memory };
+    let mut files = named(&layout.workspace, unread.names(), Keep::Hashes, &options.limits)?;
+    for (path, entry) in agent.workspace().files.entries().filter(|(path, _)| !BOOTSTRAP_FILES.contains(&path.as_str()))
+    {
+        files.insert(path.clone(), entry.clone());
+    }
+    Ok(json!({"files_b64u": files.hash(), "os": std::env::consts::OS, "arch": std::env::consts::ARCH}))
+}
+
+impl Personal {
+    fn names(self) -> impl Iterator<Item = &'static str> {
+        let user = ABOUT_THE_USER.into_iter().filter(move |_| self.user);
+        user.chain(MEMORY.into_iter().filter(move |_| self.memory))
+    }
+}
+
+/// The files with these names, where present. A name that ends in `/` is a whole folder.
+fn named<'a>(workspace: &Path, names: impl Iterator<Item = &'a str>, keep: Keep, limits: &Limits) -> Result<Snapshot> {
+    let mut found: Vec<(RelPath, Entry)> = Vec::new();
+    for name in names {
+        let bare = name.trim_end_matches('/');
+        let path = workspace.join(bare);
+        if name != bare && path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir()) {
+            let inside = capture::folder(&path, keep, limits)?;
+            found.extend(
+                inside.entries().map(|(path, entry)| (RelPath::lossy(&format!("{name}{path}")), entry.clone())),
+            );
+        } else {
+            found.extend(capture::entry(&path, keep, limits).map(|entry| (RelPath::lossy(bare), entry)));
+        }
+    }
+    Ok(found.into_iter().collect())
+}

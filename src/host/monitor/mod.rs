@@ -1,0 +1,1 @@
+//! Watching a command that runs under a skill's declared permissions.
