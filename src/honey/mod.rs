@@ -1,1 +1,23 @@
-//! Planted credentials, and the search for them in captured traffic.
+//! Planted credentials, and the search for them in what a sandboxed skill sent.
+//!
+//! Pure: the seed and the capture arrive as arguments.
+
+mod capture;
+mod custody;
+mod fields;
+mod home;
+mod layers;
+mod leaks;
+mod mint;
+mod needles;
+mod tokens;
+mod unpack;
+mod variables;
+
+pub use capture::{Capture, Exchange, Head, Protocol, base64_text};
+pub use home::{HOME, HOSTNAME, HomeFile, USER};
+pub use leaks::{Leak, Search, find_leaks};
+pub use tokens::{Honeytokens, Wanted};
+
+#[cfg(test)]
+mod tests;
