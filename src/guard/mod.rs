@@ -1,1 +1,5 @@
-//! Guarding a live OpenClaw.
+//! The decisions behind guarding a live OpenClaw. Nothing here touches a file.
+
+pub mod edit;
+pub mod hardening;
+pub mod wiring;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::config::text;
+use super::config::{at, text};
 use super::environment::is_identifier;
 use super::{Error, Install};
 
@@ -46,7 +46,7 @@ impl Install {
 
     /// An agent's own setting at a dotted path, or else the one in `agents.defaults`, or null.
     pub fn agent_setting(&self, agent: &Agent, path: &str) -> &Value {
-        let own = path.split('.').fold(entry(&self.config.value, &agent.id), |value, key| &value[key]);
+        let own = at(entry(&self.config.value, &agent.id), path);
         if own.is_null() { self.config.get(&format!("agents.defaults.{path}")) } else { own }
     }
 

@@ -1,5 +1,6 @@
 //! `openclaw.json`, with its includes merged and its variables filled in.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,21 +32,26 @@ pub struct Config {
 impl Config {
     /// Reads the config, and adds the variables of its `env` block to `environment`.
     pub fn load(path: &Path, environment: &mut Environment) -> Result<Self, Error> {
-        let text = if path.exists() { read_text(path)? } else { "{}".to_owned() };
-        Self::parse(path, &text, environment)
+        Self::load_with(path, &BTreeMap::new(), environment)
     }
 
-    /// As [`Config::load`], with `text` in place of the main file.
-    pub fn parse(path: &Path, text: &str, environment: &mut Environment) -> Result<Self, Error> {
+    /// As [`Config::load`], with `drafts` in place of the files of the same paths.
+    pub fn load_with(
+        path: &Path,
+        drafts: &BTreeMap<PathBuf, String>,
+        environment: &mut Environment,
+    ) -> Result<Self, Error> {
         let extra_roots = environment.get("OPENCLAW_INCLUDE_ROOTS").unwrap_or_default().split(':');
         let extra_roots = extra_roots.filter(|root| !root.trim().is_empty()).map(|root| environment.resolve(root));
         let mut includer = Includer {
             roots: path.parent().map(Path::to_owned).into_iter().chain(extra_roots).collect(),
+            drafts,
             chain: Vec::new(),
             files: Vec::new(),
             bytes: 0,
         };
-        let written = includer.document(path, text)?;
+        let text = if path.exists() || drafts.contains_key(path) { includer.read(path)? } else { "{}".to_owned() };
+        let written = includer.document(path, &text)?;
         if !written.is_object() {
             return Err(invalid(path, "it must hold one object, such as `{}`"));
         }
@@ -64,8 +70,18 @@ impl Config {
 
     /// The setting at a dotted path, or null.
     pub fn get(&self, path: &str) -> &Value {
-        path.split('.').fold(&self.value, |value, key| &value[key])
+        at(&self.value, path)
     }
+}
+
+/// The member at a dotted path, or null.
+pub fn at<'a>(value: &'a Value, path: &str) -> &'a Value {
+    path.split('.').fold(value, |value, key| &value[key])
+}
+
+/// The file that an `$include` in `from` names.
+pub fn include_path(from: &Path, target: &str) -> PathBuf {
+    normalize(&from.with_file_name("").join(target))
 }
 
 /// The non-blank strings of a list, trimmed.
@@ -86,14 +102,19 @@ pub fn variable_at(text: &str) -> Option<&str> {
     (is_name && rest[end..].starts_with('}')).then(|| &rest[..end])
 }
 
-struct Includer {
+struct Includer<'a> {
+    drafts: &'a BTreeMap<PathBuf, String>,
     roots: Vec<PathBuf>,
     chain: Vec<PathBuf>,
     files: Vec<PathBuf>,
     bytes: usize,
 }
 
-impl Includer {
+impl Includer<'_> {
+    fn read(&self, file: &Path) -> Result<String, Error> {
+        self.drafts.get(file).map_or_else(|| read_text(file), |text| Ok(text.trim_start_matches('\u{feff}').to_owned()))
+    }
+
     fn document(&mut self, file: &Path, text: &str) -> Result<Value, Error> {
         let mut value = json5::parse(text).map_err(|error| invalid(file, format!("not valid JSON5: {error}")))?;
         self.chain.push(file.to_owned());
@@ -131,7 +152,7 @@ impl Includer {
     fn include(&mut self, target: &Value, from: &Path) -> Result<Value, Error> {
         let target = target.as_str().ok_or_else(|| invalid(from, "`$include` takes a path or a list of paths"))?;
         let refuse = |why: &str| Err(invalid(from, format!("cannot include {target}: {why}")));
-        let file = normalize(&from.with_file_name("").join(target));
+        let file = include_path(from, target);
         let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let inside = self.roots.iter().any(|root| file.starts_with(root))
             && (!file.exists() || self.roots.iter().any(|root| real(&file).starts_with(real(root))));
@@ -144,7 +165,7 @@ impl Includer {
         if self.chain.len() > MAX_INCLUDE_DEPTH {
             return refuse("includes may nest 10 deep");
         }
-        let text = read_text(&file)?;
+        let text = self.read(&file)?;
         self.bytes += text.len();
         if self.bytes > MAX_INCLUDED_BYTES || self.files.len() >= MAX_INCLUDES {
             return refuse("the includes come to more than 1,000 files or 16 MiB");

@@ -99,13 +99,21 @@ impl Package {
         Ok(Build { version: self.version.clone(), commit, prompt_builder_b64u: prompt_builder.map(Digest::of) })
     }
 
+    /// The ids of the plugins that come with OpenClaw.
+    pub fn plugin_ids(&self) -> Vec<String> {
+        let manifests = children(&self.dir.join("dist/extensions"))
+            .into_iter()
+            .filter_map(|dir| read_json(&dir.join("openclaw.plugin.json")));
+        manifests.filter_map(|manifest| text(&manifest["id"]).map(str::to_owned)).collect()
+    }
+
     fn at(dir: &Path) -> Option<Self> {
         let manifest = read_json(&dir.join("package.json")).filter(|manifest| manifest["name"] == "openclaw")?;
         Some(Self { dir: fs::canonicalize(dir).ok()?, version: text(&manifest["version"])?.to_owned() })
     }
 
     /// npm links the command into the package. pnpm and OpenClaw's installer write a shell script.
-    fn of_command(command: &Path) -> Option<Self> {
+    pub fn of_command(command: &Path) -> Option<Self> {
         let containing = |file: &Path| fs::canonicalize(file).ok()?.ancestors().skip(1).take(2).find_map(Self::at);
         containing(command).or_else(|| {
             let script = super::read_text(command).ok()?;

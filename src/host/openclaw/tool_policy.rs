@@ -60,6 +60,24 @@ impl Install {
     }
 }
 
+/// The strings in `settings` that hold a secret, to keep them off the screen.
+pub fn secrets(settings: &Value) -> Vec<String> {
+    fn differences(original: &Value, scrubbed: &Value) -> Vec<String> {
+        match (original, scrubbed) {
+            // Hiding every `1` or `on` would garble the rest and protect nothing.
+            (Value::String(text), _) if original != scrubbed && text.len() > 3 => vec![text.clone()],
+            (Value::Array(items), Value::Array(clean)) => {
+                items.iter().zip(clean).flat_map(|(a, b)| differences(a, b)).collect()
+            }
+            (Value::Object(items), Value::Object(clean)) => {
+                items.values().zip(clean.values()).flat_map(|(a, b)| differences(a, b)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+    differences(settings, &scrub(settings, false, ""))
+}
+
 fn scrub(value: &Value, is_secret: bool, home: &str) -> Value {
     match value {
         Value::String(text) if is_secret && !is_variable(text) => REDACTED.into(),
@@ -102,7 +120,9 @@ fn scrub_word(word: &str) -> String {
         None => ("", word),
     };
     let word = match Url::parse(value) {
-        Ok(url) if url.has_host() => format!("{name}{}", scrub_url(url)),
+        Ok(url) if url.has_host() && (url.authority().contains('@') || url.query().is_some()) => {
+            format!("{name}{}", scrub_url(url))
+        }
         _ => word.to_owned(),
     };
     let is_token_char = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';

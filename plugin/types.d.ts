@@ -1,0 +1,77 @@
+// The part of OpenClaw's plugin API that is used here, and the messages to and from the binary.
+
+export interface Settings {
+  command: string;
+  home: string;
+  onDrift?: "block" | "warn";
+}
+
+export interface RunContext {
+  agentId?: string;
+  runId?: string;
+  sessionId?: string;
+  sessionKey?: string;
+  /** The task folder, if the session has one. */
+  workspaceDir?: string;
+}
+
+export interface BootstrapFile {
+  name: string;
+  content?: string;
+}
+
+export interface Tool {
+  name: string;
+  description?: string;
+  parameters?: unknown;
+}
+
+export interface ToolResult {
+  content: { type: string; text?: string }[];
+}
+
+type Params = Record<string, unknown>;
+type Hook<Event, Result> = (event: Event, run: RunContext) => Result | Promise<Result>;
+
+interface Hooks {
+  before_prompt_build: Hook<unknown, { appendSystemContext: string }>;
+  before_agent_run: Hook<
+    { systemPrompt?: string },
+    { outcome: "pass" } | { outcome: "block"; reason: string; message: string }
+  >;
+  llm_input: Hook<{ provider: string; model: string; tools?: Tool[] }, void>;
+  before_tool_call: Hook<
+    { toolName: string; params: Params; derivedPaths?: string[] },
+    { block: true; blockReason: string } | undefined
+  >;
+  agent_end: Hook<{ success: boolean }, void>;
+}
+
+export interface Api {
+  config: unknown;
+  pluginConfig: Settings;
+  logger: { warn(message: string): void };
+  runtime: { agent: { resolveAgentWorkspaceDir(config: unknown, agentId: string): string } };
+  on<Name extends keyof Hooks>(name: Name, handler: Hooks[Name]): void;
+  registerHook(
+    name: "agent:bootstrap",
+    handler: (event: { context: RunContext & { workspaceDir: string; bootstrapFiles: BootstrapFile[] } }) => void,
+    options: { name: string },
+  ): void;
+  registerAgentToolResultMiddleware(
+    handler: (event: { toolName: string; args: Params; result: ToolResult }) => { result: ToolResult },
+    options: { runtimes: string[] },
+  ): void;
+}
+
+export type Message =
+  | { event: "start"; run_id?: string; workspace: string; folder?: string; system_prompt?: string }
+  | { event: "model_input"; provider: string; model: string; tools?: Tool[] }
+  | { event: "tool_call"; tool: string; params: Params; paths?: string[] }
+  | { event: "end"; success: boolean };
+
+export interface Reply {
+  /** Why the run or the call must not go ahead. */
+  block?: string | null;
+  alerts: string[];
+}

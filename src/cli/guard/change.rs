@@ -1,0 +1,168 @@
+//! A change to OpenClaw's config: checked, shown as a diff, and written with a backup.
+
+use std::fs;
+use std::io::IsTerminal as _;
+use std::path::PathBuf;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context as _, Result, bail, ensure};
+use similar::{ChangeTag, TextDiff};
+
+use crate::canonical::text::printable;
+use crate::cli::{Exit, output};
+use crate::guard::edit::{self, Edit, Texts};
+use crate::host::files::{self, Draft, Visibility};
+use crate::host::openclaw::config::Config;
+use crate::host::openclaw::{Install, secrets};
+
+const MAX_FILE_BYTES: u64 = 2 << 20;
+const EMPTY_CONFIG: &str = "{\n}\n";
+
+/// The flags of a command that changes the config.
+#[derive(clap::Args, Clone, Default)]
+pub struct Consent {
+    /// Apply the changes without asking
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Show the changes and apply none
+    #[arg(long, conflicts_with = "yes")]
+    pub dry_run: bool,
+}
+
+pub struct ConfigChange {
+    files: Vec<FileChange>,
+    /// Hidden in the diff, the longest first.
+    secrets: Vec<String>,
+}
+
+struct FileChange {
+    path: PathBuf,
+    before: String,
+    after: String,
+}
+
+impl Consent {
+    pub fn can_ask(&self) -> bool {
+        !self.yes && !self.dry_run && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+
+    /// `None` to go ahead, or else how the command ends.
+    pub fn refusal(&self) -> Result<Option<Exit>> {
+        if self.yes || self.can_ask() && ask("Apply these changes?", true)? {
+            return Ok(None);
+        }
+        let hint = if self.can_ask() { "" } else { " Add --yes to apply it." };
+        output::note(format_args!("Nothing was changed.{hint}"));
+        Ok(Some(if self.dry_run { Exit::Fine } else { Exit::No }))
+    }
+}
+
+pub fn ask(question: &str, default: bool) -> Result<bool> {
+    Ok(dialoguer::Confirm::new().with_prompt(question).default(default).wait_for_newline(true).interact()?)
+}
+
+impl ConfigChange {
+    /// Works out the new files, and checks that OpenClaw will read from them what `edits` ask for.
+    pub fn plan(install: &Install, edits: &[Edit]) -> Result<Self> {
+        let config = &install.config;
+        let edits: Vec<Edit> = edits.iter().filter(|edit| !edit.holds_in(&config.written)).cloned().collect();
+        if edits.is_empty() {
+            return Ok(Self { files: Vec::new(), secrets: Vec::new() });
+        }
+        for variable in ["OPENCLAW_CONFIG_READONLY", "OPENCLAW_NIX_MODE"] {
+            ensure!(
+                install.environment.get(variable) != Some("1"),
+                "{variable} says that the config is managed elsewhere"
+            );
+        }
+        let paths = std::iter::once(&config.path).chain(&config.includes);
+        let before: Texts = paths.map(|path| Ok((path.clone(), read(path)?))).collect::<Result<_>>()?;
+        let after = edit::apply(&config.path, &before, &edits)?;
+        let result = Config::load_with(&config.path, &after, &mut install.environment.clone())?;
+        if let Some(edit) = edits.iter().find(|edit| !edit.holds_in(&result.written)) {
+            bail!(
+                "cannot change {} in {}, because of how it is included; change it by hand",
+                edit.path(),
+                config.path.display()
+            );
+        }
+
+        let mut hidden = [secrets(&config.written), secrets(&result.written)].concat();
+        hidden.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let files = before.into_iter().zip(after.into_values()).map(|((path, before), after)| FileChange {
+            path,
+            before,
+            after,
+        });
+        Ok(Self { files: files.filter(|file| file.before != file.after).collect(), secrets: hidden })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn show(&self) -> Result<()> {
+        let hide =
+            |text: &str| self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "<secret>"));
+        for file in &self.files {
+            let strong = output::STRONG;
+            output::print(format_args!("{strong}{}{strong:#}", printable(&file.path.to_string_lossy())))?;
+            let diff = TextDiff::from_lines(hide(&file.before), hide(&file.after));
+            for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
+                output::print(hunk.header())?;
+                for line in hunk.iter_changes() {
+                    let style = match line.tag() {
+                        ChangeTag::Insert => AnsiColor::Green.on_default(),
+                        ChangeTag::Delete => AnsiColor::Red.on_default(),
+                        ChangeTag::Equal => Style::new(),
+                    };
+                    let text = line.value().trim_end().replace('\t', "    ");
+                    output::print(format_args!("{style}{}{}{style:#}", line.tag(), printable(&text)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Every backup and new file is on disk before the first one replaces the old.
+    pub fn write(&self) -> Result<()> {
+        let mut drafts = Vec::new();
+        for file in &self.files {
+            ensure!(read(&file.path)? == file.before, "{} changed meanwhile; run this again", file.path.display());
+            // A link into a dotfiles repository stays a link.
+            let target = fs::canonicalize(&file.path).unwrap_or_else(|_| file.path.clone());
+            let permissions = fs::metadata(&target).ok().map(|existing| existing.permissions());
+            drafts.push((Draft::new(&target, file.after.as_bytes(), Visibility::Private)?, target, permissions));
+        }
+        for file in self.files.iter().filter(|file| file.path.exists()) {
+            output::note(format_args!("Saved a backup as {}", file.back_up()?.display()));
+        }
+        for (draft, target, permissions) in drafts {
+            draft.replace()?;
+            if let Some(permissions) = permissions {
+                fs::set_permissions(&target, permissions)
+                    .with_context(|| format!("cannot write {}", target.display()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FileChange {
+    fn back_up(&self) -> Result<PathBuf> {
+        let mut number = 1;
+        loop {
+            let backup = self.path.with_added_extension(format!("claw-integrity-{number}.bak"));
+            if !backup.exists() && Draft::new(&backup, self.before.as_bytes(), Visibility::Private)?.create()? {
+                return Ok(backup);
+            }
+            number += 1;
+        }
+    }
+}
+
+/// The exact text of a file, as it will be written back.
+fn read(path: &std::path::Path) -> Result<String> {
+    let bytes = files::read_if_present(path, MAX_FILE_BYTES)?.unwrap_or_else(|| EMPTY_CONFIG.into());
+    String::from_utf8(bytes).with_context(|| format!("{} is not UTF-8", path.display()))
+}
