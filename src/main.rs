@@ -1,5 +1,10 @@
 //! The `claw-integrity` command.
 
+use claw_integrity::cli;
+
+#[global_allocator]
+static ALLOCATOR: cli::WipingAllocator = cli::WipingAllocator;
+
 fn main() -> std::process::ExitCode {
-    claw_integrity::cli::main()
+    cli::main()
 }

@@ -1,7 +1,7 @@
 //! What a verifier can demand of a bundle beyond its being authentic.
 
 use super::{Role, Trust, Verdict, Verified};
-use crate::scan::{Check, Decision};
+use crate::scan::Decision;
 
 /// A demand on a bundle's signed verdicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -43,7 +43,8 @@ impl Requirement {
             Self::Sandbox if bundle.method().is_none_or(|method| method.sandbox.is_none()) => {
                 return Err(Unmet::NoSandbox);
             }
-            Self::Sandbox => failing(was_sandboxed).map_err(Unmet::NotSandboxed)?,
+            Self::Sandbox => failing(|verdict| verdict.is_about_bootstrap_files() || verdict.was_sandboxed())
+                .map_err(Unmet::NotSandboxed)?,
         }
         let is_only_trusted_in_general =
             trust.allows(&attester, Role::Attester) && !trust.allows_outright(&attester, Role::Attester);
@@ -52,9 +53,4 @@ impl Requirement {
             false => Ok(()),
         }
     }
-}
-
-fn was_sandboxed(verdict: &Verdict) -> bool {
-    verdict.is_about_bootstrap_files()
-        || verdict.coverage.iter().any(|check| matches!(check, Check::Sandbox | Check::NothingToRun))
 }

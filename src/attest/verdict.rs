@@ -80,6 +80,11 @@ impl Verdict {
         self.subject.kind == SubjectKind::Bootstrap
     }
 
+    /// Whether a sandbox run went to its end, or found nothing to run.
+    pub fn was_sandboxed(&self) -> bool {
+        self.coverage.iter().any(|check| matches!(check, Check::Sandbox | Check::NothingToRun))
+    }
+
     /// What to call the subject in a sentence.
     pub fn label(&self) -> String {
         let noun = match self.subject.kind {

@@ -166,6 +166,11 @@ impl Verified {
         self.statement.root()
     }
 
+    /// Absent from a sealed job's bundle, where only the owner can read it.
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.manifest.as_ref()
+    }
+
     pub fn pack_id(&self) -> Option<&str> {
         self.statement.job.as_ref().map(|job| job.pack_id.as_str())
     }

@@ -17,10 +17,19 @@ pub enum JsonError {
     Truncated { line: usize, column: usize },
     #[error("not valid JSON: {0}")]
     Syntax(serde_json::Error),
+    #[error("JSON readers would disagree about this file: {0}")]
+    Ambiguous(serde_json::Error),
     #[error("not valid JSON: the text is not UTF-8")]
     Encoding,
     #[error("the number {0:.40} has more digits than a JSON reader keeps")]
     InexactNumber(String),
+}
+
+impl JsonError {
+    /// Whether a lax reader would have found a document here.
+    pub fn is_ambiguity(&self) -> bool {
+        matches!(self, Self::Ambiguous(_) | Self::Encoding | Self::InexactNumber(_))
+    }
 }
 
 /// Parses UTF-8 JSON and keeps member order. Refuses duplicate keys, lone surrogates, numbers that
@@ -29,10 +38,12 @@ pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
     if bytes.trim_ascii().is_empty() {
         return Err(JsonError::Empty);
     }
-    let Strict(value) = serde_json::from_slice(bytes).map_err(|error| match error.is_eof() {
-        true => JsonError::Truncated { line: error.line(), column: error.column() },
-        false => JsonError::Syntax(error),
-    })?;
+    let Strict(value) =
+        serde_json::from_slice(bytes).map_err(|error| match serde_json::from_slice::<de::IgnoredAny>(bytes) {
+            Ok(_) => JsonError::Ambiguous(error),
+            Err(error) if error.is_eof() => JsonError::Truncated { line: error.line(), column: error.column() },
+            Err(error) => JsonError::Syntax(error),
+        })?;
     if holds_float(&value) {
         number_literals(bytes).try_for_each(check_exact)?;
     }

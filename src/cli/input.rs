@@ -1,15 +1,16 @@
 //! What several commands read: files or stdin, durations, times and the user's key.
 
 use std::path::Path;
+use std::str::FromStr;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::output;
 use crate::canonical::json;
-use crate::crypto::Identity;
+use crate::crypto::{Did, DidError, Identity};
 use crate::host::{State, files};
 
 /// Reads a file, or stdin for `-`.
@@ -35,6 +36,23 @@ pub fn identity(state: &State) -> Result<Identity> {
             Ok(identity)
         }
         None => state.existing_identity()?.with_context(|| format!("{} is a broken link", state.key_path().display())),
+    }
+}
+
+/// Parses a DID as it is pasted, with any space around it.
+pub fn did(text: &str) -> Result<Did, DidError> {
+    text.trim().parse()
+}
+
+/// The DID itself, or the one that the trust list knows by this name.
+pub fn named_key<T: FromStr<Err = DidError> + From<Did>>(state: &State, text: &str) -> Result<T> {
+    let text = text.trim();
+    if let Some(key) = state.trusted_keys()?.into_iter().find(|key| key.name == text) {
+        return Ok(key.did.into());
+    }
+    match text.parse() {
+        Err(DidError::Prefix) => bail!("{text} is neither a DID (`did:key:z…`) nor a name in your trust list"),
+        parsed => parsed.with_context(|| text.to_owned()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The command line: flags, wiring and exit codes. Not a stable API.
 
+mod agent_args;
 mod chain;
 mod foreign;
 mod guard;
@@ -13,11 +14,14 @@ mod sandbox;
 mod scan;
 mod service;
 mod verification;
+mod wipe;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+pub use self::wipe::WipingAllocator;
 
 /// Manifests, skill scanning and signed proof bundles for OpenClaw agents.
 #[derive(Parser)]

@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::{Context as _, Result};
 use serde::Serialize;
 
+use crate::attest::Role;
 use crate::canonical::text::printable;
 use crate::host::files::{self, Visibility};
 
@@ -82,6 +83,23 @@ pub fn error(error: &anyhow::Error) {
 /// Ends a step of the chain with the command that usually follows.
 pub fn next(who: &str, arguments: impl Display) {
     labelled(STRONG, &format!("{who}: "), format_args!("claw-integrity {arguments}"));
+}
+
+/// Prints the line that would make the user believe a key. It works as it stands.
+pub fn suggest_trust(did: &str, roles: impl IntoIterator<Item = Role>) {
+    let roles: String = roles.into_iter().map(|role| format!(" --role {role}")).collect();
+    let name = format!("key-{}", &did[did.len().saturating_sub(6)..]);
+    next("If its holder confirms this key", format_args!("trust add {name} {did}{roles}"));
+}
+
+/// What to call an output in the next command. `usual` stands in for one that went to stdout.
+pub fn name_of(path: Option<&Path>, usual: &str) -> String {
+    quoted(file_of(path).unwrap_or(Path::new(usual)))
+}
+
+/// `1 skill`, `2 skills`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// A word that the user can paste into a shell.

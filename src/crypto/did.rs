@@ -174,6 +174,12 @@ impl TryFrom<String> for Recipient {
     }
 }
 
+impl From<Did> for Recipient {
+    fn from(did: Did) -> Self {
+        Self::Signer(did)
+    }
+}
+
 impl From<Did> for String {
     fn from(did: Did) -> Self {
         did.to_string()

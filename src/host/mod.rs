@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod capture;
+pub mod dotenv;
 pub mod files;
 mod keys;
 pub mod layout;

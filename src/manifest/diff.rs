@@ -1,6 +1,7 @@
 //! Which components differ between two manifests.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -38,6 +39,18 @@ pub fn between(before: &Manifest, after: &Manifest) -> Vec<Difference> {
         Some(Difference { component: component.clone(), change, details })
     };
     components.into_iter().filter_map(difference).collect()
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let change = match self.change {
+            Change::Added => "added",
+            Change::Removed => "removed",
+            Change::Changed => "changed",
+        };
+        write!(f, "{change} {}", self.component)?;
+        if self.details.is_empty() { Ok(()) } else { write!(f, " ({})", self.details.join(", ")) }
+    }
 }
 
 fn unsalted_leaves(manifest: &Manifest) -> BTreeMap<String, Value> {

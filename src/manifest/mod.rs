@@ -120,6 +120,11 @@ impl Template {
         let version = build.map_or("none", |build| &build.version).to_owned();
         Self { version, mode, hash_b64u: Digest::of_json(&build) }
     }
+
+    /// `None` if the manifest commits to there being no OpenClaw.
+    pub fn build_version(&self) -> Option<&str> {
+        (*self != Self::of(None, self.mode)).then_some(&self.version)
+    }
 }
 
 impl Manifest {

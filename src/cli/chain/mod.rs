@@ -1,12 +1,48 @@
+//! The proof chain: from an agent's manifest to a verified bundle.
+
+mod diff;
+mod explain;
+mod key;
+mod manifest;
+mod pack;
+mod prove;
+mod trust;
+mod verify;
+
 use anyhow::Result;
 
 use super::Exit;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print the Merkle manifest that says exactly what an agent is
+    Manifest(manifest::Args),
+    /// Compare two manifests
+    Diff(diff::Args),
+    /// Prove that one component is in a manifest, and reveal no other
+    Prove(prove::Args),
+    /// Sign an agent and seal it for an attester
+    Pack(pack::Args),
+    /// Check a bundle, proof or audit: who signed what, and whether you trust them
+    Verify(verify::Args),
+    /// Make or show your own key
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Name the keys that you believe
+    #[command(subcommand)]
+    Trust(trust::Command),
+}
 
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
-        match self {}
+        match self {
+            Self::Manifest(args) => args.run(),
+            Self::Diff(args) => args.run(),
+            Self::Prove(args) => args.run(),
+            Self::Pack(args) => args.run(),
+            Self::Verify(args) => args.run(),
+            Self::Key(command) => command.run(),
+            Self::Trust(command) => command.run(),
+        }
     }
 }

@@ -1,0 +1,37 @@
+use anyhow::{Context as _, Result};
+
+use crate::cli::{Exit, input, output};
+use crate::host::State;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make your key and print its DID. An existing key is never replaced
+    New,
+    /// Print the DID that others know you by
+    Did,
+}
+
+impl Command {
+    pub fn run(self) -> Result<Exit> {
+        let state = State::locate()?;
+        let path = state.key_path();
+        let identity = match self {
+            Self::Did => input::identity(&state)?,
+            Self::New => {
+                let identity = state.create_identity()?.with_context(|| {
+                    format!(
+                        "there is a key in {} already; for a second one, set CLAW_INTEGRITY_HOME to another folder",
+                        path.display()
+                    )
+                })?;
+                output::note(format_args!(
+                    "Made your key in {}. Back it up: reports sealed to you open with nothing else.",
+                    path.display()
+                ));
+                identity
+            }
+        };
+        output::print(identity.did())?;
+        Ok(Exit::Fine)
+    }
+}

@@ -1,0 +1,107 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use jiff::SignedDuration;
+
+use super::manifest;
+use crate::attest;
+use crate::canonical::text;
+use crate::cli::agent_args::AgentArgs;
+use crate::cli::limit_args::LimitArgs;
+use crate::cli::{Exit, input, output, wipe};
+use crate::crypto::Recipient;
+use crate::host::agent::Personal;
+use crate::host::capture::Keep;
+use crate::host::files::Visibility;
+use crate::host::{self, State, dotenv};
+use crate::pack::Pack;
+
+const MAX_ENV_FILE_BYTES: u64 = 1 << 20;
+const EXAMPLES: &str = "The attester's operator can read the pack. Relays and storage cannot.
+
+Examples:
+  claw-integrity pack --seal --recipient did:key:z6Mk… -o job.json
+  claw-integrity pack --seal --recipient lab --workspace ./my-agent --expires 2h -o job.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Encrypt the pack. Packs are always sealed; the flag says so in scripts
+    #[arg(long)]
+    seal: bool,
+    /// The attester: a DID, or a name in your trust list
+    #[arg(long, value_name = "DID|NAME")]
+    recipient: String,
+    /// Include this variable from your environment
+    #[arg(long = "env", value_name = "NAME")]
+    variables: Vec<String>,
+    /// Include every variable in this `.env` file
+    #[arg(long, value_name = "FILE")]
+    env_file: Option<PathBuf>,
+    /// Include USER.md
+    #[arg(long)]
+    include_user: bool,
+    /// Include MEMORY.md and the memory folder
+    #[arg(long)]
+    include_memory: bool,
+    /// How long the attester may take to start
+    #[arg(long, value_name = "TIME", default_value = "24h", value_parser = input::duration)]
+    expires: SignedDuration,
+    /// Write the job here [default: stdout]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    agent: AgentArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        wipe::start_wiping()?;
+        let (state, limits) = (State::locate()?, self.limits.limits());
+        let recipient: Recipient = input::named_key(&state, &self.recipient).context("--recipient")?;
+        let environment = self.environment()?;
+        let personal = Personal { user: self.include_user, memory: self.include_memory };
+        let loaded = self.agent.load(Keep::Contents, personal, limits)?;
+        let context = loaded.run_context()?;
+        let pack = Pack { agent: loaded.agent, environment, task: None };
+
+        let owner = input::identity(&state)?;
+        let job = attest::seal_job(&owner, &pack, &context, recipient, self.expires, &limits, host::now())?;
+        output::save_json(self.output.as_deref(), &job, Visibility::Shared)?;
+
+        output::note(manifest::summary(pack.agent.manifest()));
+        let variables = output::count(pack.environment.len(), "variable");
+        output::note(format_args!(
+            "Sealed with {variables} for {recipient}. It can be used once, within {:#}.",
+            self.expires
+        ));
+        let file = output::name_of(self.output.as_deref(), "job.json");
+        output::next("Next, the attester runs", format_args!("attest {file} --trust {} -o bundle.json", owner.did()));
+        Ok(Exit::Fine)
+    }
+
+    fn environment(&self) -> Result<BTreeMap<String, String>> {
+        let mut environment = BTreeMap::new();
+        if let Some(path) = &self.env_file {
+            for assignment in dotenv::assignments(&text::decode(&input::read(path, MAX_ENV_FILE_BYTES)?)) {
+                let (name, value) = assignment.with_context(|| path.display().to_string())?;
+                environment.insert(name.to_owned(), value.into_owned());
+            }
+        }
+        for name in &self.variables {
+            // Neither message repeats a value, which could be a secret.
+            ensure!(
+                dotenv::is_variable_name(name),
+                "--env takes a variable's name alone, and reads its value from your environment"
+            );
+            let value = std::env::var(name)
+                .ok()
+                .with_context(|| format!("--env {name}: that variable is not set, or is not text"))?;
+            environment.insert(name.clone(), value);
+        }
+        Ok(environment)
+    }
+}
