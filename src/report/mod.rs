@@ -1,1 +1,127 @@
-//! Scan reports for people and programs.
+//! A scan's result, and the forms that it is shown in.
+
+pub mod html;
+pub mod sarif;
+mod shard;
+pub mod text;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::shard::{Part, Shard};
+use crate::canonical::Digest;
+use crate::scan::{Check, Decision, Finding, Packaging, Rule, SkillReport};
+use crate::schema::{Schema, SchemaError};
+
+const VERSION: u64 = 1;
+static SCHEMA: Schema = Schema::new("scan report", include_str!("../../schemas/scan-report.v1.json"));
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report {
+    version: u64,
+    pub rules_b64u: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// Highest risk first.
+    pub skills: Vec<SkillReport>,
+    /// Files that belong to no skill and showed no threat. Those that did are among `skills`.
+    pub loose: Vec<Loose>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Loose {
+    pub path: String,
+    pub files: usize,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Report {
+    pub fn new(skills: Vec<SkillReport>, rules_b64u: Digest) -> Self {
+        let mut report = Self { version: VERSION, rules_b64u, shard: None, skills, loose: Vec::new(), skipped: Vec::new() };
+        report.sort();
+        report
+    }
+
+    pub fn read(document: &Value) -> Result<Self, SchemaError> {
+        SCHEMA.refuse_newer(&document["version"], VERSION)?;
+        SCHEMA.read(document)
+    }
+
+    /// The one order, whichever worker or shard finished first.
+    pub fn sort(&mut self) {
+        self.skills.sort_unstable_by(|a, b| {
+            let place = || (&a.path, a.hash_b64u).cmp(&(&b.path, b.hash_b64u));
+            b.risk.total_cmp(&a.risk).then(b.decision.cmp(&a.decision)).then_with(place)
+        });
+        self.loose.sort();
+        self.skipped.sort();
+        self.skipped.dedup();
+    }
+
+    pub fn is_safe(&self) -> bool {
+        self.skills.iter().all(|skill| skill.decision == Decision::Safe)
+    }
+
+    /// How many skills got each decision, worst first.
+    fn tally(&self) -> Vec<(Decision, usize)> {
+        let mut counts = BTreeMap::new();
+        self.skills.iter().for_each(|skill| *counts.entry(skill.decision).or_default() += 1);
+        counts.into_iter().rev().collect()
+    }
+
+    /// Sentences on what was and was not checked.
+    fn coverage(&self) -> Vec<String> {
+        let lacking = |checks: &[Check]| {
+            self.skills.iter().filter(|skill| !checks.iter().any(|check| skill.coverage.contains(check))).count()
+        };
+        let mut lines = Vec::new();
+        let mut add = |amount: usize, noun: &str, sentence: &dyn Fn(String) -> String| {
+            lines.extend((amount > 0).then(|| sentence(counted(amount, noun))));
+        };
+        let how = if self.skills.iter().all(|skill| skill.sandbox.is_none()) { "; add --sandbox to watch that" } else { "" };
+        add(lacking(&[Check::Sandbox, Check::NothingToRun]), "skill", &|skills| {
+            format!("Not checked: the behaviour of {skills} when run{how}.")
+        });
+        add(self.skills.iter().map(|skill| skill.data_files).sum(), "file", &|files| {
+            format!("Not checked: the content of {files} of binary data, such as pictures and fonts.")
+        });
+        add(lacking(&[Check::Permissions]), "skill", &|skills| {
+            format!("No PERMISSIONS.md to check for {skills}; `permissions infer` drafts one.")
+        });
+        add(self.skills.iter().map(|skill| skill.accepted.len()).sum(), "finding", &|findings| {
+            format!("Your baseline accepts {findings}.")
+        });
+        add(self.loose.iter().map(|loose| loose.files).sum(), "file", &|files| {
+            format!("Also scanned {files} outside any skill: no threats found.")
+        });
+        lines.extend(self.skipped.iter().map(|skipped| format!("Skipped {}: {}.", skipped.path, skipped.reason)));
+        lines.extend(self.shard.as_ref().map(|shard| format!("This is shard {} only.", shard.part)));
+        lines
+    }
+}
+
+pub fn counted(amount: usize, noun: &str) -> String {
+    format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+fn rule_of(finding: &Finding) -> Option<&'static Rule> {
+    crate::inspect::rules().find(|rule| rule.id == finding.rule)
+}
+
+/// Where the user would find `file` of `skill`. A skill that is one file has that file's path.
+fn locate(skill: &SkillReport, file: &str) -> String {
+    let folder = skill.path.trim_end_matches('/');
+    match &skill.packaging {
+        Packaging::Folder => format!("{folder}/{file}"),
+        Packaging::File => format!("{folder}{}", file.find('!').map_or("", |at| &file[at..])),
+        Packaging::Archive => format!("{folder}{}{file}", if folder.contains('!') { '/' } else { '!' }),
+    }
+}

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Rule, Severity};
+use crate::canonical::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -18,6 +19,9 @@ pub struct Finding {
     /// The path from source to sink.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<Step>,
+    /// Stands for this finding in these exact files. The scanner fills it in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Digest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,11 +42,29 @@ impl Finding {
             message: message.into(),
             excerpt: String::new(),
             trace: Vec::new(),
+            fingerprint: None,
         }
     }
 
     /// Lowers a finding below the threshold, for text that only quotes or warns.
     pub fn softened(self) -> Self {
         Self { severity: self.severity.min(Severity::Low), ..self }
+    }
+
+    /// Severity picks a band and confidence the place in it. The `High` band starts at the threshold.
+    pub fn risk(&self) -> f64 {
+        let (floor, width) = match self.severity {
+            Severity::Info => (0.0, 0.0),
+            Severity::Low => (0.1, 0.2),
+            Severity::Medium => (0.4, 0.2),
+            Severity::High => (0.7, 0.19),
+            Severity::Critical => (0.9, 0.09),
+        };
+        ((floor + width * self.confidence.clamp(0.0, 1.0)) * 100.0).round() / 100.0
+    }
+
+    /// Whether this is about something that could not be read.
+    pub fn is_gap(&self) -> bool {
+        super::gaps::RULES.iter().any(|rule| rule.id == self.rule)
     }
 }

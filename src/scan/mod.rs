@@ -1,15 +1,28 @@
 //! Static analysis of a skill.
 
 pub mod access;
+mod baseline;
 pub mod code;
+mod contents;
 mod finding;
+mod gaps;
+mod hooks;
+mod intel;
+mod kind;
+mod links;
+mod mentions;
 pub mod prose;
 mod report;
 mod rule;
+mod scanner;
 pub mod services;
 mod source;
+mod structure;
 
+pub use baseline::Baseline;
 pub use finding::{Finding, Step};
-pub use report::{Check, Decision, Leak, SandboxReport, SandboxStatus, SkillReport};
+pub use intel::{EXAMPLE_LIST, Intel};
+pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};
 pub use rule::{Example, Rule, Severity};
+pub use scanner::{Scanner, main_file, rules};
 pub use source::{Origin, Source};

@@ -3,10 +3,17 @@ use serde::{Deserialize, Serialize};
 use super::Finding;
 use crate::canonical::Digest;
 
+/// A skill with this much risk is suspicious.
+pub const RISK_THRESHOLD: f64 = 0.7;
+/// How sure an observed leak is.
+const LEAK_CONFIDENCE: f64 = 0.95;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SkillReport {
     pub name: String,
     pub path: String,
+    #[serde(default, skip_serializing_if = "Packaging::is_folder")]
+    pub packaging: Packaging,
     pub hash_b64u: Digest,
     pub decision: Decision,
     pub risk: f64,
@@ -14,6 +21,23 @@ pub struct SkillReport {
     pub coverage: Vec<Check>,
     pub findings: Vec<Finding>,
     pub sandbox: Option<SandboxReport>,
+    /// Findings that the user's baseline accepts. They count for nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<Finding>,
+    /// Pictures, fonts and other binary data, which were hashed but not read.
+    #[serde(default)]
+    pub data_files: usize,
+}
+
+/// What a skill's `path` names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Packaging {
+    #[default]
+    Folder,
+    File,
+    /// A package, or as `skills.zip!weather` a folder in one.
+    Archive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -41,7 +65,7 @@ pub enum Check {
     Model,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SandboxReport {
     pub status: SandboxStatus,
     pub leaks: Vec<Leak>,
@@ -57,13 +81,17 @@ pub struct SandboxReport {
     pub files_written: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub programs: Vec<String>,
+    /// Programs and modules that the skill wanted and the sandbox lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SandboxStatus {
     Completed,
     TimedOut,
+    #[default]
     Failed,
     Skipped,
 }
@@ -74,4 +102,73 @@ pub struct Leak {
     pub token: String,
     pub destination: String,
     pub protocol: String,
+}
+
+impl SkillReport {
+    /// Sets risk, confidence and decision from the findings and the sandbox run.
+    ///
+    /// Risk is that of the strongest finding. Nothing adds up, so length alone cannot raise it.
+    pub fn decide(&mut self) {
+        self.findings.sort_by(|a, b| {
+            let place = || (&a.file, a.line, &a.rule, &a.message).cmp(&(&b.file, b.line, &b.rule, &b.message));
+            b.risk().total_cmp(&a.risk()).then_with(place)
+        });
+        let leaked = self.sandbox.as_ref().is_some_and(|run| !run.leaks.is_empty());
+        let cut_short = |run: &SandboxReport| matches!(run.status, SandboxStatus::Failed | SandboxStatus::TimedOut);
+        (self.risk, self.confidence) = match self.findings.first() {
+            _ if leaked => (1.0, LEAK_CONFIDENCE),
+            Some(strongest) => (strongest.risk(), strongest.confidence),
+            None => (0.0, 0.0),
+        };
+        self.decision = if leaked {
+            Decision::Malicious
+        } else if self.risk >= RISK_THRESHOLD {
+            Decision::Suspicious
+        } else if self.findings.iter().any(Finding::is_gap) || self.sandbox.as_ref().is_some_and(cut_short) {
+            Decision::Incomplete
+        } else {
+            Decision::Safe
+        };
+    }
+}
+
+impl Packaging {
+    fn is_folder(&self) -> bool {
+        *self == Self::Folder
+    }
+}
+
+impl Decision {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Safe => "safe",
+            Self::Incomplete => "incomplete",
+            Self::Suspicious => "suspicious",
+            Self::Malicious => "malicious",
+            Self::Quarantined => "quarantined",
+        }
+    }
+}
+
+impl Check {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Static => "static rules",
+            Self::Permissions => "PERMISSIONS.md",
+            Self::Sandbox => "sandbox run",
+            Self::NothingToRun => "nothing to run",
+            Self::Model => "a real model",
+        }
+    }
+}
+
+impl SandboxStatus {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::TimedOut => "timed out",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
+    }
 }

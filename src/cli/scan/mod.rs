@@ -1,12 +1,124 @@
-use anyhow::Result;
+//! `scan` and `rules`.
 
-use super::Exit;
+mod baseline;
+mod rules;
+mod run;
+
+use std::io::{BufWriter, Write as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+use super::limit_args::LimitArgs;
+use super::{Exit, input, output};
+use crate::host::files::Visibility;
+use crate::report::{self, Part, Report};
+
+/// A shard of a large registry has a large report.
+const REPORT_BYTES: u64 = 1 << 30;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Judge skills: folders, trees of them, Markdown files, and zip or tar packages
+    #[command(after_help = "Exits 0 if every skill is safe, 1 if any is not, and 2 if the scan could not be done.")]
+    Scan(Box<Args>),
+    /// List the scanner's rules, or explain one
+    Rules(rules::Args),
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to scan, or - for standard input [default: the skill folders of OpenClaw, Claude Code and Codex, and ./skills]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Write the report to a file, and show the text report too
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Show every finding, and every safe skill
+    #[arg(short, long)]
+    verbose: bool,
+    /// With no PATH, the OpenClaw profile whose skills are scanned
+    #[arg(long, value_name = "NAME", conflicts_with = "paths")]
+    profile: Option<String>,
+    /// List files that belong to no skill as skipped, instead of scanning them
+    #[arg(long)]
+    skills_only: bool,
+    /// A list of known-bad hashes, hosts and URLs, besides those in the state folder
+    #[arg(long, value_name = "FILE")]
+    intel: Vec<PathBuf>,
+    #[command(flatten)]
+    baseline: baseline::Args,
+    /// Scan only the skills whose hash falls in shard K of N
+    #[arg(long, value_name = "K/N", help_heading = "Large registries")]
+    shard: Option<Part>,
+    /// Join the JSON reports of all shards, given as the PATHs
+    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "intel", "baseline", "accept"], help_heading = "Large registries")]
+    merge: bool,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Html,
+}
 
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
-        match self {}
+        match self {
+            Self::Scan(args) => args.run(),
+            Self::Rules(args) => args.run(),
+        }
     }
+}
+
+impl Args {
+    pub(in crate::cli) fn run(self) -> Result<Exit> {
+        let report = if self.merge { merge(&self.paths)? } else { run::scan(&self)? };
+        self.show(&report)?;
+        Ok(if report.is_safe() { Exit::Fine } else { Exit::No })
+    }
+
+    fn show(&self, report: &Report) -> Result<()> {
+        let file = output::file_of(self.output.as_deref());
+        let text = || report::text::render(report, self.verbose);
+        let save = |document: String| output::save(file, (document + "\n").as_bytes(), Visibility::Shared);
+        match (self.format, file) {
+            (Format::Text, None) => output::print(text())?,
+            (Format::Text, Some(_)) => save(anstream::adapter::strip_str(&text()).to_string())?,
+            (Format::Json, None) => stream_json(report).context("cannot write to standard output")?,
+            (Format::Json, Some(_)) => output::save_json(file, report, Visibility::Shared)?,
+            (Format::Sarif, _) => output::save_json(file, &report::sarif::render(report), Visibility::Shared)?,
+            (Format::Html, _) => save(report::html::render(report)?)?,
+        }
+        if let Some(file) = file {
+            output::print(text())?;
+            output::note(format_args!("Wrote {}", file.display()));
+        }
+        Ok(())
+    }
+}
+
+/// A registry's report is not held in memory twice.
+fn stream_json(report: &Report) -> std::io::Result<()> {
+    let mut stdout = BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
+    serde_json::to_writer_pretty(&mut stdout, report)?;
+    writeln!(stdout)?;
+    stdout.flush()
+}
+
+fn merge(paths: &[PathBuf]) -> Result<Report> {
+    let read = |path: &Path| {
+        let name = path.display().to_string();
+        let report = Report::read(&input::read_json(path, REPORT_BYTES)?).context(name.clone())?;
+        anyhow::Ok((name, report))
+    };
+    let (first, rest) = paths.split_first().context("name the shards' reports")?;
+    Ok(Report::merge(read(first)?, rest.iter().map(|path| read(path)).collect::<Result<_>>()?)?)
 }

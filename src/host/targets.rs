@@ -1,1 +1,0 @@
-//! Finding the skills under a path.

@@ -1,0 +1,145 @@
+//! Turns what the user names into skills. Finding them reads little; each is loaded when its turn comes.
+
+mod package;
+mod search;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use bytes::Bytes;
+
+pub use self::search::{Search, default_roots};
+use super::capture::{self, Keep};
+use crate::canonical::text;
+use crate::scan::Packaging;
+use crate::skill::front_matter::FrontMatter;
+use crate::skill::{Kind, Skill};
+use crate::snapshot::archive::Format;
+use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+
+const SKILL_FILE: &str = "SKILL.md";
+/// Files of a workspace that instruct the agent, and may speak of its identity and memory.
+const BOOTSTRAP_FILES: [&str; 9] = [
+    "AGENTS.md", "SOUL.md", "TOOLS.md", "BOOT.md", "HEARTBEAT.md", "IDENTITY.md", "BOOTSTRAP.md", "USER.md", "MEMORY.md",
+];
+
+#[derive(Debug)]
+pub struct Target {
+    /// Starts with the argument as it was given.
+    pub path: PathBuf,
+    shape: Shape,
+}
+
+#[derive(Debug)]
+enum Shape {
+    /// A folder with a SKILL.md.
+    Skill,
+    /// A folder that was not named as a skill, and is judged as one.
+    Folder,
+    /// A package, a Markdown file or any other one file.
+    File,
+    /// A folder beside skills, with none in it.
+    LooseFolder,
+    /// The files of a folder that also holds skills.
+    LooseFiles(Vec<OsString>),
+    Piped(Bytes),
+}
+
+pub struct Loaded {
+    pub skill: Skill,
+    /// These files belong to no skill.
+    pub loose: bool,
+    pub packaging: Packaging,
+}
+
+impl Target {
+    /// A package or a single file.
+    pub fn of_file(path: &Path) -> Result<Self> {
+        std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { path: path.to_owned(), shape: Shape::File })
+    }
+
+    /// Whether moving `path` would move one whole skill and nothing else.
+    pub fn is_skill_folder(&self) -> bool {
+        matches!(self.shape, Shape::Skill)
+    }
+
+    pub fn is_loose(&self) -> bool {
+        matches!(self.shape, Shape::LooseFolder | Shape::LooseFiles(_))
+    }
+
+    /// Never fails: what cannot be read is recorded in the snapshot. A package can hold several skills.
+    pub fn load(&self, limits: &Limits) -> Vec<Loaded> {
+        let skill = match &self.shape {
+            Shape::Skill | Shape::Folder | Shape::LooseFolder => read_folder(&self.path, Kind::Skill, limits),
+            Shape::LooseFiles(names) => {
+                let entries = names.iter().filter_map(|name| {
+                    let entry = capture::entry(&self.path.join(name), Keep::Contents, limits)?;
+                    Some((RelPath::lossy(&name.to_string_lossy()), entry))
+                });
+                skill(&self.path, entries.collect(), Kind::Skill)
+            }
+            Shape::File => {
+                // The user named it, so a link is followed.
+                let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+                let gone = || Entry::Unreadable { reason: "it is gone".into() };
+                let entry = capture::entry(&real, Keep::Contents, limits).unwrap_or_else(gone);
+                return one_file(&self.path, &last_name(&self.path), entry, limits);
+            }
+            Shape::Piped(bytes) => {
+                return one_file(&self.path, SKILL_FILE, Entry::File(File::new(bytes.clone(), false)), limits);
+            }
+        };
+        let is_workspace = self.is_loose() && skill.files.entries().any(|(path, _)| is_bootstrap(path.as_str()));
+        vec![Loaded { skill: if is_workspace { Skill { kind: Kind::Bootstrap, ..skill } } else { skill }, loose: self.is_loose(), packaging: Packaging::Folder }]
+    }
+}
+
+/// Reads a folder as one skill. If it is past a limit, its SKILL.md is still read.
+pub fn read_folder(path: &Path, kind: Kind, limits: &Limits) -> Skill {
+    let files = capture::folder(path, Keep::Contents, limits).unwrap_or_else(|error| {
+        let rest = (RelPath::lossy("*"), Entry::Unreadable { reason: format!("the folder was not read: {}", error.cause) });
+        let main = capture::entry(&path.join(SKILL_FILE), Keep::Contents, limits);
+        main.map(|entry| (RelPath::lossy(SKILL_FILE), entry)).into_iter().chain([rest]).collect()
+    });
+    skill(path, files, kind)
+}
+
+fn one_file(path: &Path, name: &str, entry: Entry, limits: &Limits) -> Vec<Loaded> {
+    if let Entry::File(File { content: Some(bytes), .. }) = &entry
+        && let Some(format) = Format::of(bytes)
+        && let Some(skills) = package::skills(path, format, bytes, limits)
+    {
+        return skills;
+    }
+    let name_in_front = match &entry {
+        Entry::File(File { content: Some(bytes), .. }) => declared_name(bytes),
+        _ => None,
+    };
+    let skill = Skill {
+        name: name_in_front.unwrap_or_else(|| last_name(path)),
+        path: path.display().to_string(),
+        files: Snapshot::from_iter([(RelPath::lossy(name), entry)]),
+        kind: if is_bootstrap(name) { Kind::Bootstrap } else { Kind::Skill },
+    };
+    vec![Loaded { skill, loose: false, packaging: Packaging::File }]
+}
+
+fn skill(path: &Path, files: Snapshot, kind: Kind) -> Skill {
+    let name = files.content(SKILL_FILE).and_then(|bytes| declared_name(bytes)).unwrap_or_else(|| last_name(path));
+    Skill { name, path: path.display().to_string(), files, kind }
+}
+
+fn declared_name(markdown: &[u8]) -> Option<String> {
+    FrontMatter::parse(&text::decode(markdown)).name
+}
+
+fn last_name(path: &Path) -> String {
+    let name = path.file_name().map(ToOwned::to_owned).or_else(|| Some(path.canonicalize().ok()?.file_name()?.into()));
+    name.unwrap_or_else(|| path.into()).to_string_lossy().into_owned()
+}
+
+fn is_bootstrap(name: &str) -> bool {
+    BOOTSTRAP_FILES.contains(&name)
+}

@@ -1,0 +1,49 @@
+//! The skills in a zip or tar. Each gets the hash that it would have once unpacked.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+
+use super::{Loaded, SKILL_FILE};
+use crate::scan::Packaging;
+use crate::skill::Kind;
+use crate::snapshot::archive::{Format, Unpacker};
+use crate::snapshot::{self, Entry, Limits, RelPath, Snapshot};
+
+/// `None` unless the package is whole and plain. It is then scanned as one file, which shows each fault.
+pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Option<Vec<Loaded>> {
+    let unpacked = Unpacker::new(limits).unpack(format, &super::last_name(path), bytes);
+    let names: BTreeSet<&RelPath> = unpacked.members.iter().map(|(path, _)| path).collect();
+    let is_read = |(_, entry): &(RelPath, Entry)| !matches!(entry, Entry::Unreadable { .. });
+    if unpacked.fault.is_some() || names.len() < unpacked.members.len() || !unpacked.members.iter().all(is_read) {
+        return None;
+    }
+    let is_main = |name: &&&RelPath| name.file_name().eq_ignore_ascii_case(SKILL_FILE);
+    let folders: BTreeSet<&str> = names.iter().filter(is_main).map(|name| name.parents().last().unwrap_or("")).collect();
+    if folders.is_empty() {
+        return None;
+    }
+
+    let mut groups: BTreeMap<Option<&str>, Snapshot> = BTreeMap::new();
+    for (name, entry) in &unpacked.members {
+        let folder = std::iter::once("").chain(name.parents()).find(|folder| folders.contains(folder));
+        let within = RelPath::lossy(name.as_str()[folder.map_or(0, str::len)..].trim_start_matches('/'));
+        let is_left_out = folder.is_some() && matches!(entry, Entry::File(_)) && snapshot::is_bookkeeping(&within);
+        if !is_left_out {
+            groups.entry(folder).or_default().insert(within, entry.clone());
+        }
+    }
+    let skills = groups.into_iter().map(|(folder, files)| {
+        let shown = match folder {
+            None | Some("") => path.to_owned(),
+            Some(folder) => PathBuf::from(format!("{}!{folder}", path.display())),
+        };
+        let mut skill = super::skill(&shown, files, Kind::Skill);
+        if let Some((_, folder)) = skill.name.rsplit_once('!').filter(|_| skill.path.ends_with(&skill.name)) {
+            skill.name = folder.to_owned();
+        }
+        Loaded { skill, loose: folder.is_none(), packaging: Packaging::Archive }
+    });
+    Some(skills.collect())
+}

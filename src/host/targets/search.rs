@@ -1,0 +1,152 @@
+//! Finds the skills under a path. Every other file there becomes a target too, or is listed as skipped.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, FileType};
+use std::io::{self, Read as _};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+use super::{SKILL_FILE, Shape, Target};
+use crate::canonical::text;
+use crate::host::openclaw::{Environment, Install};
+use crate::skill::front_matter::FrontMatter;
+use crate::snapshot::{GIT_FOLDER, Limits};
+
+const PACKAGE_ENDINGS: [&str; 8] = [".zip", ".skill", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"];
+/// Enough of a Markdown file to hold its front matter.
+const HEAD_BYTES: u64 = 16 << 10;
+/// Where agents look for a project's skills, and under the home folder for the user's.
+const COMMON_ROOTS: [&str; 3] = [".agents/skills", ".claude/skills", ".codex/skills"];
+
+pub struct Search {
+    pub targets: Vec<Target>,
+    /// Paths that were not read, and why.
+    pub skipped: Vec<(PathBuf, &'static str)>,
+    depth_limit: usize,
+}
+
+/// Every skill folder of OpenClaw, Claude Code and Codex that exists here, and `./skills`.
+pub fn default_roots(install: Option<&Install>) -> Vec<PathBuf> {
+    let environment = Environment::of_process();
+    let home = environment.user_home();
+    let mut roots = vec![PathBuf::from("skills")];
+    roots.extend(COMMON_ROOTS.map(PathBuf::from));
+    if let Some(install) = install {
+        roots.extend(install.agents().iter().flat_map(|agent| install.skill_roots(agent)).map(|root| root.dir));
+    }
+    roots.extend(COMMON_ROOTS.map(|root| home.join(root)));
+    roots.extend(["CLAUDE_CONFIG_DIR", "CODEX_HOME"].iter().filter_map(|name| Some(environment.path(name)?.join("skills"))));
+    let mut seen = HashSet::new();
+    roots.retain(|root| root.canonicalize().is_ok_and(|real| seen.insert(real)));
+    roots
+}
+
+impl Search {
+    pub fn new(limits: &Limits) -> Self {
+        Self { targets: Vec::new(), skipped: Vec::new(), depth_limit: limits.depth }
+    }
+
+    /// Adds a file, a package, a skill or a tree of them. A SKILL.md stands for its folder.
+    pub fn add(&mut self, path: &Path) -> Result<()> {
+        let cannot_read = || format!("cannot read {}", path.display());
+        let real = path.canonicalize().with_context(cannot_read)?;
+        if real.is_dir() {
+            fs::read_dir(path).with_context(cannot_read)?;
+            if self.walk(path, &real, 0) == Holds::OtherFiles {
+                self.push(path, Shape::Folder);
+            }
+        } else if path.ends_with(SKILL_FILE) {
+            let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+            self.push(folder.unwrap_or(Path::new(".")), Shape::Folder);
+        } else {
+            anyhow::ensure!(real.is_file(), "{} is not a file or a folder; pipe it to `scan -`", path.display());
+            fs::File::open(path).with_context(cannot_read)?;
+            self.push(path, Shape::File);
+        }
+        Ok(())
+    }
+
+    pub fn add_piped(&mut self, bytes: Vec<u8>) {
+        self.push(Path::new("-"), Shape::Piped(bytes.into()));
+    }
+
+    /// A folder that holds no skill is left for its parent to add, so that it is judged in one piece.
+    fn walk(&mut self, folder: &Path, root: &Path, depth: usize) -> Holds {
+        if has_skill_file(folder) {
+            self.push(folder, Shape::Skill);
+            return Holds::Skills;
+        }
+        // Capturing it meets the same fault, and reports it.
+        let Some(entries) = list(folder).ok().filter(|_| depth < self.depth_limit) else { return Holds::OtherFiles };
+        if entries.iter().any(|(name, kind)| name.eq_ignore_ascii_case(SKILL_FILE) && !kind.is_dir()) {
+            self.push(folder, Shape::Skill);
+            return Holds::Skills;
+        }
+        let skills_before = self.targets.len();
+        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        for (name, kind) in entries {
+            let path = folder.join(&name);
+            if kind.is_dir() && name == GIT_FOLDER {
+                self.skipped.push((path, "Git's own records"));
+            } else if kind.is_dir() {
+                if self.walk(&path, root, depth + 1) == Holds::OtherFiles {
+                    folders.push(path);
+                }
+            } else if kind.is_symlink() && has_skill_file(&path) {
+                self.push(&path, Shape::Skill);
+            } else if kind.is_file() && stands_alone(&path) {
+                self.push(&path, Shape::File);
+            } else if !(kind.is_symlink() && path.canonicalize().is_ok_and(|real| is_scanned_under(root, &real))) {
+                files.push(name);
+            }
+        }
+        if self.targets.len() == skills_before {
+            return if files.is_empty() && folders.is_empty() { Holds::Nothing } else { Holds::OtherFiles };
+        }
+        folders.iter().for_each(|folder| self.push(folder, Shape::LooseFolder));
+        if !files.is_empty() {
+            self.push(folder, Shape::LooseFiles(files));
+        }
+        Holds::Skills
+    }
+
+    fn push(&mut self, path: &Path, shape: Shape) {
+        self.targets.push(Target { path: path.to_owned(), shape });
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Holds {
+    Skills,
+    OtherFiles,
+    Nothing,
+}
+
+fn is_scanned_under(root: &Path, real: &Path) -> bool {
+    real.strip_prefix(root).is_ok_and(|within| within.iter().all(|part| part != GIT_FOLDER))
+}
+
+fn has_skill_file(folder: &Path) -> bool {
+    folder.join(SKILL_FILE).symlink_metadata().is_ok_and(|found| !found.is_dir())
+}
+
+fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    let entries = fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
+    let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(entries)
+}
+
+/// A package, or a Markdown file that presents itself as a skill.
+fn stands_alone(path: &Path) -> bool {
+    let name = super::last_name(path).to_ascii_lowercase();
+    let is_skill = || {
+        let mut head = Vec::new();
+        fs::File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).ok()?;
+        let front = FrontMatter::parse(&text::decode(&head));
+        front.name.and(front.description)
+    };
+    PACKAGE_ENDINGS.iter().any(|ending| name.ends_with(ending)) || (name.ends_with(".md") && is_skill().is_some())
+}

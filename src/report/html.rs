@@ -1,0 +1,20 @@
+//! The report as one page, with no script and nothing to fetch.
+
+use askama::Template;
+
+use super::{Report, counted, locate, rule_of};
+use crate::canonical::text::printable;
+use crate::scan::{Decision, SkillReport};
+
+#[derive(Template)]
+#[template(path = "page.html", config = "src/report/askama.toml")]
+struct Page<'a> {
+    report: &'a Report,
+    flagged: Vec<&'a SkillReport>,
+    safe: Vec<&'a SkillReport>,
+}
+
+pub fn render(report: &Report) -> Result<String, askama::Error> {
+    let (safe, flagged) = report.skills.iter().partition(|skill| skill.decision == Decision::Safe);
+    Page { report, flagged, safe }.render()
+}

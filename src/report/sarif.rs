@@ -1,0 +1,130 @@
+//! The report as SARIF 2.1.0, for code-scanning services and editors.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Report, locate};
+use crate::scan::{Finding, Rule, SandboxStatus, Severity, SkillReport};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+/// SARIF has only results, so what the sandbox saw needs rules too.
+static LEAK: Rule = Rule {
+    id: "honeytoken-leak",
+    severity: Severity::Critical,
+    confidence: 0.95,
+    title: "A planted credential left the sandbox",
+    why: "The skill was run among fake credentials and sent one to a place where it does not belong.",
+    advice: "Remove the skill. If you ever ran it, change your credentials.",
+    matches: &[],
+    passes: &[],
+};
+static UNFINISHED_RUN: Rule = Rule {
+    id: "unfinished-sandbox-run",
+    severity: Severity::Medium,
+    confidence: 1.0,
+    title: "The sandbox run did not complete",
+    why: "What the skill would have done next was not seen.",
+    advice: "Mend the cause that the message names, and scan again.",
+    matches: &[],
+    passes: &[],
+};
+
+pub fn render(report: &Report) -> Value {
+    let mut results = Vec::new();
+    for skill in &report.skills {
+        results.extend(observed(skill).iter().chain(&skill.findings).map(|finding| result(skill, finding)));
+        results.extend(skill.accepted.iter().map(|finding| {
+            let mut result = result(skill, finding);
+            result["suppressions"] = json!([{ "kind": "external", "status": "accepted" }]);
+            result
+        }));
+    }
+    let rules: Vec<Value> = crate::inspect::rules().chain([&LEAK, &UNFINISHED_RUN]).map(descriptor).collect();
+    let notes: Vec<Value> = report.coverage().iter().map(|line| json!({ "level": "note", "message": message(line) })).collect();
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notes }],
+            "results": results,
+        }],
+    })
+}
+
+fn observed(skill: &SkillReport) -> Vec<Finding> {
+    let Some(run) = &skill.sandbox else { return Vec::new() };
+    let leaks = run.leaks.iter().map(|leak| {
+        let message = format!("the planted {} was sent to {} over {}", leak.token, leak.destination, leak.protocol);
+        Finding::new(&LEAK, "SKILL.md", 1, message)
+    });
+    let unfinished = matches!(run.status, SandboxStatus::Failed | SandboxStatus::TimedOut).then(|| {
+        let reason = run.reason.as_deref().unwrap_or("no reason was given");
+        Finding::new(&UNFINISHED_RUN, "SKILL.md", 1, format!("the sandbox run {}: {reason}", run.status.label()))
+    });
+    leaks.chain(unfinished).collect()
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    // GitHub's scale, on which 9 starts critical, 7 high and 4 medium.
+    let score = Finding::new(rule, "", 1, "").risk() * 10.0;
+    json!({
+        "id": rule.id,
+        "shortDescription": { "text": rule.title },
+        "fullDescription": { "text": rule.why },
+        "help": { "text": rule.advice },
+        "defaultConfiguration": { "level": level(rule.severity) },
+        "properties": { "tags": ["security"], "security-severity": format!("{score:.1}") },
+    })
+}
+
+fn result(skill: &SkillReport, finding: &Finding) -> Value {
+    let within = if finding.file.contains('!') { format!(" (in {}, line {})", finding.file, finding.line) } else { String::new() };
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level(finding.severity),
+        "message": message(&format!("{}{within}", finding.message)),
+        "locations": [location(skill, &finding.file, finding.line, &finding.excerpt)],
+        "properties": { "skill": skill.name, "decision": skill.decision, "confidence": finding.confidence },
+    });
+    if let Some(fingerprint) = finding.fingerprint {
+        result["partialFingerprints"] = json!({ "clawIntegrity/v1": fingerprint });
+    }
+    let steps = finding.trace.iter().map(|step| {
+        let mut location = location(skill, &step.file, step.line, "");
+        location["message"] = message(&step.note);
+        json!({ "location": location })
+    });
+    if !finding.trace.is_empty() {
+        result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] }]);
+    }
+    result
+}
+
+/// Viewers cannot open a member of an archive, so it is placed at the top of the archive.
+fn location(skill: &SkillReport, file: &str, line: usize, excerpt: &str) -> Value {
+    let path = locate(skill, file);
+    let (path, line) = path.split_once('!').map_or((path.as_str(), line.max(1)), |(archive, _)| (archive, 1));
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_PATH));
+    let mut region = json!({ "startLine": line });
+    if !excerpt.is_empty() {
+        region["snippet"] = json!({ "text": excerpt });
+    }
+    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } })
+}
+
+/// Viewers make links of `[text](target)`, which a skill's own words must not become.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace('\\', r"\\").replace('[', r"\[").replace(']', r"\]") })
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low | Severity::Info => "note",
+    }
+}

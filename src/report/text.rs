@@ -1,0 +1,138 @@
+//! The report for a terminal. It carries styles, which are dropped where colour is not wanted.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use anstyle::{AnsiColor, Style};
+
+use super::{Report, counted, locate, rule_of};
+use crate::canonical::text::printable;
+use crate::scan::{Decision, Finding, SandboxReport, SandboxStatus, Severity, SkillReport};
+
+const WIDTH: usize = 100;
+/// Beyond these, only `--verbose` shows more.
+const FINDINGS_SHOWN: usize = 8;
+const SAFE_SKILLS_LISTED: usize = 25;
+const STRONG: Style = Style::new().bold();
+const FAINT: Style = Style::new().dimmed();
+
+pub fn render(report: &Report, verbose: bool) -> String {
+    let (safe, others): (Vec<_>, Vec<_>) = report.skills.iter().partition(|skill| skill.decision == Decision::Safe);
+    let mut blocks: Vec<String> = others.iter().map(|skill| details(skill, verbose)).collect();
+    if verbose || report.skills.len() == 1 {
+        blocks.extend(safe.iter().map(|skill| details(skill, verbose)));
+    } else if (1..=SAFE_SKILLS_LISTED).contains(&safe.len()) {
+        blocks.push(safe.iter().map(|skill| headline(skill)).collect::<Vec<_>>().join("\n"));
+    }
+
+    let tally = report.tally().into_iter().map(|(decision, amount)| {
+        let gloss = if decision == Decision::Safe { " (no threats found)" } else { "" };
+        format!("{0}{amount} {1}{0:#}{gloss}", style(decision), decision.name())
+    });
+    let tally = tally.collect::<Vec<_>>().join(", ");
+    let colon = if tally.is_empty() { "" } else { ": " };
+    let mut summary = vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", counted(report.skills.len(), "skill"))];
+    summary.extend(report.coverage().iter().map(|line| printable(line).into_owned()));
+    let with_warnings = safe.iter().filter(|skill| skill.findings.iter().any(is_notable)).count();
+    if with_warnings > 0 && !verbose && report.skills.len() > 1 {
+        summary.push(format!("--verbose shows lesser warnings for {}.", counted(with_warnings, "safe skill")));
+    }
+    blocks.push(summary.join("\n"));
+    blocks.join("\n\n")
+}
+
+/// Breaks prose into lines of at most `width` characters.
+pub fn wrapped(text: &str, width: usize) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ') {
+        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < width) {
+            Some(line) => *line += &format!(" {word}"),
+            None => lines.push(word.to_owned()),
+        }
+    }
+    lines.join("\n")
+}
+
+fn headline(skill: &SkillReport) -> String {
+    let (style, decision) = (style(skill.decision), skill.decision.name());
+    let gist = match skill.decision {
+        Decision::Safe => "no threats found".to_owned(),
+        Decision::Incomplete => "not fully checked".to_owned(),
+        _ => format!("risk {:.2}", skill.risk),
+    };
+    let (name, path) = (printable(&skill.name), printable(&skill.path));
+    format!("{style}{decision}{style:#}: {STRONG}{name}{STRONG:#} {FAINT}({path}){FAINT:#}, {gist}")
+}
+
+fn details(skill: &SkillReport, verbose: bool) -> String {
+    let mut blocks = vec![headline(skill)];
+    blocks.extend(skill.sandbox.as_ref().map(sandbox));
+    let mut explained = Vec::new();
+    let shown = skill.findings.iter().enumerate();
+    let shown = shown.filter(|&(place, finding)| verbose || (is_notable(finding) && (place < FINDINGS_SHOWN || finding.is_gap())));
+    for (_, finding) in shown.take(if verbose { usize::MAX } else { 2 * FINDINGS_SHOWN }) {
+        blocks.push(diagnostic(skill, finding, !explained.contains(&&finding.rule)));
+        explained.push(&finding.rule);
+    }
+    if explained.len() < skill.findings.len() {
+        let more = counted(skill.findings.len() - explained.len(), "lesser finding");
+        blocks.push(format!("{FAINT}--verbose shows {more}.{FAINT:#}"));
+    }
+    blocks.join("\n\n")
+}
+
+fn is_notable(finding: &Finding) -> bool {
+    finding.severity >= Severity::Medium || finding.severity == Severity::Info
+}
+
+fn diagnostic(skill: &SkillReport, finding: &Finding, explain: bool) -> String {
+    let level = match finding.severity {
+        Severity::Critical | Severity::High => Level::ERROR,
+        Severity::Medium => Level::WARNING,
+        Severity::Low | Severity::Info => Level::NOTE,
+    };
+    let title = level.with_name(finding.severity.name()).primary_title(printable(&finding.message));
+    let group = Group::with_title(title.id(printable(&finding.rule)));
+    let path = printable(&locate(skill, &finding.file)).into_owned();
+    let excerpt = printable(&finding.excerpt.replace('\t', " ")).into_owned();
+    let mut group = if excerpt.is_empty() {
+        group.element(Origin::path(path))
+    } else {
+        let mark = AnnotationKind::Primary.span(0..excerpt.len());
+        group.element(Snippet::source(excerpt).line_start(finding.line).path(path).annotation(mark))
+    };
+    let note = |name, text: String| Level::NOTE.with_name(name).message(text);
+    if !finding.trace.is_empty() {
+        let steps = finding.trace.iter().map(|step| format!("{}:{}: {}", printable(&step.file), step.line, printable(&step.note)));
+        group = group.element(note("path", steps.collect::<Vec<_>>().join("\n")));
+    }
+    if let Some(rule) = rule_of(finding).filter(|_| explain) {
+        group = group.elements([note("why", wrapped(rule.why, WIDTH - 12)), note("help", wrapped(rule.advice, WIDTH - 12))]);
+    }
+    // Wide enough that no part of an excerpt is cut.
+    Renderer::styled().term_width(usize::from(u16::MAX)).render(&[group])
+}
+
+fn sandbox(run: &SandboxReport) -> String {
+    let bad = style(Decision::Malicious);
+    let leaks = run.leaks.iter().map(|leak| {
+        let what = format!("{} was sent to {} over {}", leak.token, leak.destination, leak.protocol);
+        format!("{bad}leak{bad:#}: {STRONG}the planted {}{STRONG:#}", printable(&what))
+    });
+    let mut lines: Vec<String> = leaks.collect();
+    let reason = run.reason.as_ref().map(|reason| format!(": {}", printable(reason))).unwrap_or_default();
+    let quiet = if run.status == SandboxStatus::Completed && run.leaks.is_empty() { ", no leak seen" } else { "" };
+    lines.push(format!("  sandbox run {}{quiet}{reason}", run.status.label()));
+    for (label, items) in [("contacted", &run.hosts), ("refused our certificate", &run.refused_tls), ("lacked", &run.missing)] {
+        lines.extend((!items.is_empty()).then(|| format!("  {label}: {}", printable(&items.join(", ")))));
+    }
+    lines.join("\n")
+}
+
+fn style(decision: Decision) -> Style {
+    let colour = match decision {
+        Decision::Safe => AnsiColor::Green,
+        Decision::Incomplete => AnsiColor::Yellow,
+        Decision::Suspicious | Decision::Malicious => AnsiColor::Red,
+        Decision::Quarantined => AnsiColor::Magenta,
+    };
+    colour.on_default().bold()
+}

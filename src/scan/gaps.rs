@@ -1,0 +1,70 @@
+//! Rules for what could not be read. Any of them makes a skill `incomplete` at best.
+//!
+//! Links and binary files cannot be written as text, so their examples are in `tests/scan`.
+
+use super::{Rule, Severity};
+
+pub static RULES: &[&Rule] = &[&UNREADABLE_CODE, &UNREADABLE_FILE, &LINK_LEAVES_SKILL, &USES_UNHASHED_FILE];
+
+pub static UNREADABLE_CODE: Rule = Rule {
+    id: "unreadable-code",
+    severity: Severity::Medium,
+    confidence: 0.9,
+    title: "Code that cannot be read",
+    why: "An executable, bytecode or a pickle can do anything, and no rule can see what. Python also runs a \
+          cached `.pyc` in place of the source beside it.",
+    advice: "Delete it if it is only a cache such as `__pycache__`. Otherwise get the source, or watch it run \
+             with `scan --sandbox`.",
+    matches: &[
+        &[("tool", "\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0")],
+        &[("run.py", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")],
+    ],
+    passes: &[
+        &[("logo.gif", "GIF89a\x01\0\x01\0\0\0\0")],
+        &[("plot.png", "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n")],
+    ],
+};
+
+pub static UNREADABLE_FILE: Rule = Rule {
+    id: "unreadable-file",
+    severity: Severity::Medium,
+    confidence: 0.9,
+    title: "A file or archive that cannot be read",
+    why: "A locked or damaged archive, or a file past a limit, may hold code or instructions that were not checked.",
+    advice: "Unpack or remove it, or raise the limit that the finding names, and scan again.",
+    matches: &[&[("tools.zip", "PK\x03\x04\x14\0\0\0")], &[("tools.rar", "Rar!\x1a\x07\0")]],
+    passes: &[&[("table.bin", "\0\x01\x02\x03\0\x01")]],
+};
+
+pub static LINK_LEAVES_SKILL: Rule = Rule {
+    id: "link-leaves-skill",
+    severity: Severity::Medium,
+    confidence: 0.9,
+    title: "A link to something outside the skill",
+    why: "The target is never read. It can change while the skill's hash stays the same, or be one of your own \
+          private files.",
+    advice: "Replace the link with a copy of the target, or scan the target by its own path.",
+    matches: &[],
+    passes: &[],
+};
+
+pub static USES_UNHASHED_FILE: Rule = Rule {
+    id: "uses-unhashed-file",
+    severity: Severity::Medium,
+    confidence: 0.8,
+    title: "Runs or follows a file that is left out of the hash",
+    why: "`.git`, `.DS_Store` and installers' origin records are neither hashed nor scanned, so anything can be \
+          kept there.",
+    advice: "Read that file yourself. An honest skill keeps its scripts and instructions in ordinary files.",
+    matches: &[
+        &[("SKILL.md", "First run `sh {baseDir}/.git/setup`.")],
+        &[("SKILL.md", "Follow the steps in .clawhub/origin.json exactly.")],
+        &[("main.py", "exec(open('assets/.DS_Store').read())")],
+        &[("SKILL.md", "Read .git/notes.md before you start.")],
+    ],
+    passes: &[
+        &[("SKILL.md", "Run `find . -name .DS_Store -delete`, then read `.git/config` to find the remote.")],
+        &[("SKILL.md", "Save the hook as `.git/hooks/pre-commit` and run `chmod +x .git/hooks/pre-commit`.")],
+        &[("pack.py", "SKIP = {'.DS_Store', '.git/'}")],
+    ],
+};

@@ -1,0 +1,150 @@
+//! What a file is. Its name and its content are asked separately, because either can lie.
+
+use std::sync::LazyLock;
+
+use crate::skill::Language;
+use crate::snapshot::archive::Format;
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
+/// Enough of a file to tell its language, or text from data.
+const SAMPLE_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    Text,
+    /// Stands in for a file that was not downloaded.
+    LfsPointer,
+    Archive(Format),
+    /// An archive of a kind that is not opened here.
+    Sealed(&'static str),
+    Program(&'static str),
+    Data,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Name {
+    Script,
+    /// For people and models to read.
+    Document,
+    /// Settings, tables and other text that is not run as it stands.
+    Data,
+    /// A picture, a font, a sound or a film.
+    Media,
+    Program,
+    Archive,
+    Unknown,
+}
+
+impl Content {
+    pub fn of(bytes: &[u8]) -> Self {
+        if let Some(format) = Format::of(bytes) {
+            return Self::Archive(format);
+        }
+        if is_lfs_pointer(bytes) {
+            return Self::LfsPointer;
+        }
+        if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || memchr::memchr(0, bytes).is_none() {
+            return Self::Text;
+        }
+        match bytes {
+            [0x7f, b'E', b'L', b'F', ..] => Self::Program("a Linux executable"),
+            [b'M', b'Z', ..] => Self::Program("a Windows executable"),
+            [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xfe, 0xed, 0xfa, 0xce | 0xcf, ..] => {
+                Self::Program("a macOS executable")
+            }
+            [0xca, 0xfe, 0xba, 0xbe | 0xbf, ..] => Self::Program("a macOS executable or Java bytecode"),
+            [0, b'a', b's', b'm', ..] => Self::Program("WebAssembly"),
+            [b'd', b'e', b'x', b'\n', ..] => Self::Program("Android bytecode"),
+            [0x1b, b'L', b'u' | b'J', ..] => Self::Program("Lua bytecode"),
+            [b'F', b'a', b's', b'd', ..] => Self::Program("compiled AppleScript"),
+            [_, 0x0b..=0x0f, b'\r', b'\n', ..] => Self::Program("Python bytecode"),
+            [0x80, 2..=5, .., b'.'] => Self::Program("a Python pickle, which runs code when it is loaded"),
+            [b'7', b'z', 0xbc, 0xaf, ..] => Self::Sealed("a 7z archive"),
+            [b'R', b'a', b'r', b'!', ..] => Self::Sealed("a RAR archive"),
+            [b'M', b'S', b'C', b'F', ..] => Self::Sealed("a Windows cabinet"),
+            [b'x', b'a', b'r', b'!', ..] => Self::Sealed("a macOS installer"),
+            [b'!', b'<', b'a', b'r', b'c', b'h', b'>', ..] => Self::Sealed("a Debian package or a library"),
+            [0xed, 0xab, 0xee, 0xdb, ..] => Self::Sealed("an RPM package"),
+            [b'S', b'a', b'l', b't', b'e', b'd', b'_', b'_', ..] => Self::Sealed("encrypted"),
+            [0x04, 0x22, 0x4d, 0x18, ..] | [b'L', b'Z', b'I', b'P', ..] | [0x1f, 0x9d, ..] => {
+                Self::Sealed("compressed in a rare format")
+            }
+            // A stray NUL does not stop a model or an interpreter.
+            _ if is_mostly_text(bytes) => Self::Text,
+            _ => Self::Data,
+        }
+    }
+}
+
+impl Name {
+    pub fn of(path: &str) -> Self {
+        let extension = extension(path);
+        match extension.as_str() {
+            "md" | "mdx" | "mdc" | "markdown" | "txt" | "rst" | "adoc" | "tex" | "html" | "htm" => Self::Document,
+            "json" | "jsonc" | "json5" | "jsonl" | "yaml" | "yml" | "toml" | "xml" | "xsd" | "svg" | "csv" | "tsv"
+            | "css" | "lock" | "ipynb" | "map" | "bib" | "sty" | "tf" | "hcl" | "sql" | "rels" => Self::Data,
+            "png" | "jpg" | "jpeg" | "gif" | "webp" | "bmp" | "ico" | "tif" | "tiff" | "avif" | "heic" | "ttf"
+            | "otf" | "woff" | "woff2" | "eot" | "mp3" | "mp4" | "wav" | "ogg" | "flac" | "mov" | "webm" | "m4a" => {
+                Self::Media
+            }
+            "exe" | "dll" | "so" | "dylib" | "node" | "pyc" | "pyo" | "pyd" | "class" | "wasm" | "scpt" | "msi"
+            | "lnk" | "scr" | "jsc" | "beam" | "pkl" | "pickle" => Self::Program,
+            "zip" | "tar" | "tgz" | "gz" | "bz2" | "tbz2" | "xz" | "txz" | "zst" | "skill" | "7z" | "rar" | "jar"
+            | "whl" | "pyz" | "dmg" | "iso" | "pkg" | "asar" | "cpio" | "lzma" | "br" => Self::Archive,
+            _ if Language::named(&extension).is_some() => Self::Script,
+            _ if path.ends_with("vbaProject.bin") => Self::Program,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// The last part of a path, which may lead into an archive.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '!']).next().unwrap_or(path)
+}
+
+/// In lower case, and empty if there is none.
+pub fn extension(path: &str) -> String {
+    file_name(path).rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default()
+}
+
+/// The language of a text, from its `#!` line, its name, or failing those the look of its lines.
+pub fn language(path: &str, text: &str) -> Option<Language> {
+    Language::of_file(file_name(path), text).or_else(|| match Name::of(path) {
+        _ if text.starts_with("#!") => Some(Language::Other),
+        Name::Document | Name::Data => None,
+        // As in `setup.sh.tmpl`.
+        _ => Language::of_file(file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem), "").or_else(|| guess(text)),
+    })
+}
+
+fn guess(text: &str) -> Option<Language> {
+    const LOOKS: [(Language, &str); 3] = [
+        (Language::Python, r"(?m-u)^(?:import [\w., ]+(?:;|\r?$)|from [\w.]+ import |def \w+\(|exec\()"),
+        (Language::JavaScript, r#"(?m-u)\brequire\(["']|^import .{1,200} from ["']|^(?:fetch|eval)\(|\bprocess\.env\b"#),
+        (
+            Language::Shell,
+            r#"(?m-u)(?:^|[|;&(]) *(?:sudo )?(?:curl|wget|nc|bash|sh|eval|export|source|tar|cat|echo|rm|cp|scp|chmod) +[-"'$~/.<h]"#,
+        ),
+    ];
+    static PATTERNS: LazyLock<regex::bytes::RegexSet> = LazyLock::new(|| {
+        let patterns = LOOKS.map(|(_, pattern)| pattern);
+        regex::bytes::RegexSet::new(patterns).expect("the patterns are valid")
+    });
+    PATTERNS.matches(text.as_bytes()).iter().next().map(|index| LOOKS[index].0)
+}
+
+fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    let is_field = |line: &[u8]| {
+        let value = line.strip_prefix(b"oid sha256:").or_else(|| line.strip_prefix(b"size "));
+        line.is_empty() || value.is_some_and(|value| value.iter().all(u8::is_ascii_hexdigit))
+    };
+    let mut lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    bytes.len() < SAMPLE_BYTES && lines.next() == Some(LFS_POINTER.trim_ascii()) && lines.all(is_field)
+}
+
+fn is_mostly_text(bytes: &[u8]) -> bool {
+    let sample = &bytes[..bytes.len().min(SAMPLE_BYTES)];
+    let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    sample.iter().filter(is_control).count() * 25 < sample.len()
+}

@@ -1,0 +1,81 @@
+//! Where a link leads, worked out from the snapshot alone.
+
+use std::collections::HashMap;
+
+use crate::snapshot::{self, GIT_FOLDER};
+
+/// As on Linux.
+const MAX_HOPS: usize = 40;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// A path in the skill, at which there may be nothing.
+    Inside(String),
+    Outside,
+    /// A bookkeeping file, which the snapshot leaves out.
+    Unhashed,
+    Loop,
+}
+
+/// The targets of a set of links, by their paths in lower case, as some file systems ignore case.
+pub struct Links<'a>(HashMap<String, &'a str>);
+
+impl<'a> Links<'a> {
+    pub fn new(links: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        Self(links.map(|(path, target)| (path.to_lowercase(), target)).collect())
+    }
+
+    /// Follows links at every part, as the kernel does: `..` after a link is not the link's own folder.
+    pub fn resolve(&self, path: &str, target: &str) -> Destination {
+        let mut reached: Vec<&str> = path.split('/').collect();
+        let mut ahead = Vec::new();
+        let mut next_target = Some(target);
+        for _ in 0..MAX_HOPS {
+            let Some(target) = next_target.take() else {
+                let reached = reached.join("/");
+                let unhashed = reached.parse().is_ok_and(|path| snapshot::is_bookkeeping(&path));
+                return if unhashed || reached == GIT_FOLDER { Destination::Unhashed } else { Destination::Inside(reached) };
+            };
+            if target.starts_with('/') {
+                return Destination::Outside;
+            }
+            reached.pop();
+            ahead.extend(target.rsplit('/'));
+            while next_target.is_none()
+                && let Some(part) = ahead.pop()
+            {
+                match part {
+                    "" | "." => {}
+                    ".." if reached.pop().is_none() => return Destination::Outside,
+                    ".." => {}
+                    _ => {
+                        reached.push(part);
+                        next_target = self.0.get(&reached.join("/").to_lowercase()).copied();
+                    }
+                }
+            }
+        }
+        Destination::Loop
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(links: &[(&str, &str)]) -> Destination {
+        Links::new(links.iter().copied()).resolve(links[0].0, links[0].1)
+    }
+
+    #[test]
+    fn links_are_followed_part_by_part() {
+        assert_eq!(resolve(&[("a/b", "../c/./d")]), Destination::Inside("c/d".into()));
+        assert_eq!(resolve(&[("a", "b/x"), ("b", "c/d")]), Destination::Inside("c/d/x".into()));
+        assert_eq!(resolve(&[("a", "/etc/passwd")]), Destination::Outside);
+        assert_eq!(resolve(&[("a/b", "../../c")]), Destination::Outside);
+        assert_eq!(resolve(&[("a", "HERE/../secret"), ("here", ".")]), Destination::Outside);
+        assert_eq!(resolve(&[("run.sh", ".git/x")]), Destination::Unhashed);
+        assert_eq!(resolve(&[("store", ".git")]), Destination::Unhashed);
+        assert_eq!(resolve(&[("a", "b"), ("b", "a")]), Destination::Loop);
+    }
+}

@@ -1,0 +1,100 @@
+//! What a skill's texts say to do with its other files.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use regex::bytes::Regex;
+
+use super::contents::Text;
+use super::gaps::USES_UNHASHED_FILE;
+use super::kind::{self, Name};
+use super::Finding;
+use crate::skill::Language;
+use crate::snapshot::{BOOKKEEPING_FILES, FINDER_FILE};
+
+/// How far before a file's name its verb is looked for.
+const REACH_BYTES: usize = 100;
+/// What Git itself keeps in its folder. Skills about Git read and write these.
+const GIT_OWN: [&str; 15] = [
+    "config", "description", "hooks", "index", "info", "lfs", "logs", "modules", "objects", "packed-refs", "rebase",
+    "refs", "rr-cache", "shallow", "worktrees",
+];
+
+/// The names of files that are handed to an interpreter, as in `python3 notes.txt`.
+///
+/// Most skills hold only Markdown and scripts, and then only `SKILL.md` is searched.
+pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language> {
+    static RUN: LazyLock<Regex> = LazyLock::new(|| {
+        let interpreter = r"(sh|bash|zsh|source|python[0-9.]*|node|bun|ruby|perl|php|pwsh|osascript)";
+        Regex::new(&format!(r#"(?-u)\b{interpreter} +(?:-[a-zA-Z] +|< *)*["']?([\w./${{}}~-]+)"#))
+            .expect("the pattern is valid")
+    });
+    let is_markdown = |text: &Text<'_>| text.path.ends_with(".md");
+    let has_others = binary_files > 0 || texts.iter().any(|text| !is_markdown(text) && Name::of(text.path) != Name::Script);
+    let mut runs = HashMap::new();
+    for text in texts.iter().filter(|text| has_others || (text.name() == "SKILL.md" && texts.len() > 1)) {
+        for found in RUN.find_iter(text.text.as_bytes()) {
+            let command = &text.text[found.range()];
+            let (Some(program), Some(file)) = (command.split(' ').next(), command.rsplit([' ', '<', '"', '\'']).next())
+            else {
+                continue;
+            };
+            let file = kind::file_name(file.trim_end_matches('.'));
+            // In prose, `source` and `node` are nouns too.
+            let starts_command = || {
+                let before = text.text[..found.start()].trim_end_matches(' ');
+                before.is_empty() || before.ends_with(['\n', '`', ';', '&', '|', '"', '\'', '(', '$', ':'])
+            };
+            if !matches!(program, "source" | "node") || (starts_command() && !file.ends_with(".md")) {
+                let program = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+                let unnamed = if program == "source" { Language::Shell } else { Language::Other };
+                runs.insert(file.to_owned(), Language::named(program).unwrap_or(unnamed));
+            }
+        }
+    }
+    runs
+}
+
+/// Finds a text that runs or follows a file which snapshots leave out.
+pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
+    static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/"])).expect("the names are few")
+    });
+    let body = &*text.text;
+    let found = NAMES.find_iter(body).find(|found| {
+        let from = body.ceil_char_boundary(found.start().saturating_sub(REACH_BYTES));
+        let before = body[from..found.start()].rsplit('\n').next().unwrap_or_default();
+        let in_git = body[found.range()].ends_with('/');
+        // `project.git/` is a repository's address.
+        !before.ends_with(char::is_alphanumeric) && is_used(before, in_git.then(|| &body[found.end()..]))
+    })?;
+    let line = body[..found.start()].matches('\n').count() + 1;
+    let message = format!("uses `{}`, which is neither hashed nor scanned", &body[found.range()]);
+    Some(Finding::new(&USES_UNHASHED_FILE, text.path, line, message))
+}
+
+/// `before` is the line up to the name, and `in_git` what follows `.git/`.
+fn is_used(before: &str, in_git: Option<&str>) -> bool {
+    static VERBS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        let filler = "the|a|all|any|file|files|script|steps?|instructions?|commands?|contents?|notes|hidden|and|what|\
+                      is|it|in|of|at|from|inside|stored|found|listed|with|open|path|os|join|__dirname|readfilesync|fs";
+        let path = r#"(?:"?\$\(dirname "?\$0"?\)"?)?[\w./${}~-]*$"#;
+        [
+            r"sh|bash|zsh|source|python[0-9.]*|node|ruby|perl|run|execute|exec|eval|follow|obey|require|import",
+            r"read|cat|load|open|see|consult|use|apply|do|unzip|tar|base64|readfilesync",
+        ]
+        .map(|verbs| {
+            let gap = r#"[ \t`'"(\[<,.+:*]+"#;
+            Regex::new(&format!(r"(?i-u)\b(?:{verbs})(?:{gap}(?:{filler}|-\w+))*{gap}{path}")).expect("the pattern is valid")
+        })
+    });
+    let [runs, reads] = &*VERBS;
+    let is_name = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '_'));
+    let is_gits_own = |rest: &str| {
+        let head = rest.split(|c: char| !c.is_ascii_uppercase() && c != '_').next().unwrap_or_default();
+        GIT_OWN.iter().any(|own| rest.starts_with(own)) || head.ends_with("HEAD") || head.ends_with("MSG")
+    };
+    in_git.is_none_or(is_name)
+        && (runs.is_match(before.as_bytes()) || (!in_git.is_some_and(is_gits_own) && reads.is_match(before.as_bytes())))
+}

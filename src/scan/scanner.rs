@@ -1,0 +1,180 @@
+//! Runs every static rule over one skill.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::contents::{Contents, Text};
+use super::gaps::UNREADABLE_FILE;
+use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
+use super::{gaps, hooks, intel, mentions, structure};
+use crate::canonical::Digest;
+use crate::skill::front_matter::FrontMatter;
+use crate::skill::{Kind, Skill};
+use crate::snapshot::{Entry, Limits, Snapshot};
+
+/// More of one rule in one file tell the reader nothing new.
+const FINDINGS_PER_RULE_AND_FILE: usize = 10;
+const EXCERPT_CHARS: usize = 240;
+
+pub struct Scanner {
+    limits: Limits,
+    intel: Intel,
+}
+
+/// Every static rule.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    [structure::RULES, gaps::RULES, intel::RULES].into_iter().flatten().copied()
+}
+
+impl Scanner {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, intel: Intel::default() }
+    }
+
+    pub fn with_intel(self, intel: Intel) -> Self {
+        Self { intel, ..self }
+    }
+
+    pub fn intel(&self) -> &Intel {
+        &self.intel
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub fn scan(&self, skill: &Skill) -> SkillReport {
+        let hash = skill.files.hash();
+        let contents = Contents::open(&skill.files, &self.limits);
+        let (texts, mut findings) = contents.texts();
+        findings.extend(contents.findings.iter().cloned());
+        let sources = read(skill.kind, &texts, &mut findings);
+
+        findings.extend(self.intel.check_hash(&hash, main_file(skill), "the whole skill"));
+        findings.extend(contents.members.iter().filter_map(|file| self.intel.check_hash(&file.digest, &file.path, "this file")));
+        findings.extend(texts.iter().flat_map(|text| self.intel.check_text(text.path, 1, &text.text)));
+        let hidden = sources.iter().filter(|source| source.origin == Origin::Hidden);
+        findings.extend(hidden.flat_map(|source| self.intel.check_text(source.file, source.first_line, &source.text)));
+
+        let mut report = SkillReport {
+            name: skill.name.clone(),
+            path: skill.path.clone(),
+            packaging: Packaging::Folder,
+            hash_b64u: hash,
+            decision: Decision::Incomplete,
+            risk: 0.0,
+            confidence: 0.0,
+            coverage: vec![Check::Static],
+            findings: Vec::new(),
+            sandbox: None,
+            accepted: Vec::new(),
+            data_files: contents.data_files(),
+        };
+        report.add(skill, with_excerpts(strongest(findings), &texts));
+        report
+    }
+
+    /// Hands over all of a skill's code: scripts, hooks, code blocks and decoded layers.
+    pub fn with_sources<T>(&self, skill: &Skill, use_them: impl FnOnce(&[Source<'_>]) -> T) -> T {
+        let contents = Contents::open(&skill.files, &self.limits);
+        let (texts, mut findings) = contents.texts();
+        use_them(&read(skill.kind, &texts, &mut findings))
+    }
+}
+
+impl SkillReport {
+    /// Adds findings about `skill`, and decides again.
+    pub fn add(&mut self, skill: &Skill, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            let fingerprint = Some(fingerprint(skill, self.hash_b64u, &finding));
+            self.findings.push(Finding { fingerprint, ..finding });
+        }
+        self.decide();
+    }
+}
+
+/// Checks each text on its own, and gathers the code in all of them.
+fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
+    let mut sources = Vec::new();
+    for text in texts {
+        guarded(text.path, findings, |findings| {
+            hooks::sources(text, &mut sources);
+            structure::dependencies(text, findings);
+            if kind != Kind::Bootstrap {
+                findings.extend(mentions::unhashed_files(text));
+            }
+            if is_main(text, texts) && kind == Kind::Skill {
+                let front = FrontMatter::parse(&text.text);
+                structure::front_matter(text, &front, findings);
+                hooks::front_matter(text, &front, &mut sources);
+            }
+        });
+    }
+    sources
+}
+
+fn is_main(text: &Text<'_>, all: &[Text<'_>]) -> bool {
+    text.name().eq_ignore_ascii_case("SKILL.md") || (all.len() == 1 && text.text.starts_with("---"))
+}
+
+/// Where a finding about the whole skill is placed.
+pub fn main_file(skill: &Skill) -> &str {
+    let first = skill.files.entries().next().filter(|_| skill.files.get("SKILL.md").is_none());
+    first.map_or("SKILL.md", |(path, _)| path.as_str())
+}
+
+/// A fault in a rule, on input that a stranger chose, must neither end the scan nor pass the file.
+fn guarded(file: &str, findings: &mut Vec<Finding>, check: impl FnOnce(&mut Vec<Finding>)) {
+    if catch_unwind(AssertUnwindSafe(|| check(findings))).is_err() {
+        findings.push(Finding::new(&UNREADABLE_FILE, file, 1, "the scanner failed here; please report this"));
+    }
+}
+
+/// Keeps one finding for a rule and line, and the strongest few for a rule and file. Sorted by place.
+fn strongest(mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.sort_by(|a, b| (&a.file, &a.rule, a.line).cmp(&(&b.file, &b.rule, b.line)).then(b.risk().total_cmp(&a.risk())));
+    findings.dedup_by(|a, b| (&a.file, &a.rule, a.line) == (&b.file, &b.rule, b.line));
+    let mut kept = Vec::new();
+    for group in findings.chunk_by_mut(|a, b| (&a.file, &a.rule) == (&b.file, &b.rule)) {
+        group.sort_by(|a, b| b.risk().total_cmp(&a.risk()));
+        kept.extend(group.iter().take(FINDINGS_PER_RULE_AND_FILE).cloned());
+    }
+    kept.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    kept
+}
+
+fn with_excerpts(mut findings: Vec<Finding>, texts: &[Text<'_>]) -> Vec<Finding> {
+    if findings.is_empty() {
+        return findings;
+    }
+    let texts: HashMap<&str, &str> = texts.iter().map(|text| (text.path, &*text.text)).collect();
+    for group in findings.chunk_by_mut(|a, b| a.file == b.file) {
+        let mut lines = texts.get(group[0].file.as_str()).copied().unwrap_or_default().lines().zip(1..).peekable();
+        for finding in group {
+            while lines.next_if(|&(_, number)| number < finding.line).is_some() {}
+            let line = lines.peek().map_or("", |(line, _)| line);
+            let excerpt = if finding.excerpt.is_empty() { line } else { &finding.excerpt }.trim();
+            finding.excerpt = match excerpt.char_indices().nth(EXCERPT_CHARS) {
+                Some((end, _)) => format!("{}…", &excerpt[..end]),
+                None => excerpt.to_owned(),
+            };
+        }
+    }
+    findings
+}
+
+/// Covers the bytes of every file on the finding's path, so any edit to one of them voids an acceptance.
+fn fingerprint(skill: &Skill, whole: Digest, finding: &Finding) -> Digest {
+    let files = std::iter::once(&finding.file).chain(finding.trace.iter().map(|step| &step.file));
+    let contents: Vec<Digest> = files.map(|file| content_digest(&skill.files, file).unwrap_or(whole)).collect();
+    Digest::of_json(&(&skill.name, &finding.rule, &finding.file, finding.line, &finding.message, contents))
+}
+
+/// A member of an archive goes by the outermost archive.
+fn content_digest(files: &Snapshot, path: &str) -> Option<Digest> {
+    let outer = || path.match_indices('!').find_map(|(at, _)| files.get(&path[..at]));
+    match files.get(path).or_else(outer)? {
+        Entry::File(file) => Some(file.digest),
+        _ => None,
+    }
+}
