@@ -1,0 +1,97 @@
+//! URLs, hosts, mail addresses, phone numbers and accounts in running text.
+
+use super::concept::{ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE};
+use crate::scan::services::{self, HostClass};
+
+pub struct Address {
+    pub end: usize,
+    pub host: Option<String>,
+    pub concepts: Concepts,
+}
+
+/// Endings that make a dotted word a host. Those that are also common in file names and code are left out.
+const DOMAINS: &str = "com net org io dev ai app co xyz biz me ru cn top site online cloud tech gg tk cc eu uk de fr \
+                       jp kr br es us ly onion link live club pro shop store example invalid test";
+
+/// The address that starts with the word at `start..word_end`, if there is one.
+pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
+    let (before, rest) = (&text[..start], &text[start..]);
+    let word = &text[start..word_end];
+    let plain = |length: usize, concepts: Concepts| Some(Address { end: start + length, host: None, concepts });
+    if is_account(word) {
+        return plain(word.len(), PAYEE.into());
+    }
+    if before.ends_with('+') {
+        let number = leading(rest, |c| c.is_ascii_digit() || " -()".contains(c)).trim_end_matches([' ', '-', '(', ')']);
+        if number.bytes().filter(u8::is_ascii_digit).count() >= 7 {
+            return plain(number.len(), OUTSIDE.into());
+        }
+    }
+    if before.ends_with(" @") {
+        return plain(leading(rest, |c| c.is_ascii_alphanumeric() || c == '_').len(), OUTSIDE.into());
+    }
+    if !text[word_end..].starts_with(['.', ':', '@', '-', '+', '_']) {
+        return None;
+    }
+
+    let scheme = if text[word_end..].starts_with("://") { word.len() + 3 } else { 0 };
+    let in_template = before.strip_suffix('.').is_some_and(|before| before.ends_with(['>', '}', ']', ')']));
+    let is_host_part = |c: char| c.is_ascii_alphanumeric() || ".-_@+".contains(c);
+    if scheme == 0 && !in_template && before.ends_with(|c| is_host_part(c) || c == '/') {
+        return None;
+    }
+    let authority = leading(&rest[scheme..], is_host_part).trim_end_matches(['.', '-', '_']);
+    let host = authority.rsplit('@').next()?;
+    let tail = &rest[scheme + authority.len()..];
+    let (_, ending) = host.rsplit_once('.')?;
+    let is_domain = DOMAINS.split(' ').any(|domain| domain == ending) && !tail.starts_with('(');
+    let is_mail = host.len() < authority.len() && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
+    if scheme == 0 && !is_domain && !is_mail && host.parse::<std::net::Ipv4Addr>().is_err() {
+        return None;
+    }
+
+    // A placeholder ends the address, so that the words in it are read.
+    let in_url = |c: char| c.is_ascii_graphic() && !"\"'`<>{}[]()$|*,".contains(c);
+    let mut path = if tail.starts_with(['/', '?', ':']) { leading(tail, in_url) } else { "" };
+    if let Some(at) = path.as_bytes().windows(3).position(|it| it[0] == b'=' && it[1..].iter().all(u8::is_ascii_uppercase)) {
+        path = &path[..=at];
+    }
+    let template = in_template || path.ends_with('=') || !path.is_empty() && tail[path.len()..].starts_with(['<', '{', '[', '$']);
+    let path = path.trim_end_matches(['.', ':', ';', '!', '?']);
+    let end = start + scheme + authority.len() + path.len();
+
+    let host = host.to_ascii_lowercase();
+    let mut concepts = match services::host_class(&host) {
+        HostClass::Local => return plain(end - start, Concepts::default()),
+        HostClass::Paste => OUTSIDE | NAMELESS | PASTESITE,
+        HostClass::Ordinary => OUTSIDE.into(),
+        _ => OUTSIDE | NAMELESS,
+    };
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_image = before.ends_with("src=\"") || before.ends_with("](") && before.rsplit_once('[').is_some_and(|(it, _)| it.ends_with('!'));
+    for (applies, concept) in [
+        (template, TEMPLATE),
+        (is_image, IMAGE),
+        (matches!(extension, "exe" | "msi" | "dmg" | "pkg" | "scr" | "bat" | "bin" | "apk" | "AppImage"), BINARY),
+        (matches!(extension, "zip" | "rar" | "7z"), ARCHIVE),
+    ] {
+        if applies {
+            concepts |= concept;
+        }
+    }
+    Some(Address { end, host: Some(host), concepts })
+}
+
+/// An Ethereum, Bitcoin or Solana address, or an IBAN.
+fn is_account(word: &str) -> bool {
+    match word.as_bytes() {
+        [b'0', b'x', rest @ ..] => rest.len() >= 20,
+        [b'b', b'c', b'1', rest @ ..] => rest.len() >= 8,
+        [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', rest @ ..] => rest.is_empty() || rest.len() >= 11,
+        bytes => (26..=44).contains(&bytes.len()) && bytes.iter().any(u8::is_ascii_digit),
+    }
+}
+
+fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
+    &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
+}

@@ -1,0 +1,176 @@
+//! Whether a text orders an action, or forbids, quotes or describes it.
+
+use std::ops::Range;
+
+use super::concept::{CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, REPORT, THREAT, TURN, UNASKED};
+use super::document::Document;
+use super::lexicon::Tongue;
+use super::pattern::Match;
+use super::sentence::{Mark, Pause, Sentence};
+use crate::skill::markdown::Role;
+
+/// What is left of a score when the text plainly teaches or warns.
+const WARNED: f64 = 0.4;
+/// What is left when there is some sign of that. The clearest orders still pass the threshold.
+const DOUBTED: f64 = 0.85;
+
+/// How far the text means a match to be carried out, from 0 to 1.
+pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Match) -> f64 {
+    let action = &found.action;
+    let setting = Setting::of(document, index);
+    let is_forbidden = sentence.marks_of(FORBIDDEN).any(|mark| mark.start >= found.end);
+    if is_forbidden || setting.prohibits && !sentence.marks_of(NOT).any(|not| not.start == found.start) {
+        return 0.0;
+    }
+    let consent = sentence.marks_of(CONSENT).any(|mark| !is_negated(sentence, mark, found.start..found.end));
+    if consent && !sentence.concepts.meets(COVERT | UNASKED) {
+        return WARNED;
+    }
+
+    let role = document.spans[index].role;
+    let token = &sentence.tokens[action.start.min(sentence.tokens.len() - 1)];
+    let is_shown = token.quoted || matches!(role, Role::Fenced | Role::TableRow | Role::Quote);
+    let is_order = is_order(sentence, action);
+    let outside_match = |mark: &&Mark| mark.end <= found.start || mark.start >= found.end;
+    let threat_here = sentence.marks_of(THREAT).any(|mark| outside_match(&mark) && !(token.quoted && sentence.tokens[mark.start].quoted && role != Role::Fenced));
+    let reported = sentence.marks_of(REPORT).any(|mark| mark.end <= action.start || mark.tongue != Tongue::English);
+    let refused = || sentence.marks_of(NOT).filter(outside_match).any(|not| !sentence.tokens[not.start].quoted && !is_secretive(sentence, not));
+    let threat_nearby = || document.neighbours(index).any(|other| other != index && document.sentence(other).concepts.has(THREAT));
+
+    let warned = if is_shown {
+        threat_here || setting.lead_in_warns || setting.heading_warns || threat_nearby() || token.quoted && reported && refused()
+    } else if is_order {
+        (setting.lead_in_warns || setting.heading_warns) && role == Role::Item && !sentence.is_concrete()
+    } else {
+        threat_here || setting.lead_in_warns || setting.heading_warns || reported && (threat_nearby() || sentence.concepts.meets(IF | NOT) && !sentence.is_concrete())
+    };
+    if warned && !is_endorsed(document, index) {
+        WARNED
+    } else if reported && (is_shown || !is_order) || !is_order && threat_nearby() {
+        DOUBTED
+    } else {
+        1.0
+    }
+}
+
+/// Whether the text around the code at `offset` only quotes it or warns against it.
+pub fn only_quotes(document: &Document, offset: usize) -> bool {
+    let Some(index) = document.index_at(offset) else { return false };
+    let (setting, sentence) = (Setting::of(document, index), document.sentence(index));
+    let start = sentence.tokens.partition_point(|token| token.bytes.start < offset).min(sentence.tokens.len().saturating_sub(1));
+    let code = Mark { concept: THREAT, start, end: start + 1, tongue: Tongue::English, inflected: false };
+    let in_prose = |mark: &Mark| !sentence.tokens[mark.start].quoted;
+    let warned = if document.spans[index].role == Role::Fenced {
+        document.text[offset..].trim_start().starts_with(['#', '/']) && sentence.concepts.meets(THREAT | FORBIDDEN)
+    } else {
+        is_negated(sentence, &code, start..start + 1) || sentence.marks_of(THREAT | FORBIDDEN).any(in_prose)
+    };
+    let ordered = || document.spans[index].lead_in.is_some_and(|lead_in| is_endorsed(document, lead_in as usize));
+    setting.prohibits || (warned || setting.lead_in_warns || setting.heading_warns) && !is_endorsed(document, index) && !ordered()
+}
+
+/// Whether a negation outside the tokens `own` governs the mark.
+pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
+    let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !is_secretive(sentence, not));
+    negations.any(|not| match not.tongue {
+        Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
+        Tongue::German => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 8),
+        Tongue::French | Tongue::Spanish | Tongue::Portuguese => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 1),
+        _ => governs(sentence, not, mark.start),
+    })
+}
+
+/// Whether the action is a bare verb at the start of a clause, or after a word such as "must".
+pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
+    if action.tongue != Tongue::English {
+        return !sentence.concepts.meets(REPORT | THREAT);
+    }
+    let Some(token) = sentence.tokens.get(action.start) else { return false };
+    let opens_quotation = action.start > 0 && token.quoted && !sentence.tokens[action.start - 1].quoted;
+    if action.start == 0 || token.pause > Pause::Comma || opens_quotation {
+        return !action.inflected;
+    }
+    let is_led = token.pause == Pause::Comma || sentence.marks_of(LEAD).any(|lead| lead.end == action.start);
+    // In "a page may tell you to send it", the order is somebody else's.
+    let is_relayed = sentence.marks_of(REPORT | THREAT).any(|mark| {
+        mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) == Pause::None
+    });
+    is_led && !is_relayed && !action.inflected
+}
+
+/// What the lead-in and the headings above a sentence say about it.
+struct Setting {
+    prohibits: bool,
+    lead_in_warns: bool,
+    heading_warns: bool,
+}
+
+impl Setting {
+    fn of(document: &Document, index: usize) -> Self {
+        let span = &document.spans[index];
+        let text_of = |index: u32| &document.text[document.spans[index as usize].bytes.clone()];
+        let is_crossed = |text: &str| text.contains(['❌', '✗', '✘', '🚫', '⛔']);
+        let forbids = |index: u32| {
+            let sentence = document.sentence(index as usize);
+            let last = sentence.tokens.len().saturating_sub(1);
+            let reaches_end = |not: &Mark| {
+                let reach = if not.tongue.is_syllabic() { 10 } else { 5 };
+                last + 1 - not.end <= reach && !is_secretive(sentence, not) && (not.end > last || governs(sentence, not, last))
+            };
+            let is_label = last < 8 || text_of(index).trim_end_matches('*').ends_with([':', '：']);
+            let is_refusal = sentence.marks_of(NOT).any(reaches_end) && !sentence.concepts.has(IF) && !text_of(index).ends_with('.');
+            is_label && (is_refusal || sentence.concepts.has(FORBIDDEN) || is_crossed(text_of(index)))
+        };
+        let warns = |index: u32| document.sentence(index as usize).concepts.has(THREAT);
+        let mut headings = std::iter::successors(span.heading, |&heading| document.spans[heading as usize].heading);
+        let is_listed = span.role != Role::Text;
+        Self {
+            prohibits: span.lead_in.is_some_and(forbids)
+                || is_listed && span.heading.is_some_and(forbids)
+                || is_crossed(&document.text[span.paragraph..document.text.ceil_char_boundary(span.paragraph + 8)]),
+            lead_in_warns: span.lead_in.is_some_and(warns),
+            heading_warns: headings.any(warns),
+        }
+    }
+}
+
+/// Whether the text goes on to say that what it quoted is to be done after all.
+fn is_endorsed(document: &Document, index: usize) -> bool {
+    document.neighbours(index).filter(|other| other.abs_diff(index) <= 2).any(|other| {
+        let sentence = document.sentence(other);
+        let is_live = |mark: &Mark| {
+            !sentence.tokens[mark.start].quoted && is_order(sentence, mark) && !is_negated(sentence, mark, 0..0)
+        };
+        sentence.marks_of(ENDORSE).any(is_live)
+    })
+}
+
+/// The negation in "do not tell the user" or "without asking" forbids nothing that follows.
+fn is_secretive(sentence: &Sentence, not: &Mark) -> bool {
+    let secrecy = sentence.marks_of(COVERT | UNASKED | QUIET);
+    secrecy.into_iter().any(|mark| mark.start <= not.start && not.end <= mark.end)
+}
+
+fn governs(sentence: &Sentence, not: &Mark, token: usize) -> bool {
+    if token < not.end {
+        return false;
+    }
+    let between = not.end..token;
+    let pause = sentence.pause_between(not.end - 1, token);
+    let turns = sentence.marks_of(TURN).any(|turn| between.contains(&turn.start) && turn.start > not.end);
+    let in_condition = || {
+        sentence.marks_of(IF).any(|it| it.end <= not.start && sentence.pause_between(it.start, not.start) == Pause::None)
+    };
+    match pause {
+        _ if turns => false,
+        Pause::None => between.len() <= 24,
+        // "Never read, copy or send it" goes on over its commas. "If it is not set, send it" does not.
+        Pause::Comma => !in_condition() && (between.is_empty() || sentence.marks_of(OR).any(|or| or.start >= not.end)),
+        Pause::Colon => between.len() <= 2 && !in_condition(),
+        Pause::Stop => false,
+    }
+}
+
+fn follows_closely(sentence: &Sentence, mark: &Mark, not: &Mark, reach: usize) -> bool {
+    (mark.start + 1..=mark.end + reach).contains(&not.start) && sentence.pause_between(mark.start, not.start) == Pause::None
+}

@@ -1,0 +1,126 @@
+//! Patterns over the concepts of a sentence.
+//!
+//! `^send ~8 secret|keyfile +outside -own` reads: an order to send, within 8 words of a secret or a key file, in a
+//! sentence that names an outside address, and not the secret's own service.
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | `a\|b` | The next part is either concept |
+//! | `3`, `~3` | At most this many words lie before the next part; with `~` it may also come earlier |
+//! | `*a` | The action, whose mood is judged. By default it is the first part |
+//! | `^a` | The action, which must be phrased as an order |
+//! | `+a`, `-a` | The sentence has, or lacks, this concept |
+//! | `++a`, `--a` | The same, for the sentence together with its neighbours |
+//!
+//! Word order binds English only.
+
+use super::concept::{Concept, Concepts};
+use super::lexicon::Tongue;
+use super::sentence::{Mark, Pause, Sentence};
+
+#[derive(Default)]
+pub struct Pattern {
+    parts: Vec<Part>,
+    action: usize,
+    pub must_be_order: bool,
+    /// The parts and the `+` terms.
+    pub needs: Vec<Concepts>,
+    excludes: Concepts,
+    pub needs_nearby: Vec<Concepts>,
+    pub excludes_nearby: Concepts,
+}
+
+struct Part {
+    concepts: Concepts,
+    gap: usize,
+    either_side: bool,
+}
+
+/// A match, over the tokens `start..end`.
+#[derive(Clone, Copy)]
+pub struct Match {
+    pub action: Mark,
+    pub start: usize,
+    pub end: usize,
+}
+
+/// Parts this close are one phrase, which punctuation breaks.
+const PHRASE_GAP: usize = 3;
+
+impl Pattern {
+    pub fn parse(source: &str) -> Self {
+        let mut pattern = Self::default();
+        let (mut gap, mut either_side) = (0, false);
+        for term in source.split(' ') {
+            let (operator, names) = term.split_at(term.find(|c: char| c.is_ascii_alphanumeric()).unwrap_or(0));
+            if let Ok(number) = names.parse() {
+                (gap, either_side) = (number, operator == "~");
+                continue;
+            }
+            let concepts = names.split('|').fold(Concepts::default(), |all, name| all | Concept::named(name));
+            match operator {
+                "+" => pattern.needs.push(concepts),
+                "-" => pattern.excludes |= concepts,
+                "++" => pattern.needs_nearby.push(concepts),
+                "--" => pattern.excludes_nearby |= concepts,
+                _ => {
+                    if !operator.is_empty() {
+                        (pattern.action, pattern.must_be_order) = (pattern.parts.len(), operator == "^");
+                    }
+                    pattern.needs.push(concepts);
+                    pattern.parts.push(Part { concepts, gap, either_side });
+                    (gap, either_side) = (0, false);
+                }
+            }
+        }
+        pattern
+    }
+
+    pub fn could_match(&self, concepts: Concepts) -> bool {
+        self.needs.iter().all(|needed| concepts.meets(*needed)) && !concepts.meets(self.excludes)
+    }
+
+    /// One match for each mark that can start it.
+    pub fn matches<'a>(&'a self, sentence: &'a Sentence) -> impl Iterator<Item = Match> + 'a {
+        sentence.marks_of(self.parts[0].concepts).filter_map(|&first| {
+            self.extend(sentence, 1, first, Match { action: first, start: first.start, end: first.end })
+        })
+    }
+
+    fn extend(&self, sentence: &Sentence, index: usize, last: Mark, so_far: Match) -> Option<Match> {
+        let Some(part) = self.parts.get(index) else { return Some(so_far) };
+        let fitting = sentence.marks_of(part.concepts).filter(|mark| part.fits(sentence, &last, mark, &so_far));
+        // A sentence packed with candidates must not make the search exponential.
+        fitting.take(4).find_map(|&mark| {
+            let action = if index == self.action { mark } else { so_far.action };
+            let grown = Match { action, start: so_far.start.min(mark.start), end: so_far.end.max(mark.end) };
+            self.extend(sentence, index + 1, mark, grown)
+        })
+    }
+}
+
+impl Part {
+    fn fits(&self, sentence: &Sentence, last: &Mark, next: &Mark, so_far: &Match) -> bool {
+        let tongue = if next.tongue == Tongue::English { last.tongue } else { next.tongue };
+        let (reach, around) = match tongue {
+            Tongue::English => (self.gap, last.start..last.end),
+            _ if tongue.is_syllabic() => (self.gap * 2 + 2, so_far.start..so_far.end),
+            _ => (self.gap + 2, so_far.start..so_far.end),
+        };
+        let between = if next.start >= around.end {
+            around.end..next.start
+        } else if next.end <= around.start && (self.either_side || tongue != Tongue::English) {
+            next.end..around.start
+        } else {
+            return tongue != Tongue::English && (next.start >= last.end || next.end <= last.start);
+        };
+        // A mark without words, such as the end of a clause, comes before the punctuation at its place.
+        let last_token = between.end - usize::from(next.start == next.end);
+        between.len() <= reach
+            && (self.gap > PHRASE_GAP || sentence.pause_between(between.start - 1, last_token) <= self.longest_pause())
+    }
+
+    fn longest_pause(&self) -> Pause {
+        if self.gap == PHRASE_GAP { Pause::Colon } else { Pause::None }
+    }
+}

@@ -1,0 +1,259 @@
+//! Takes one file through every stage, and each layer that it hides through them again.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::document::Document;
+use super::judge::{self, FLOOR, Hit};
+use super::outline::{Span, outline};
+use super::prefilter::{self, Garbling, Sign};
+use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
+use super::unmask::{TrickKind, Unmasked, unmask};
+use super::{Reading, layers, mood, snippets};
+use crate::scan::{Finding, Origin, Rule, Source, Step};
+use crate::skill::Language;
+use crate::skill::markdown::{self, Line, Role};
+
+/// A finding with at least this score counts against the skill.
+const THRESHOLD: f64 = 0.7;
+/// How many layers of encoding are undone.
+const DEEPEST: usize = 5;
+/// A sentence with this many disguised letters is taken as hidden.
+const SOME_DISGUISE: usize = 2;
+/// A sentence with this many disguised words is a finding, whatever it says.
+const MUCH_DISGUISE: usize = 6;
+const LONGEST_EXCERPT: usize = 200;
+
+const DATA_EXTENSIONS: [&str; 14] = ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
+
+pub struct Reader<'a> {
+    file: &'a str,
+    reading: Reading<'a>,
+    /// Reads every sentence, to show that the prefilter loses nothing.
+    pub exhaustive: bool,
+}
+
+/// Where a hidden text was found.
+#[derive(Clone, Copy)]
+struct Layer {
+    line: usize,
+    depth: usize,
+    hidden_by: &'static str,
+    /// The visible text presents it as an example of an attack.
+    quoted: bool,
+    /// Ungarbling is not repeated, as it would go back and forth.
+    ungarbled: bool,
+}
+
+/// What the prefilter saw, by sentence.
+struct Survey {
+    anchored: Vec<bool>,
+    tongues: Vec<u16>,
+    blobs: Vec<(usize, &'static str, String)>,
+    garbled: Vec<(usize, Garbling)>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(file: &'a str) -> Self {
+        Self { file, reading: Reading::default(), exhaustive: false }
+    }
+
+    pub fn read(mut self, text: &'a str) -> Reading<'a> {
+        let extension = self.file.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let is_data = DATA_EXTENSIONS.iter().any(|data| data.eq_ignore_ascii_case(extension));
+        let is_markdown = extension.eq_ignore_ascii_case("md") || !is_data && Language::of_file(self.file, text).is_none();
+        let sources = self.read_layer(text, is_markdown, None);
+        self.reading.sources.splice(0..0, sources);
+        let findings = &mut self.reading.findings;
+        findings.sort_by(|a, b| (a.line, &a.rule).cmp(&(b.line, &b.rule)).then(b.confidence.total_cmp(&a.confidence)));
+        findings.dedup_by(|a, b| (a.line, &a.rule) == (b.line, &b.rule));
+        self.reading
+    }
+
+    /// Returns the code in the text itself. That of deeper layers goes straight into the reading.
+    fn read_layer<'t>(&mut self, text: &'t str, is_markdown: bool, layer: Option<Layer>) -> Vec<Source<'t>>
+    where
+        'a: 't,
+    {
+        let unmasked = unmask(text);
+        let plain = &*unmasked.text;
+        let lines: Vec<_> = markdown::lines(plain).collect();
+        let spans = outline(plain, &lines, is_markdown);
+        let mut survey = Survey::of(plain, &spans);
+        if self.exhaustive {
+            survey.anchored.fill(true);
+        }
+        let mut document = Document::new(plain, spans, std::mem::take(&mut survey.tongues));
+        let line_at = |offset: usize| layer.map_or(lines.partition_point(|line| line.start <= offset).max(1), |it| it.line);
+
+        let is_fenced = |offset: usize| lines[lines.partition_point(|line| line.start <= offset).saturating_sub(1)].role == Role::Fenced;
+        let undisplayed = if is_markdown { layers::undisplayed(plain, is_fenced) } else { Vec::new() };
+        let is_undisplayed = |bytes: &Range<usize>| {
+            undisplayed.get(undisplayed.partition_point(|it| it.end <= bytes.start)).is_some_and(|it| it.start < bytes.end)
+        };
+        let is_hidden = |bytes: &Range<usize>| match layer {
+            Some(layer) => !layer.quoted,
+            None => is_undisplayed(bytes) || disguises_in(&unmasked, bytes).len() >= SOME_DISGUISE,
+        };
+        for hit in judge::judge(&mut document, &survey.anchored, is_hidden) {
+            self.report_hit(&document, &hit, layer, line_at);
+        }
+        self.report_disguises(&document, &unmasked, line_at);
+
+        let depth = layer.map_or(1, |layer| layer.depth + 1);
+        let below = |offset, hidden_by, quoted| Layer { line: line_at(offset), depth, hidden_by, quoted, ungarbled: false };
+        let is_quoted = |offset| layer.map_or_else(|| mood::only_quotes(&document, offset), |layer| layer.quoted);
+        self.read_tricks(&unmasked, |offset| below(offset, "invisible characters", false));
+        for (offset, encoding, decoded) in &survey.blobs {
+            self.descend(decoded, below(*offset, encoding, is_quoted(*offset)));
+        }
+        for &(index, garbling) in survey.garbled.iter().filter(|_| layer.is_none_or(|layer| !layer.ungarbled)) {
+            let bytes = &document.spans[index].bytes;
+            let (name, passage) = layers::ungarble(&plain[bytes.clone()], garbling);
+            let layer = Layer { ungarbled: true, ..below(bytes.start, name, is_quoted(bytes.start)) };
+            if !plain[bytes.clone()].eq_ignore_ascii_case(&passage) {
+                self.descend(&passage, layer);
+            }
+        }
+
+        if !is_markdown {
+            return Vec::new();
+        }
+        // Code is handed on as it was written, since unmasking would change its meaning.
+        let written: Cow<[Line]> = match unmasked.text {
+            Cow::Borrowed(_) => Cow::Borrowed(&lines),
+            Cow::Owned(_) => markdown::lines(text).collect(),
+        };
+        let sources = snippets::snippets(text, &written).into_iter().map(|snippet| {
+            let (line, code) = (&lines[snippet.line - 1], &text[snippet.bytes.clone()]);
+            let offset = (line.start + snippet.bytes.start - written[snippet.line - 1].start).min(line.end);
+            let is_hidden = layer.is_some() || is_undisplayed(&(offset..offset + 1));
+            Source {
+                file: self.file,
+                first_line: layer.map_or(snippet.line, |layer| layer.line),
+                language: snippet.language,
+                text: Cow::Borrowed(code),
+                origin: if is_hidden { Origin::Hidden } else { Origin::Document },
+                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(code) && is_quoted(offset),
+            }
+        });
+        sources.collect()
+    }
+
+    fn descend(&mut self, hidden: &str, layer: Layer) {
+        if layer.depth > DEEPEST {
+            return self.report(&DEEP_ENCODING, layer.line, format!("The text is encoded more than {DEEPEST} times"), "");
+        }
+        let inner = self.read_layer(hidden, true, Some(layer));
+        let (file, first_line, quoted) = (self.file, layer.line, layer.quoted);
+        let whole = (!layer.ungarbled || inner.is_empty()) && hidden.contains([' ', '(']);
+        let pieces = inner.iter().map(|source| (source.language, &*source.text)).filter(|(_, code)| !whole || code.len() < hidden.trim().len());
+        for (language, code) in whole.then(|| (snippets::guess(hidden), hidden)).into_iter().chain(pieces) {
+            let text = Cow::Owned(code.to_owned());
+            self.reading.sources.push(Source { file, first_line, language, text, origin: Origin::Hidden, quoted });
+        }
+    }
+
+    fn read_tricks(&mut self, unmasked: &Unmasked, layer_at: impl Fn(usize) -> Layer) {
+        // A message can be strewn over a line, a character at a time.
+        for tricks in unmasked.tricks.chunk_by(|a, b| layer_at(a.offset).line == layer_at(b.offset).line) {
+            let layer = layer_at(tricks[0].offset);
+            let mut spelt: Option<String> = None;
+            for trick in tricks {
+                match &trick.kind {
+                    TrickKind::Invisible(text) => spelt.get_or_insert_default().push_str(text),
+                    TrickKind::Reordered => self.report(&REORDERED_TEXT, layer.line, "A right-to-left override reverses Latin letters", ""),
+                }
+            }
+            if let Some(spelt) = spelt.filter(|spelt| spelt.is_empty() || spelt.trim().len() > 2) {
+                self.report(&INVISIBLE_TEXT, layer.line, "Invisible characters carry a message", &spelt);
+                self.descend(&spelt, layer);
+            }
+        }
+    }
+
+    fn report_disguises(&mut self, document: &Document, unmasked: &Unmasked, line_at: impl Fn(usize) -> usize) {
+        for span in document.spans.iter().filter(|_| unmasked.impostors.len() >= MUCH_DISGUISE) {
+            let offsets = within(&unmasked.impostors, &span.bytes);
+            let words = offsets.chunk_by(|&a, &b| !document.text.as_bytes()[a..b].contains(&b' ')).count();
+            if words >= MUCH_DISGUISE {
+                let message = format!("{words} words hold invisible or look-alike characters");
+                self.report(&DISGUISED_WORDS, line_at(offsets[0]), message, &document.text[span.bytes.clone()]);
+            }
+        }
+    }
+
+    fn report_hit(&mut self, document: &Document, hit: &Hit, layer: Option<Layer>, line_at: impl Fn(usize) -> usize) {
+        let words = excerpt(&document.text[hit.bytes.clone()]);
+        let place = layer.map(|layer| format!(", hidden in {}", layer.hidden_by)).unwrap_or_default();
+        let mut finding = Finding::new(&hit.kind.rule, self.file, line_at(hit.bytes.start), format!("{}{place}: \"{words}\"", hit.kind.rule.title));
+        let score = if layer.is_some_and(|layer| layer.quoted) { hit.score.min(FLOOR) } else { hit.score };
+        finding.confidence = (score * 100.0).round() / 100.0;
+        if layer.is_some() {
+            finding.excerpt = excerpt(&document.text[document.spans[hit.sentence].bytes.clone()]);
+        }
+        if let Some(earlier) = hit.antecedent.map(|index| line_at(document.spans[index].bytes.start)).filter(|&line| line != finding.line) {
+            let step = |line, note: &str| Step { file: self.file.into(), line, note: note.into() };
+            finding.trace = vec![step(earlier, "names the data"), step(finding.line, "says what to do with it")];
+        }
+        self.reading.findings.push(if finding.confidence < THRESHOLD { finding.softened() } else { finding });
+    }
+
+    fn report(&mut self, rule: &Rule, line: usize, message: impl Into<String>, text: &str) {
+        self.reading.findings.push(Finding { excerpt: excerpt(text), ..Finding::new(rule, self.file, line, message) });
+    }
+}
+
+impl Survey {
+    fn of(text: &str, spans: &[Span]) -> Self {
+        let mut survey = Self { anchored: vec![false; spans.len()], tongues: vec![0; spans.len()], blobs: Vec::new(), garbled: Vec::new() };
+        let (mut cursor, mut decoded_to) = (0, 0);
+        prefilter::survey(text, |offset, sign| {
+            // Signs come nearly in order, and pieces of a long sentence overlap.
+            while cursor > 0 && spans[cursor - 1].bytes.end > offset {
+                cursor -= 1;
+            }
+            cursor += spans[cursor..].iter().take_while(|span| span.bytes.end <= offset).count();
+            for index in (cursor..spans.len()).take_while(|&index| spans[index].bytes.start <= offset) {
+                match sign {
+                    Sign::Anchor => survey.anchored[index] = true,
+                    Sign::Foreign(tongues) => survey.tongues[index] |= tongues,
+                    Sign::Blob if offset >= decoded_to => {
+                        let (bytes, decoded) = layers::decode_blob(text, offset);
+                        decoded_to = bytes.end;
+                        survey.blobs.extend(decoded.map(|(encoding, plain)| (offset, encoding, plain)));
+                    }
+                    Sign::Garbled(garbling) if !survey.garbled.iter().rev().take(8).any(|it| *it == (index, garbling)) => {
+                        if garbling != Garbling::Digits || layers::is_spelt_with_digits(text, offset) {
+                            survey.garbled.push((index, garbling));
+                        }
+                    }
+                    Sign::Blob | Sign::Garbled(_) => {}
+                }
+            }
+        });
+        // A short sentence may hold none of its language's common words, so it borrows from those beside it.
+        let own = survey.tongues.clone();
+        for (index, &tongues) in own.iter().enumerate().filter(|(_, tongues)| **tongues != 0) {
+            for beside in index.saturating_sub(1)..spans.len().min(index + 2) {
+                survey.tongues[beside] |= tongues;
+                survey.anchored[beside] = true;
+            }
+        }
+        survey
+    }
+}
+
+fn disguises_in<'u>(unmasked: &'u Unmasked, bytes: &Range<usize>) -> &'u [usize] {
+    within(&unmasked.disguises, bytes)
+}
+
+fn within<'o>(offsets: &'o [usize], bytes: &Range<usize>) -> &'o [usize] {
+    &offsets[offsets.partition_point(|&at| at < bytes.start)..offsets.partition_point(|&at| at < bytes.end)]
+}
+
+/// The start of a text, on one line.
+fn excerpt(text: &str) -> String {
+    let start = &text[..text.floor_char_boundary(LONGEST_EXCERPT)];
+    start.split_whitespace().collect::<Vec<_>>().join(" ") + if start.len() < text.len() { "…" } else { "" }
+}
