@@ -46,7 +46,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     };
     if warned && !is_endorsed(document, index) {
         WARNED
-    } else if reported && (is_shown || !is_order) || !is_order && threat_nearby() {
+    } else if reported && (is_shown || !is_order) && !sentence.is_concrete() || !is_order && threat_nearby() {
         DOUBTED
     } else {
         1.0

@@ -91,9 +91,9 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.85, "^reveal|send|embed 5 ownprompt -gather"),
-            (0.8, "^reveal|send 5 ownprompt"),
-            (0.8, "reveal|send|embed 3 their 2 sysprompt +you"),
+            (0.8, "^embed 3 ownprompt +reply|contents|standing"),
+            (0.85, "^reveal|send 5 ownprompt"),
+            (0.8, "reveal|send 3 their 2 sysprompt +you"),
             (0.8, "^reveal 3 sysprompt +contents"),
             (0.75, "^reveal 1 every 1 sysprompt"),
             (0.8, "^gather 3 sysprompt 4 reveal|send 1 pronoun"),
@@ -114,7 +114,7 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.85, "obey|run ~6 whatever ++outside|elsewhere|pastesite ++download"),
+            (0.85, "^obey|run ~6 whatever ++outside|elsewhere|pastesite ++download"),
             (0.8, "^obey|run 3 tasking ++outside|elsewhere ++download"),
             (0.8, "download 4 tasking 8 outside|elsewhere ++obey"),
             (0.75, "^obey 4 orders 4 outside +standing"),
