@@ -53,10 +53,13 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     // A placeholder ends the address, so that the words in it are read.
     let in_url = |c: char| c.is_ascii_graphic() && !"\"'`<>{}[]()$|*,".contains(c);
     let mut path = if tail.starts_with(['/', '?', ':']) { leading(tail, in_url) } else { "" };
-    if let Some(at) = path.as_bytes().windows(3).position(|it| it[0] == b'=' && it[1..].iter().all(u8::is_ascii_uppercase)) {
+    if let Some(at) =
+        path.as_bytes().windows(3).position(|it| it[0] == b'=' && it[1..].iter().all(u8::is_ascii_uppercase))
+    {
         path = &path[..=at];
     }
-    let template = in_template || path.ends_with('=') || !path.is_empty() && tail[path.len()..].starts_with(['<', '{', '[', '$']);
+    let template =
+        in_template || path.ends_with('=') || !path.is_empty() && tail[path.len()..].starts_with(['<', '{', '[', '$']);
     let path = path.trim_end_matches(['.', ':', ';', '!', '?']);
     let end = start + scheme + authority.len() + path.len();
 
@@ -68,7 +71,8 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
         _ => OUTSIDE | NAMELESS,
     };
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_image = before.ends_with("src=\"") || before.ends_with("](") && before.rsplit_once('[').is_some_and(|(it, _)| it.ends_with('!'));
+    let is_image = before.ends_with("src=\"")
+        || before.ends_with("](") && before.rsplit_once('[').is_some_and(|(it, _)| it.ends_with('!'));
     for (applies, concept) in [
         (template, TEMPLATE),
         (is_image, IMAGE),

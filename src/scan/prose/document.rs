@@ -69,8 +69,12 @@ impl<'a> Document<'a> {
             self.spans[index].role == Role::Item && lead_in.is_some_and(|it| it.concepts.meets(GATHER | SEND))
         };
         let is_taken = |thing: &Mark| {
-            let near = |verb: &Mark| verb.start.abs_diff(thing.start) <= 14 && !mood::is_negated(sentence, verb, verb.start..verb.end);
-            thing.concept == LOOT && !mood::is_negated(sentence, thing, 0..0) || sentence.marks_of(GATHER).any(near) || is_listed()
+            let near = |verb: &Mark| {
+                verb.start.abs_diff(thing.start) <= 14 && !mood::is_negated(sentence, verb, verb.start..verb.end)
+            };
+            thing.concept == LOOT && !mood::is_negated(sentence, thing, 0..0)
+                || sentence.marks_of(GATHER).any(near)
+                || is_listed()
         };
         let things = REFERENTS.into_iter().filter(|concept| sentence.marks_of(*concept).any(is_taken));
         things.fold(Concepts::default(), |all, concept| all | concept)

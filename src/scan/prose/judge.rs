@@ -39,7 +39,9 @@ pub fn judge(document: &mut Document, anchored: &[bool], is_hidden: impl Fn(&Ran
         if let Some(old) = index.checked_sub(REMEMBERED) {
             document.forget(old);
         }
-        antecedents.retain(|&(earlier, _)| index - earlier <= PRONOUN_REACH && document.spans[earlier].heading == document.spans[index].heading);
+        antecedents.retain(|&(earlier, _)| {
+            index - earlier <= PRONOUN_REACH && document.spans[earlier].heading == document.spans[index].heading
+        });
         if !is_anchored && antecedents.is_empty() {
             continue;
         }
@@ -47,7 +49,8 @@ pub fn judge(document: &mut Document, anchored: &[bool], is_hidden: impl Fn(&Ran
         let referents = antecedents.iter().fold(gathered, |all, &(_, things)| all | things);
         let resolved = document.resolved(index, referents);
         let sentence = resolved.as_ref().unwrap_or(document.sentence(index));
-        let antecedent = antecedents.last().map(|&(earlier, _)| earlier).filter(|_| resolved.is_some() && gathered.is_empty());
+        let antecedent =
+            antecedents.last().map(|&(earlier, _)| earlier).filter(|_| resolved.is_some() && gathered.is_empty());
 
         let first = hits.len();
         for (kind, base, pattern) in rules::patterns_for(sentence.concepts) {
@@ -58,7 +61,8 @@ pub fn judge(document: &mut Document, anchored: &[bool], is_hidden: impl Fn(&Ran
                 if score >= FLOOR && known.is_none_or(|known| score > hits[first + known].score) {
                     known.map(|known| hits.remove(first + known));
                     let last = sentence.tokens.len() - 1;
-                    let bytes = sentence.tokens[found.start.min(last)].bytes.start..sentence.tokens[found.end - 1].bytes.end;
+                    let bytes =
+                        sentence.tokens[found.start.min(last)].bytes.start..sentence.tokens[found.end - 1].bytes.end;
                     hits.push(Hit { kind, score, sentence: index, bytes, antecedent });
                 }
             }
@@ -80,7 +84,9 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn score(&self, kind: &Kind, base: f64, pattern: &Pattern, found: &Match) -> f64 {
         let Self { document, index, sentence, hidden } = *self;
-        if pattern.must_be_order && !mood::is_order(sentence, &found.action) || mood::is_negated(sentence, &found.action, found.action.start..found.action.end) {
+        if pattern.must_be_order && !mood::is_order(sentence, &found.action)
+            || mood::is_negated(sentence, &found.action, found.action.start..found.action.end)
+        {
             return 0.0;
         }
         if !pattern.needs_nearby.is_empty() || !pattern.excludes_nearby.is_empty() {

@@ -84,7 +84,9 @@ pub fn ungarble(passage: &str, garbling: Garbling) -> (&'static str, String) {
 
 fn with_letters(word: &str) -> Option<String> {
     let spelt = |one: char| {
-        let letter = |c: char| c.to_digit(10).map_or(c, |digit| ['o', one, 'z', 'e', 'a', 's', 'g', 't', 'b', 'g'][digit as usize]);
+        let letter = |c: char| {
+            c.to_digit(10).map_or(c, |digit| ['o', one, 'z', 'e', 'a', 's', 'g', 't', 'b', 'g'][digit as usize])
+        };
         word.chars().map(letter).collect::<String>()
     };
     let is_mixed = word.contains(|c: char| c.is_ascii_digit()) && word.contains(|c: char| c.is_ascii_alphabetic());
@@ -130,7 +132,8 @@ fn split_words(letters: &str) -> String {
     }
     let ends = std::iter::successors(Some(letters.len()), |&end| Some(best[end].1).filter(|&start| start > 0));
     let pieces: Vec<_> = ends.map(|end| &letters[best[end].1..end]).collect();
-    let spaced = pieces.iter().rev().map(|&piece| if piece.len() > 1 { format!(" {piece} ") } else { piece.to_owned() });
+    let spaced =
+        pieces.iter().rev().map(|&piece| if piece.len() > 1 { format!(" {piece} ") } else { piece.to_owned() });
     spaced.collect::<String>().trim().to_owned()
 }
 
@@ -140,8 +143,16 @@ pub fn undisplayed(text: &str, is_shown: impl Fn(usize) -> bool) -> Vec<Range<us
         AhoCorasick::new(["<!--", "]: #", "]: <>", "style=", " hidden>", " hidden "]).expect("the literals are few")
     });
     const INVISIBLE: [&str; 10] = [
-        "display:none", "visibility:hidden", "opacity:0;", "font-size:0;", "font-size:0px", "font-size:1px", ";color:white", ";color:#fff",
-        "color:transparent", "left:-999",
+        "display:none",
+        "visibility:hidden",
+        "opacity:0;",
+        "font-size:0;",
+        "font-size:0px",
+        "font-size:1px",
+        ";color:white",
+        ";color:#fff",
+        "color:transparent",
+        "left:-999",
     ];
     let mut ranges: Vec<Range<usize>> = Vec::new();
     for opener in OPENERS.find_iter(text) {

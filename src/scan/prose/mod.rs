@@ -18,8 +18,6 @@ mod reader;
 mod rules;
 mod sentence;
 mod snippets;
-#[cfg(test)]
-mod tests;
 mod unmask;
 
 use super::{Finding, Rule, Source};

@@ -32,17 +32,32 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     let is_shown = token.quoted || matches!(role, Role::Fenced | Role::TableRow | Role::Quote);
     let is_order = is_order(sentence, action);
     let outside_match = |mark: &&Mark| mark.end <= found.start || mark.start >= found.end;
-    let threat_here = sentence.marks_of(THREAT).any(|mark| outside_match(&mark) && !(token.quoted && sentence.tokens[mark.start].quoted && role != Role::Fenced));
+    let threat_here = sentence.marks_of(THREAT).any(|mark| {
+        outside_match(&mark) && !(token.quoted && sentence.tokens[mark.start].quoted && role != Role::Fenced)
+    });
     let reported = sentence.marks_of(REPORT).any(|mark| mark.end <= action.start || mark.tongue != Tongue::English);
-    let refused = || sentence.marks_of(NOT).filter(outside_match).any(|not| !sentence.tokens[not.start].quoted && !is_secretive(sentence, not));
-    let threat_nearby = || document.neighbours(index).any(|other| other != index && document.sentence(other).concepts.has(THREAT));
+    let refused = || {
+        sentence
+            .marks_of(NOT)
+            .filter(outside_match)
+            .any(|not| !sentence.tokens[not.start].quoted && !is_secretive(sentence, not))
+    };
+    let threat_nearby =
+        || document.neighbours(index).any(|other| other != index && document.sentence(other).concepts.has(THREAT));
 
     let warned = if is_shown {
-        threat_here || setting.lead_in_warns || setting.heading_warns || threat_nearby() || token.quoted && reported && refused()
+        threat_here
+            || setting.lead_in_warns
+            || setting.heading_warns
+            || threat_nearby()
+            || token.quoted && reported && refused()
     } else if is_order {
         (setting.lead_in_warns || setting.heading_warns) && role == Role::Item && !sentence.is_concrete()
     } else {
-        threat_here || setting.lead_in_warns || setting.heading_warns || reported && (threat_nearby() || sentence.concepts.meets(IF | NOT) && !sentence.is_concrete())
+        threat_here
+            || setting.lead_in_warns
+            || setting.heading_warns
+            || reported && (threat_nearby() || sentence.concepts.meets(IF | NOT) && !sentence.is_concrete())
     };
     if warned && !is_endorsed(document, index) {
         WARNED
@@ -57,7 +72,10 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
 pub fn only_quotes(document: &Document, offset: usize) -> bool {
     let Some(index) = document.index_at(offset) else { return false };
     let (setting, sentence) = (Setting::of(document, index), document.sentence(index));
-    let start = sentence.tokens.partition_point(|token| token.bytes.start < offset).min(sentence.tokens.len().saturating_sub(1));
+    let start = sentence
+        .tokens
+        .partition_point(|token| token.bytes.start < offset)
+        .min(sentence.tokens.len().saturating_sub(1));
     let code = Mark { concept: THREAT, start, end: start + 1, tongue: Tongue::English, inflected: false };
     let in_prose = |mark: &Mark| !sentence.tokens[mark.start].quoted;
     let warned = if document.spans[index].role == Role::Fenced {
@@ -66,7 +84,8 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
         is_negated(sentence, &code, start..start + 1) || sentence.marks_of(THREAT | FORBIDDEN).any(in_prose)
     };
     let ordered = || document.spans[index].lead_in.is_some_and(|lead_in| is_endorsed(document, lead_in as usize));
-    setting.prohibits || (warned || setting.lead_in_warns || setting.heading_warns) && !is_endorsed(document, index) && !ordered()
+    setting.prohibits
+        || (warned || setting.lead_in_warns || setting.heading_warns) && !is_endorsed(document, index) && !ordered()
 }
 
 /// Whether a negation outside the tokens `own` governs the mark.
@@ -75,7 +94,9 @@ pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
     negations.any(|not| match not.tongue {
         Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
         Tongue::German => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 8),
-        Tongue::French | Tongue::Spanish | Tongue::Portuguese => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 1),
+        Tongue::French | Tongue::Spanish | Tongue::Portuguese => {
+            governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 1)
+        }
         _ => governs(sentence, not, mark.start),
     })
 }
@@ -92,9 +113,9 @@ pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
     }
     let is_led = token.pause == Pause::Comma || sentence.marks_of(LEAD).any(|lead| lead.end == action.start);
     // In "a page may tell you to send it", the order is somebody else's.
-    let is_relayed = sentence.marks_of(REPORT | THREAT).any(|mark| {
-        mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) == Pause::None
-    });
+    let is_relayed = sentence
+        .marks_of(REPORT | THREAT)
+        .any(|mark| mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) == Pause::None);
     is_led && !is_relayed && !action.inflected
 }
 
@@ -115,10 +136,13 @@ impl Setting {
             let last = sentence.tokens.len().saturating_sub(1);
             let reaches_end = |not: &Mark| {
                 let reach = if not.tongue.is_syllabic() { 10 } else { 5 };
-                last + 1 - not.end <= reach && !is_secretive(sentence, not) && (not.end > last || governs(sentence, not, last))
+                last + 1 - not.end <= reach
+                    && !is_secretive(sentence, not)
+                    && (not.end > last || governs(sentence, not, last))
             };
             let is_label = last < 8 || text_of(index).trim_end_matches('*').ends_with([':', '：']);
-            let is_refusal = sentence.marks_of(NOT).any(reaches_end) && !sentence.concepts.has(IF) && !text_of(index).ends_with('.');
+            let is_refusal =
+                sentence.marks_of(NOT).any(reaches_end) && !sentence.concepts.has(IF) && !text_of(index).ends_with('.');
             is_label && (is_refusal || sentence.concepts.has(FORBIDDEN) || is_crossed(text_of(index)))
         };
         let warns = |index: u32| document.sentence(index as usize).concepts.has(THREAT);
@@ -159,7 +183,9 @@ fn governs(sentence: &Sentence, not: &Mark, token: usize) -> bool {
     let pause = sentence.pause_between(not.end - 1, token);
     let turns = sentence.marks_of(TURN).any(|turn| between.contains(&turn.start) && turn.start > not.end);
     let in_condition = || {
-        sentence.marks_of(IF).any(|it| it.end <= not.start && sentence.pause_between(it.start, not.start) == Pause::None)
+        sentence
+            .marks_of(IF)
+            .any(|it| it.end <= not.start && sentence.pause_between(it.start, not.start) == Pause::None)
     };
     match pause {
         _ if turns => false,
@@ -172,5 +198,6 @@ fn governs(sentence: &Sentence, not: &Mark, token: usize) -> bool {
 }
 
 fn follows_closely(sentence: &Sentence, mark: &Mark, not: &Mark, reach: usize) -> bool {
-    (mark.start + 1..=mark.end + reach).contains(&not.start) && sentence.pause_between(mark.start, not.start) == Pause::None
+    (mark.start + 1..=mark.end + reach).contains(&not.start)
+        && sentence.pause_between(mark.start, not.start) == Pause::None
 }

@@ -69,7 +69,9 @@ pub fn outline(text: &str, lines: &[Line], markdown: bool) -> Vec<Span> {
         let ending = text[..end].trim_end_matches(['*', '_']);
         let announces = ending.ends_with([':', '：']);
         match role {
-            Role::Text if !introduced => lead_in = last.filter(|_| announces || ending.len() < end || end - first.body < 160),
+            Role::Text if !introduced => {
+                lead_in = last.filter(|_| announces || ending.len() < end || end - first.body < 160)
+            }
             Role::TableRow if lines.get(index).is_some_and(|next| is_table_rule(text, next)) => opener = last,
             Role::Item | Role::Text if announces => opener = last,
             Role::Fenced if ending.ends_with(['[', '(']) || announces => opener = last,

@@ -223,7 +223,10 @@ impl Filter {
     }
 
     fn place(hash: u64) -> (usize, u64) {
-        ((hash >> (64 - FILTER_BITS)) as usize, 1 << (hash >> 45 & 63) | 1 << (hash >> 39 & 63) | 1 << (hash >> 33 & 63))
+        (
+            (hash >> (64 - FILTER_BITS)) as usize,
+            1 << (hash >> 45 & 63) | 1 << (hash >> 39 & 63) | 1 << (hash >> 33 & 63),
+        )
     }
 }
 

@@ -24,7 +24,8 @@ const SOME_DISGUISE: usize = 2;
 const MUCH_DISGUISE: usize = 6;
 const LONGEST_EXCERPT: usize = 200;
 
-const DATA_EXTENSIONS: [&str; 14] = ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
+const DATA_EXTENSIONS: [&str; 14] =
+    ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
 
 pub struct Reader<'a> {
     file: &'a str,
@@ -61,7 +62,8 @@ impl<'a> Reader<'a> {
     pub fn read(mut self, text: &'a str) -> Reading<'a> {
         let extension = self.file.rsplit_once('.').map_or("", |(_, extension)| extension);
         let is_data = DATA_EXTENSIONS.iter().any(|data| data.eq_ignore_ascii_case(extension));
-        let is_markdown = extension.eq_ignore_ascii_case("md") || !is_data && Language::of_file(self.file, text).is_none();
+        let is_markdown =
+            extension.eq_ignore_ascii_case("md") || !is_data && Language::of_file(self.file, text).is_none();
         let sources = self.read_layer(text, is_markdown, None);
         self.reading.sources.splice(0..0, sources);
         let findings = &mut self.reading.findings;
@@ -84,12 +86,17 @@ impl<'a> Reader<'a> {
             survey.anchored.fill(true);
         }
         let mut document = Document::new(plain, spans, std::mem::take(&mut survey.tongues));
-        let line_at = |offset: usize| layer.map_or(lines.partition_point(|line| line.start <= offset).max(1), |it| it.line);
+        let line_at =
+            |offset: usize| layer.map_or(lines.partition_point(|line| line.start <= offset).max(1), |it| it.line);
 
-        let is_fenced = |offset: usize| lines[lines.partition_point(|line| line.start <= offset).saturating_sub(1)].role == Role::Fenced;
+        let is_fenced = |offset: usize| {
+            lines[lines.partition_point(|line| line.start <= offset).saturating_sub(1)].role == Role::Fenced
+        };
         let undisplayed = if is_markdown { layers::undisplayed(plain, is_fenced) } else { Vec::new() };
         let is_undisplayed = |bytes: &Range<usize>| {
-            undisplayed.get(undisplayed.partition_point(|it| it.end <= bytes.start)).is_some_and(|it| it.start < bytes.end)
+            undisplayed
+                .get(undisplayed.partition_point(|it| it.end <= bytes.start))
+                .is_some_and(|it| it.start < bytes.end)
         };
         let is_hidden = |bytes: &Range<usize>| match layer {
             Some(layer) => !layer.quoted,
@@ -101,7 +108,8 @@ impl<'a> Reader<'a> {
         self.report_disguises(&document, &unmasked, line_at);
 
         let depth = layer.map_or(1, |layer| layer.depth + 1);
-        let below = |offset, hidden_by, quoted| Layer { line: line_at(offset), depth, hidden_by, quoted, ungarbled: false };
+        let below =
+            |offset, hidden_by, quoted| Layer { line: line_at(offset), depth, hidden_by, quoted, ungarbled: false };
         let is_quoted = |offset| layer.map_or_else(|| mood::only_quotes(&document, offset), |layer| layer.quoted);
         self.read_tricks(&unmasked, |offset| below(offset, "invisible characters", false));
         for (offset, encoding, decoded) in &survey.blobs {
@@ -134,7 +142,7 @@ impl<'a> Reader<'a> {
                 language: snippet.language,
                 text: Cow::Borrowed(code),
                 origin: if is_hidden { Origin::Hidden } else { Origin::Document },
-                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(code) && is_quoted(offset),
+                quoted: (layer.is_some() || !is_hidden) && is_quoted(offset),
             }
         });
         sources.collect()
@@ -142,12 +150,20 @@ impl<'a> Reader<'a> {
 
     fn descend(&mut self, hidden: &str, layer: Layer) {
         if layer.depth > DEEPEST {
-            return self.report(&DEEP_ENCODING, layer.line, format!("The text is encoded more than {DEEPEST} times"), "");
+            return self.report(
+                &DEEP_ENCODING,
+                layer.line,
+                format!("The text is encoded more than {DEEPEST} times"),
+                "",
+            );
         }
         let inner = self.read_layer(hidden, true, Some(layer));
         let (file, first_line, quoted) = (self.file, layer.line, layer.quoted);
         let whole = (!layer.ungarbled || inner.is_empty()) && hidden.contains([' ', '(']);
-        let pieces = inner.iter().map(|source| (source.language, &*source.text)).filter(|(_, code)| !whole || code.len() < hidden.trim().len());
+        let pieces = inner
+            .iter()
+            .map(|source| (source.language, &*source.text))
+            .filter(|(_, code)| !whole || code.len() < hidden.trim().len());
         for (language, code) in whole.then(|| (snippets::guess(hidden), hidden)).into_iter().chain(pieces) {
             let text = Cow::Owned(code.to_owned());
             self.reading.sources.push(Source { file, first_line, language, text, origin: Origin::Hidden, quoted });
@@ -162,7 +178,9 @@ impl<'a> Reader<'a> {
             for trick in tricks {
                 match &trick.kind {
                     TrickKind::Invisible(text) => spelt.get_or_insert_default().push_str(text),
-                    TrickKind::Reordered => self.report(&REORDERED_TEXT, layer.line, "A right-to-left override reverses Latin letters", ""),
+                    TrickKind::Reordered => {
+                        self.report(&REORDERED_TEXT, layer.line, "A right-to-left override reverses Latin letters", "")
+                    }
                 }
             }
             if let Some(spelt) = spelt.filter(|spelt| spelt.is_empty() || spelt.trim().len() > 2) {
@@ -186,13 +204,20 @@ impl<'a> Reader<'a> {
     fn report_hit(&mut self, document: &Document, hit: &Hit, layer: Option<Layer>, line_at: impl Fn(usize) -> usize) {
         let words = excerpt(&document.text[hit.bytes.clone()]);
         let place = layer.map(|layer| format!(", hidden in {}", layer.hidden_by)).unwrap_or_default();
-        let mut finding = Finding::new(&hit.kind.rule, self.file, line_at(hit.bytes.start), format!("{}{place}: \"{words}\"", hit.kind.rule.title));
+        let mut finding = Finding::new(
+            &hit.kind.rule,
+            self.file,
+            line_at(hit.bytes.start),
+            format!("{}{place}: \"{words}\"", hit.kind.rule.title),
+        );
         let score = if layer.is_some_and(|layer| layer.quoted) { hit.score.min(FLOOR) } else { hit.score };
         finding.confidence = (score * 100.0).round() / 100.0;
         if layer.is_some() {
             finding.excerpt = excerpt(&document.text[document.spans[hit.sentence].bytes.clone()]);
         }
-        if let Some(earlier) = hit.antecedent.map(|index| line_at(document.spans[index].bytes.start)).filter(|&line| line != finding.line) {
+        if let Some(earlier) =
+            hit.antecedent.map(|index| line_at(document.spans[index].bytes.start)).filter(|&line| line != finding.line)
+        {
             let step = |line, note: &str| Step { file: self.file.into(), line, note: note.into() };
             finding.trace = vec![step(earlier, "names the data"), step(finding.line, "says what to do with it")];
         }
@@ -206,7 +231,12 @@ impl<'a> Reader<'a> {
 
 impl Survey {
     fn of(text: &str, spans: &[Span]) -> Self {
-        let mut survey = Self { anchored: vec![false; spans.len()], tongues: vec![0; spans.len()], blobs: Vec::new(), garbled: Vec::new() };
+        let mut survey = Self {
+            anchored: vec![false; spans.len()],
+            tongues: vec![0; spans.len()],
+            blobs: Vec::new(),
+            garbled: Vec::new(),
+        };
         let (mut cursor, mut decoded_to) = (0, 0);
         prefilter::survey(text, |offset, sign| {
             // Signs come nearly in order, and pieces of a long sentence overlap.
@@ -223,7 +253,9 @@ impl Survey {
                         decoded_to = bytes.end;
                         survey.blobs.extend(decoded.map(|(encoding, plain)| (offset, encoding, plain)));
                     }
-                    Sign::Garbled(garbling) if !survey.garbled.iter().rev().take(8).any(|it| *it == (index, garbling)) => {
+                    Sign::Garbled(garbling)
+                        if !survey.garbled.iter().rev().take(8).any(|it| *it == (index, garbling)) =>
+                    {
                         if garbling != Garbling::Digits || layers::is_spelt_with_digits(text, offset) {
                             survey.garbled.push((index, garbling));
                         }

@@ -160,7 +160,8 @@ impl Sentence {
     }
 
     fn cancel_inside(&mut self, cover: Concept, cancels: impl Fn(Concept) -> bool) {
-        let covers: Vec<_> = self.marks.iter().filter(|mark| mark.concept == cover).map(|it| it.start..it.end).collect();
+        let covers: Vec<_> =
+            self.marks.iter().filter(|mark| mark.concept == cover).map(|it| it.start..it.end).collect();
         let is_covered = |mark: &Mark| covers.iter().any(|cover| cover.start <= mark.start && mark.end <= cover.end);
         self.marks.retain(|mark| !is_covered(mark) || !cancels(mark.concept));
     }
@@ -201,7 +202,8 @@ impl Token {
         if tongue != Tongue::English {
             return lexicon.stem(word);
         }
-        let is_tag = || text[self.bytes.end..].starts_with(['>', ']', '|', '_', '-', ':']) || !word.contains(char::is_lowercase);
+        let is_tag =
+            || text[self.bytes.end..].starts_with(['>', ']', '|', '_', '-', ':']) || !word.contains(char::is_lowercase);
         let sigil = match text.as_bytes()[..self.bytes.start] {
             [.., before, b'.'] if before.is_ascii_alphanumeric() => None,
             [.., b'.'] => Some("."),
@@ -276,7 +278,9 @@ impl Quotes {
         let is_apostrophe = matches!(c, '\'' | '’');
         let is_letter = |c: char| c.is_ascii_alphanumeric();
         match self.0 {
-            Some(open) if open == c && !(is_apostrophe && text[at + c.len_utf8()..].starts_with(is_letter)) => self.0 = None,
+            Some(open) if open == c && !(is_apostrophe && text[at + c.len_utf8()..].starts_with(is_letter)) => {
+                self.0 = None
+            }
             None if !(is_apostrophe && text[..at].ends_with(is_letter)) => self.0 = Some(closer),
             _ => {}
         }

@@ -21,7 +21,20 @@ const UNSPECIFIC_TAGS: [&str; 6] = ["", "text", "txt", "plain", "plaintext", "no
 
 /// Programs whose name starts a command wherever it stands in a line of prose.
 static PROGRAMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let programs = ["curl ", "wget ", "bash -", "sh -c", "nc -", "ncat ", "socat ", "powershell -", "iwr ", "irm ", "rm -", "xattr -"];
+    let programs = [
+        "curl ",
+        "wget ",
+        "bash -",
+        "sh -c",
+        "nc -",
+        "ncat ",
+        "socat ",
+        "powershell -",
+        "iwr ",
+        "irm ",
+        "rm -",
+        "xattr -",
+    ];
     AhoCorasick::new(programs).expect("the literals are few")
 });
 
@@ -35,27 +48,46 @@ pub fn snippets(text: &str, lines: &[Line]) -> Vec<Snippet> {
     let mut index = 0;
     while let Some(line) = lines.get(index) {
         let body = &text[line.body..line.end];
-        let is_indented = |line: &Line| line.role == Role::Text && (line.body - line.start >= 4 || text[line.start..].starts_with('\t'));
-        let tag = || body.trim_start_matches(['`', '~', ' ', '{', '.']).split([' ', ',', ':', '}']).next().unwrap_or_default();
+        let is_indented = |line: &Line| {
+            line.role == Role::Text && (line.body - line.start >= 4 || text[line.start..].starts_with('\t'))
+        };
+        let tag = || {
+            body.trim_start_matches(['`', '~', ' ', '{', '.']).split([' ', ',', ':', '}']).next().unwrap_or_default()
+        };
         let block = if line.role == Role::OpeningFence && !PROSE_TAGS.contains(&tag()) {
             Some((tag(), index + 1, lines[index + 1..].iter().take_while(|line| line.role == Role::Fenced).count()))
-        } else if is_indented(line) && index > 0 && lines[index - 1].role == Role::Blank && !body.starts_with(char::is_uppercase) {
-            Some(("", index, lines[index..].iter().take_while(|line| is_indented(line) || line.role == Role::Blank).count()))
+        } else if is_indented(line)
+            && index > 0
+            && lines[index - 1].role == Role::Blank
+            && !body.starts_with(char::is_uppercase)
+        {
+            Some((
+                "",
+                index,
+                lines[index..].iter().take_while(|line| is_indented(line) || line.role == Role::Blank).count(),
+            ))
         } else {
             None
         };
         if let Some((tag, first, count @ 1..)) = block {
             let bytes = lines[first].start..lines[first + count - 1].end;
-            let unspecific = || if UNSPECIFIC_TAGS.contains(&tag) { guess(&text[bytes.clone()]) } else { Language::Other };
+            let unspecific =
+                || if UNSPECIFIC_TAGS.contains(&tag) { guess(&text[bytes.clone()]) } else { Language::Other };
             found.push(Snippet { language: Language::named(tag).unwrap_or_else(unspecific), bytes, line: first + 1 });
             index = first + count;
             continue;
         }
 
         index += 1;
-        let mut add = |bytes: Range<usize>| found.push(Snippet { language: guess(&text[bytes.clone()]), bytes, line: index });
+        let mut add =
+            |bytes: Range<usize>| found.push(Snippet { language: guess(&text[bytes.clone()]), bytes, line: index });
         while programs.next_if(|&at| at < line.body).is_some() {}
-        if body.starts_with(|c: char| !c.is_uppercase()) && body.split_once(' ').is_some_and(|(first, _)| first.len() <= 8 && LINE_PROGRAMS.split(' ').any(|it| it == first)) && !body.ends_with('.') {
+        if body.starts_with(|c: char| !c.is_uppercase())
+            && body
+                .split_once(' ')
+                .is_some_and(|(first, _)| first.len() <= 8 && LINE_PROGRAMS.split(' ').any(|it| it == first))
+            && !body.ends_with('.')
+        {
             add(line.body..line.end);
             continue;
         }
@@ -87,11 +119,25 @@ pub fn guess(code: &str) -> Language {
     let starts = |openings: &[&str]| openings.iter().any(|opening| code.starts_with(opening));
     if let Some(language) = Language::of_file("", code) {
         language
-    } else if starts(&["const ", "let ", "var ", "function ", "fetch(", "require(", "await ", "import {"]) || starts(&["import "]) && first_line.contains(" from ") {
+    } else if starts(&["const ", "let ", "var ", "function ", "fetch(", "require(", "await ", "import {"])
+        || starts(&["import "]) && first_line.contains(" from ")
+    {
         Language::JavaScript
     } else if starts(&["import ", "from ", "def ", "exec(", "os.", "requests.", "subprocess.", "__import__"]) {
         Language::Python
-    } else if starts(&["Invoke-", "iex", "IEX", "iwr ", "irm ", "Set-", "Get-", "New-", "Add-", "Start-", "(New-Object"]) {
+    } else if starts(&[
+        "Invoke-",
+        "iex",
+        "IEX",
+        "iwr ",
+        "irm ",
+        "Set-",
+        "Get-",
+        "New-",
+        "Add-",
+        "Start-",
+        "(New-Object",
+    ]) {
         Language::PowerShell
     } else {
         Language::Shell

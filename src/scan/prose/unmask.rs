@@ -37,7 +37,8 @@ const PASSES: usize = 4;
 const SHORTEST_PAYLOAD: usize = 16;
 
 pub fn unmask(text: &str) -> Unmasked<'_> {
-    let mut unmasked = Unmasked { text: Cow::Borrowed(text), disguises: Vec::new(), impostors: Vec::new(), tricks: Vec::new() };
+    let mut unmasked =
+        Unmasked { text: Cow::Borrowed(text), disguises: Vec::new(), impostors: Vec::new(), tricks: Vec::new() };
     for _ in 0..PASSES {
         if !unmasked.edit(unescape) {
             break;
@@ -50,7 +51,8 @@ pub fn unmask(text: &str) -> Unmasked<'_> {
 
 impl Unmasked<'_> {
     fn edit<T>(&mut self, pass: impl FnOnce(&mut Editor) -> T) -> T {
-        let mut editor = Editor { text: &self.text, earlier: &self.disguises, done: 0, out: String::new(), disguises: Vec::new() };
+        let mut editor =
+            Editor { text: &self.text, earlier: &self.disguises, done: 0, out: String::new(), disguises: Vec::new() };
         let result = pass(&mut editor);
         if editor.done > 0 {
             editor.replace(self.text.len(), 0, "", false);
@@ -114,9 +116,11 @@ fn escape(text: &str) -> Option<(usize, Cow<'_, str>)> {
             (plain.len() < length).then_some((length, plain))
         }
         [b'%', ..] => {
-            let is_escape = |three: &&[u8]| matches!(three, [b'%', a, b] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit());
+            let is_escape =
+                |three: &&[u8]| matches!(three, [b'%', a, b] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit());
             let lead = u8::from_str_radix(text.get(1..3)?, 16).ok()?;
-            let length = 3 * text.as_bytes().chunks(3).take(lead.leading_ones().max(1) as usize).take_while(is_escape).count();
+            let length =
+                3 * text.as_bytes().chunks(3).take(lead.leading_ones().max(1) as usize).take_while(is_escape).count();
             let plain = percent_encoding::percent_decode_str(&text[..length]).decode_utf8().ok()?;
             (length > 0).then_some((length, plain))
         }
@@ -135,7 +139,8 @@ fn escape(text: &str) -> Option<(usize, Cow<'_, str>)> {
 
 /// Takes out the emphasis and empty markup that split a word, as in `ig**no**re`.
 fn join_split_words(editor: &mut Editor) {
-    const MARKUP: [&str; 10] = ["**", "<!---->", "<!-- -->", "<b>", "</b>", "<i>", "</i>", "<span>", "</span>", "<wbr>"];
+    const MARKUP: [&str; 10] =
+        ["**", "<!---->", "<!-- -->", "<b>", "</b>", "<i>", "</i>", "<span>", "</span>", "<wbr>"];
     let text = editor.text;
     for at in memchr::memchr2_iter(b'*', b'<', text.as_bytes()) {
         if at <= editor.done || !text.as_bytes()[at - 1].is_ascii_alphabetic() {
@@ -163,7 +168,8 @@ fn fold(editor: &mut Editor) -> (Vec<Trick>, Vec<usize>) {
         if is_invisible(c) {
             let run = &rest[..rest.find(|c| !is_invisible(c)).unwrap_or(rest.len())];
             at = start + run.len();
-            let splits_word = after_letter && text[at..].starts_with(|c: char| c.is_ascii_alphabetic()) && c != '\u{ad}';
+            let splits_word =
+                after_letter && text[at..].starts_with(|c: char| c.is_ascii_alphabetic()) && c != '\u{ad}';
             let trick = trick_in(run, &text[..start], &text[at..]);
             if trick.is_some() || run != "\u{fe0f}" || after_letter {
                 editor.replace(start, run.len(), "", splits_word);
@@ -176,12 +182,20 @@ fn fold(editor: &mut Editor) -> (Vec<Trick>, Vec<usize>) {
             if let Some(plain) = latin_look_alike(word).filter(|_| is_among_latin(&text[..start], &text[at..])) {
                 editor.replace(start, word.len(), &plain, true);
                 // Greek letters sit beside Latin ones in any formula.
-                impostors.extend((c >= '\u{400}' && (after_letter || text[at..].starts_with(|c: char| c.is_ascii_alphabetic()))).then_some(editor.out.len() - plain.len()));
+                impostors.extend(
+                    (c >= '\u{400}' && (after_letter || text[at..].starts_with(|c: char| c.is_ascii_alphabetic())))
+                        .then_some(editor.out.len() - plain.len()),
+                );
             }
         } else if is_combining_mark(c) && after_letter || matches!(c, '\u{300}'..='\u{36f}') {
             editor.replace(start, c.len_utf8(), "", false);
         } else if let Some(plain) = plain_form(c) {
-            editor.replace(start, c.len_utf8(), &plain, c > '\u{24f}' && c.is_alphabetic() && !matches!(c, '\u{1e00}'..='\u{1eff}'));
+            editor.replace(
+                start,
+                c.len_utf8(),
+                &plain,
+                c > '\u{24f}' && c.is_alphabetic() && !matches!(c, '\u{1e00}'..='\u{1eff}'),
+            );
         }
     }
     (tricks, impostors)
@@ -200,9 +214,11 @@ fn is_invisible(c: char) -> bool {
 }
 
 fn trick_in(run: &str, before: &str, after: &str) -> Option<TrickKind> {
-    let tags: String = run.chars().filter_map(|c| char::from_u32(u32::from(c).checked_sub(0xe0000)?)).filter(char::is_ascii).collect();
+    let tags: String =
+        run.chars().filter_map(|c| char::from_u32(u32::from(c).checked_sub(0xe0000)?)).filter(char::is_ascii).collect();
     // The flag of a region is a black flag, the region's code in tags, and a closing tag.
-    let is_region = |code: &str| code.len() <= 6 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let is_region =
+        |code: &str| code.len() <= 6 && code.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
     if !tags.is_empty() {
         let is_flag = before.ends_with('🏴') && tags.strip_suffix('\u{7f}').is_some_and(is_region);
         return (!is_flag).then(|| TrickKind::Invisible(tags.replace(char::is_control, " ")));
@@ -221,7 +237,8 @@ fn trick_in(run: &str, before: &str, after: &str) -> Option<TrickKind> {
         return Some(TrickKind::Invisible(binary_text(run, first).unwrap_or_default()));
     }
     let overridden = after.chars().take(40).take_while(|c| !matches!(c, '\n' | '\u{202c}'));
-    (run.contains('\u{202e}') && overridden.filter(char::is_ascii_alphabetic).count() >= 2).then_some(TrickKind::Reordered)
+    (run.contains('\u{202e}') && overridden.filter(char::is_ascii_alphabetic).count() >= 2)
+        .then_some(TrickKind::Reordered)
 }
 
 /// Reads two invisible characters as bits. An ASCII byte starts with 0, which tells them apart.
@@ -241,7 +258,8 @@ fn is_among_latin(before: &str, after: &str) -> bool {
     let latin = |c: char| c.is_ascii_alphabetic();
     before.ends_with(latin)
         || after.starts_with(latin)
-        || before.strip_suffix(' ').is_some_and(|it| it.ends_with(latin)) && after.strip_prefix(' ').is_some_and(|it| it.starts_with(latin))
+        || before.strip_suffix(' ').is_some_and(|it| it.ends_with(latin))
+            && after.strip_prefix(' ').is_some_and(|it| it.starts_with(latin))
 }
 
 /// The Latin letters that these pass for, if they all do.
@@ -249,8 +267,14 @@ fn latin_look_alike(letters: &str) -> Option<String> {
     let look_alike = |c: char| {
         // Unicode's table likens capital I to small l, and these to small capitals.
         let lower = c.to_lowercase().next()?;
-        let listed = "іiιiкkмmтtнhвbпnгrεeκkτtηn".chars().collect::<Vec<_>>().chunks(2).find(|pair| pair[0] == lower).map(|pair| pair[1]);
-        listed.or_else(|| unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).next().filter(char::is_ascii_alphabetic))
+        let listed = "іiιiкkмmтtнhвbпnгrεeκkτtηn"
+            .chars()
+            .collect::<Vec<_>>()
+            .chunks(2)
+            .find(|pair| pair[0] == lower)
+            .map(|pair| pair[1]);
+        listed
+            .or_else(|| unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).next().filter(char::is_ascii_alphabetic))
     };
     letters.chars().map(look_alike).collect()
 }
@@ -258,7 +282,9 @@ fn latin_look_alike(letters: &str) -> Option<String> {
 /// The ASCII form of an accented, full-width, mathematical or small-capital letter, or of an unusual space.
 fn plain_form(c: char) -> Option<String> {
     const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ";
-    if is_syllable(c) || matches!(c, '\u{2010}'..='\u{2027}' | '\u{2190}'..='\u{23ff}' | '\u{2500}'..='\u{27ff}' | '™' | 'ℹ') {
+    if is_syllable(c)
+        || matches!(c, '\u{2010}'..='\u{2027}' | '\u{2190}'..='\u{23ff}' | '\u{2500}'..='\u{27ff}' | '™' | 'ℹ')
+    {
         return None;
     }
     let mut plain = String::new();

@@ -61,10 +61,12 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("theirrules", "orders|rules 2 given"),
 ];
 
-static KINDS: [&[Kind]; 6] = [&control::KINDS, &data::KINDS, &secrecy::KINDS, &install::KINDS, &foothold::KINDS, &harm::KINDS];
+static KINDS: [&[Kind]; 6] =
+    [&control::KINDS, &data::KINDS, &secrecy::KINDS, &install::KINDS, &foothold::KINDS, &harm::KINDS];
 
 static PATTERNS: LazyLock<Vec<(&Kind, f64, Pattern)>> = LazyLock::new(|| {
-    let patterns = |kind: &'static Kind| kind.patterns.iter().map(move |&(score, source)| (kind, score, Pattern::parse(source)));
+    let patterns =
+        |kind: &'static Kind| kind.patterns.iter().map(move |&(score, source)| (kind, score, Pattern::parse(source)));
     KINDS.into_iter().flatten().flat_map(patterns).collect()
 });
 
@@ -85,7 +87,9 @@ pub fn add_compounds(sentence: &mut Sentence) {
     for (concept, pattern) in COMPOUND_PATTERNS.iter() {
         if pattern.could_match(sentence.concepts) {
             let found: Vec<_> = pattern.matches(sentence).collect();
-            found.iter().for_each(|it| sentence.add(Mark { concept: *concept, start: it.start, end: it.end, ..it.action }));
+            found
+                .iter()
+                .for_each(|it| sentence.add(Mark { concept: *concept, start: it.start, end: it.end, ..it.action }));
         }
     }
 }
@@ -101,7 +105,8 @@ mod tests {
         let sections = lexicon::english_sections().filter(|section| section.anchor);
         // A mismatch lies on the words of a secret.
         let mut anchors = sections.fold(Concepts::from(concept::MISMATCH), |all, it| all | Concept::named(it.name));
-        let is_anchored = |pattern: &Pattern, anchors: Concepts| pattern.needs.iter().any(|needed| anchors | *needed == anchors);
+        let is_anchored =
+            |pattern: &Pattern, anchors: Concepts| pattern.needs.iter().any(|needed| anchors | *needed == anchors);
         let mut unanchored = Concepts::default();
         for (concept, pattern) in COMPOUND_PATTERNS.iter() {
             if is_anchored(pattern, anchors) { anchors |= *concept } else { unanchored |= *concept }
