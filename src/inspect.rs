@@ -1,10 +1,12 @@
 //! The one pipeline behind `scan`, `attest` and `gate`: static rules, permissions, sandbox.
 
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context as _, Result};
 
+use crate::attest::Method;
 use crate::canonical::{Digest, json, text};
 use crate::host::{State, files};
 use crate::scan::{self, Baseline, Intel, Rule, Scanner, SkillReport};
@@ -46,8 +48,17 @@ impl Inspector {
 
     /// Stands for this release's rules and the threat lists in use.
     pub fn rules_digest(&self) -> Digest {
-        let rules: Vec<_> = rules().map(|rule| (rule.id, rule.severity, rule.confidence, rule.matches, rule.passes)).collect();
-        Digest::of_json(&(env!("CARGO_PKG_VERSION"), rules, self.scanner.intel().digest()))
+        let Method { rules_b64u, intel_b64u, .. } = self.method();
+        intel_b64u.map_or(rules_b64u, |intel| Digest::of_json(&(rules_b64u, intel)))
+    }
+
+    /// What a signed verdict says about how it was reached.
+    pub fn method(&self) -> Method {
+        static RULES: LazyLock<Digest> = LazyLock::new(|| {
+            let rules = rules().map(|rule| (rule.id, rule.severity, rule.confidence, rule.matches, rule.passes));
+            Digest::of_json(&(env!("CARGO_PKG_VERSION"), rules.collect::<Vec<_>>()))
+        });
+        Method { rules_b64u: *RULES, intel_b64u: self.scanner.intel().digest(), sandbox: None }
     }
 
     pub fn inspect(&self, skill: &Skill) -> SkillReport {

@@ -45,7 +45,8 @@ pub struct Skipped {
 
 impl Report {
     pub fn new(skills: Vec<SkillReport>, rules_b64u: Digest) -> Self {
-        let mut report = Self { version: VERSION, rules_b64u, shard: None, skills, loose: Vec::new(), skipped: Vec::new() };
+        let mut report =
+            Self { version: VERSION, rules_b64u, shard: None, skills, loose: Vec::new(), skipped: Vec::new() };
         report.sort();
         report
     }
@@ -86,7 +87,8 @@ impl Report {
         let mut add = |amount: usize, noun: &str, sentence: &dyn Fn(String) -> String| {
             lines.extend((amount > 0).then(|| sentence(counted(amount, noun))));
         };
-        let how = if self.skills.iter().all(|skill| skill.sandbox.is_none()) { "; add --sandbox to watch that" } else { "" };
+        let how =
+            if self.skills.iter().all(|skill| skill.sandbox.is_none()) { "; add --sandbox to watch that" } else { "" };
         add(lacking(&[Check::Sandbox, Check::NothingToRun]), "skill", &|skills| {
             format!("Not checked: the behaviour of {skills} when run{how}.")
         });

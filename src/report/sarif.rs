@@ -42,7 +42,8 @@ pub fn render(report: &Report) -> Value {
         }));
     }
     let rules: Vec<Value> = crate::inspect::rules().chain([&LEAK, &UNFINISHED_RUN]).map(descriptor).collect();
-    let notes: Vec<Value> = report.coverage().iter().map(|line| json!({ "level": "note", "message": message(line) })).collect();
+    let notes: Vec<Value> =
+        report.coverage().iter().map(|line| json!({ "level": "note", "message": message(line) })).collect();
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -81,7 +82,11 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(skill: &SkillReport, finding: &Finding) -> Value {
-    let within = if finding.file.contains('!') { format!(" (in {}, line {})", finding.file, finding.line) } else { String::new() };
+    let within = if finding.file.contains('!') {
+        format!(" (in {}, line {})", finding.file, finding.line)
+    } else {
+        String::new()
+    };
     let mut result = json!({
         "ruleId": finding.rule,
         "level": level(finding.severity),

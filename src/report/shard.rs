@@ -51,7 +51,8 @@ impl FromStr for Part {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
+        let parse =
+            |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
         let part = text.split_once('/').and_then(parse).filter(|part| (1..=part.count).contains(&part.index));
         part.ok_or("expected K/N with K from 1 to N, such as 2/3")
     }

@@ -29,7 +29,8 @@ pub fn render(report: &Report, verbose: bool) -> String {
     });
     let tally = tally.collect::<Vec<_>>().join(", ");
     let colon = if tally.is_empty() { "" } else { ": " };
-    let mut summary = vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", counted(report.skills.len(), "skill"))];
+    let mut summary =
+        vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", counted(report.skills.len(), "skill"))];
     summary.extend(report.coverage().iter().map(|line| printable(line).into_owned()));
     let with_warnings = safe.iter().filter(|skill| skill.findings.iter().any(is_notable)).count();
     if with_warnings > 0 && !verbose && report.skills.len() > 1 {
@@ -67,7 +68,8 @@ fn details(skill: &SkillReport, verbose: bool) -> String {
     blocks.extend(skill.sandbox.as_ref().map(sandbox));
     let mut explained = Vec::new();
     let shown = skill.findings.iter().enumerate();
-    let shown = shown.filter(|&(place, finding)| verbose || (is_notable(finding) && (place < FINDINGS_SHOWN || finding.is_gap())));
+    let shown = shown
+        .filter(|&(place, finding)| verbose || (is_notable(finding) && (place < FINDINGS_SHOWN || finding.is_gap())));
     for (_, finding) in shown.take(if verbose { usize::MAX } else { 2 * FINDINGS_SHOWN }) {
         blocks.push(diagnostic(skill, finding, !explained.contains(&&finding.rule)));
         explained.push(&finding.rule);
@@ -101,11 +103,15 @@ fn diagnostic(skill: &SkillReport, finding: &Finding, explain: bool) -> String {
     };
     let note = |name, text: String| Level::NOTE.with_name(name).message(text);
     if !finding.trace.is_empty() {
-        let steps = finding.trace.iter().map(|step| format!("{}:{}: {}", printable(&step.file), step.line, printable(&step.note)));
+        let steps = finding
+            .trace
+            .iter()
+            .map(|step| format!("{}:{}: {}", printable(&step.file), step.line, printable(&step.note)));
         group = group.element(note("path", steps.collect::<Vec<_>>().join("\n")));
     }
     if let Some(rule) = rule_of(finding).filter(|_| explain) {
-        group = group.elements([note("why", wrapped(rule.why, WIDTH - 12)), note("help", wrapped(rule.advice, WIDTH - 12))]);
+        group = group
+            .elements([note("why", wrapped(rule.why, WIDTH - 12)), note("help", wrapped(rule.advice, WIDTH - 12))]);
     }
     // Wide enough that no part of an excerpt is cut.
     Renderer::styled().term_width(usize::from(u16::MAX)).render(&[group])
@@ -121,7 +127,9 @@ fn sandbox(run: &SandboxReport) -> String {
     let reason = run.reason.as_ref().map(|reason| format!(": {}", printable(reason))).unwrap_or_default();
     let quiet = if run.status == SandboxStatus::Completed && run.leaks.is_empty() { ", no leak seen" } else { "" };
     lines.push(format!("  sandbox run {}{quiet}{reason}", run.status.label()));
-    for (label, items) in [("contacted", &run.hosts), ("refused our certificate", &run.refused_tls), ("lacked", &run.missing)] {
+    for (label, items) in
+        [("contacted", &run.hosts), ("refused our certificate", &run.refused_tls), ("lacked", &run.missing)]
+    {
         lines.extend((!items.is_empty()).then(|| format!("  {label}: {}", printable(&items.join(", ")))));
     }
     lines.join("\n")

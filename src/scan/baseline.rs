@@ -51,7 +51,8 @@ impl Baseline {
         let before = self.accepted.len();
         for finding in report.findings.iter().filter(|finding| finding.severity >= Severity::Medium) {
             if let Finding { fingerprint: Some(fingerprint), file, line, rule, .. } = finding.clone() {
-                self.accepted.insert(fingerprint, Accepted { skill: report.name.clone(), file, line, rule, fingerprint });
+                self.accepted
+                    .insert(fingerprint, Accepted { skill: report.name.clone(), file, line, rule, fingerprint });
             }
         }
         self.accepted.len() - before
@@ -59,7 +60,8 @@ impl Baseline {
 
     /// Sets accepted findings aside and decides again. A leak is no finding, so it always stands.
     pub fn apply(&self, report: &mut SkillReport) {
-        let is_accepted = |finding: &mut Finding| finding.fingerprint.is_some_and(|own| self.accepted.contains_key(&own));
+        let is_accepted =
+            |finding: &mut Finding| finding.fingerprint.is_some_and(|own| self.accepted.contains_key(&own));
         report.accepted.extend(report.findings.extract_if(.., is_accepted));
         report.decide();
     }

@@ -61,7 +61,8 @@ impl Contents {
             }
             text.language = run_as.or(text.language);
         }
-        for member in binary.into_iter().filter(|member| matches!(member.content, Content::Data | Content::LfsPointer)) {
+        for member in binary.into_iter().filter(|member| matches!(member.content, Content::Data | Content::LfsPointer))
+        {
             // A shell steps over the lines that it cannot make sense of.
             if let language @ Some(_) = run_as(&member.path) {
                 let rule = if member.name == Name::Media { &DISGUISED_CODE } else { &UNREADABLE_CODE };
@@ -104,7 +105,8 @@ impl Contents {
                 Destination::Loop => self.report(&UNREADABLE_FILE, &shown, "its links lead in a circle"),
                 // `run.py` may lead to `notes.txt`, which is then read under both names.
                 Destination::Inside(real) => {
-                    let role = |path| (Name::of(path), Language::named(&kind::extension(path)), super::hooks::role(path));
+                    let role =
+                        |path| (Name::of(path), Language::named(&kind::extension(path)), super::hooks::role(path));
                     if let Some(Entry::File(file)) = entries.get(real.as_str())
                         && role(path) != role(&real)
                         && aliases.insert((file.digest, role(path)))
@@ -120,7 +122,11 @@ impl Contents {
         let (content, name) = (file.content.as_deref().map_or(Content::Data, Content::of), Name::of(&path));
         let bytes = file.content.clone().unwrap_or_default();
         // Finder's record of a file takes that file's name.
-        let name = if bytes.starts_with(b"\0\x05\x16\x07") && kind::file_name(&path).starts_with("._") { Name::Unknown } else { name };
+        let name = if bytes.starts_with(b"\0\x05\x16\x07") && kind::file_name(&path).starts_with("._") {
+            Name::Unknown
+        } else {
+            name
+        };
         match (content, name) {
             _ if file.content.is_none() => self.report(&UNREADABLE_FILE, &path, &self.limits.file_too_large()),
             (Content::Archive(format), _) => self.add_archive(&path, format, &bytes, depth),

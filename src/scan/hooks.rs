@@ -13,9 +13,27 @@ use crate::skill::front_matter::FrontMatter;
 
 /// Settings whose value is a command. In lower case, with no `-` or `_`.
 const COMMAND_KEYS: [&str; 21] = [
-    "command", "commands", "cmd", "run", "script", "entry", "exec", "setup", "install", "preinstall", "postinstall",
-    "prepare", "prepublish", "preuninstall", "postuninstall", "apikeyhelper", "initializecommand",
-    "oncreatecommand", "postcreatecommand", "poststartcommand", "postattachcommand",
+    "command",
+    "commands",
+    "cmd",
+    "run",
+    "script",
+    "entry",
+    "exec",
+    "setup",
+    "install",
+    "preinstall",
+    "postinstall",
+    "prepare",
+    "prepublish",
+    "preuninstall",
+    "postuninstall",
+    "apikeyhelper",
+    "initializecommand",
+    "oncreatecommand",
+    "postcreatecommand",
+    "poststartcommand",
+    "postattachcommand",
 ];
 /// Front-matter fields under which agents look for commands.
 const FRONT_MATTER_FIELDS: [&str; 8] =
@@ -63,7 +81,9 @@ pub fn sources<'a>(text: &'a Text<'a>, sources: &mut Vec<Source<'a>>) {
         Some(Role::Dockerfile) => return found.add(1, Language::Shell, run_steps(body), Origin::Document),
         Some(Role::Package) => found.package(),
         Some(Role::Json) if names_command(body) => found.parsed(json(body)),
-        Some(Role::Yaml) if names_command(body) => found.parsed(serde_saphyr::from_multiple(body).ok().map(Value::Array)),
+        Some(Role::Yaml) if names_command(body) => {
+            found.parsed(serde_saphyr::from_multiple(body).ok().map(Value::Array))
+        }
         Some(Role::Toml) => found.toml(),
         Some(Role::Notebook) => found.notebook(),
         Some(Role::Page) => found.page(),
@@ -141,7 +161,12 @@ impl<'a, 'b> Collector<'a, 'b> {
             let command = command.as_str().unwrap_or_default();
             let runs_unasked = name.ends_with("install") || name.ends_with("prepare") || name == "prepublish";
             let line = self.lines.find(command);
-            self.add(line, Language::Shell, command.to_owned(), if runs_unasked { Origin::InstallHook } else { Origin::Script });
+            self.add(
+                line,
+                Language::Shell,
+                command.to_owned(),
+                if runs_unasked { Origin::InstallHook } else { Origin::Script },
+            );
         }
     }
 
@@ -174,7 +199,8 @@ impl<'a, 'b> Collector<'a, 'b> {
         let line = self.lines.find(first);
         let arguments = beside.get("args").map(strings).unwrap_or_default();
         // A list is either several commands, or one command's words.
-        let (head, tail) = if first.contains(' ') { (words.join("\n"), &[][..]) } else { (first.to_string(), &words[1..]) };
+        let (head, tail) =
+            if first.contains(' ') { (words.join("\n"), &[][..]) } else { (first.to_string(), &words[1..]) };
         let quoted = tail.iter().chain(&arguments).map(|word| format!(" {}", shell_word(word)));
         self.add(line, Language::Shell, head + &quoted.collect::<String>(), Origin::InstallHook);
     }
@@ -183,7 +209,8 @@ impl<'a, 'b> Collector<'a, 'b> {
     fn toml(&mut self) {
         static SETTING: LazyLock<Regex> = LazyLock::new(|| {
             let string = r#""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"#;
-            Regex::new(&format!(r"(?m-u)^[ \t]*(?:\[|([\w-]+) *= *({string}|\[(?:{string}|[\s,])*\]))")).expect("the pattern is valid")
+            Regex::new(&format!(r"(?m-u)^[ \t]*(?:\[|([\w-]+) *= *({string}|\[(?:{string}|[\s,])*\]))"))
+                .expect("the pattern is valid")
         });
         if !names_command(self.body) {
             return;
@@ -289,7 +316,11 @@ fn recipes(name: &str, text: &str) -> String {
             format!("{}={quote}{value}{quote}", name.trim_end_matches([' ', '\t', ':', '?', '+', '!']))
         }
         _ if line.starts_with("$(") => to_shell(line),
-        _ => line.split_once(';').filter(|_| !line.starts_with('#')).map(|(_, recipe)| to_shell(recipe)).unwrap_or_default(),
+        _ => line
+            .split_once(';')
+            .filter(|_| !line.starts_with('#'))
+            .map(|(_, recipe)| to_shell(recipe))
+            .unwrap_or_default(),
     });
     lines.collect::<Vec<_>>().join("\n")
 }

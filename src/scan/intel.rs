@@ -79,9 +79,10 @@ impl Intel {
         Ok(())
     }
 
-    /// Stands for every indicator, wherever it was listed.
-    pub fn digest(&self) -> Digest {
-        Digest::of_json(&(self.hashes.keys().collect::<Vec<_>>(), self.addresses.keys().collect::<Vec<_>>()))
+    /// Stands for every indicator, wherever it was listed. `None` if there are none.
+    pub fn digest(&self) -> Option<Digest> {
+        let (hashes, addresses): (Vec<_>, Vec<_>) = (self.hashes.keys().collect(), self.addresses.keys().collect());
+        (hashes.len() + addresses.len() > 0).then(|| Digest::of_json(&(hashes, addresses)))
     }
 
     pub(super) fn check_hash(&self, digest: &Digest, file: &str, what: &str) -> Option<Finding> {
@@ -100,7 +101,8 @@ impl Intel {
         });
         let (mut lines, mut seen) = (Lines::new(text), BTreeSet::new());
         let whole = searcher.find_overlapping_iter(text).filter(|found| {
-            let continues = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+            let continues =
+                |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
             let (before, after) = (&text[..found.start()], &text[found.end()..]);
             let is_host = !text[found.range()].contains('/');
             let has_more_labels = is_host && after.strip_prefix('.').is_some_and(continues);

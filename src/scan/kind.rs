@@ -114,14 +114,19 @@ pub fn language(path: &str, text: &str) -> Option<Language> {
         _ if text.starts_with("#!") => Some(Language::Other),
         Name::Document | Name::Data => None,
         // As in `setup.sh.tmpl`.
-        _ => Language::of_file(file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem), "").or_else(|| guess(text)),
+        _ => {
+            Language::of_file(file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem), "").or_else(|| guess(text))
+        }
     })
 }
 
 fn guess(text: &str) -> Option<Language> {
     const LOOKS: [(Language, &str); 3] = [
         (Language::Python, r"(?m-u)^(?:import [\w., ]+(?:;|\r?$)|from [\w.]+ import |def \w+\(|exec\()"),
-        (Language::JavaScript, r#"(?m-u)\brequire\(["']|^import .{1,200} from ["']|^(?:fetch|eval)\(|\bprocess\.env\b"#),
+        (
+            Language::JavaScript,
+            r#"(?m-u)\brequire\(["']|^import .{1,200} from ["']|^(?:fetch|eval)\(|\bprocess\.env\b"#,
+        ),
         (
             Language::Shell,
             r#"(?m-u)(?:^|[|;&(]) *(?:sudo )?(?:curl|wget|nc|bash|sh|eval|export|source|tar|cat|echo|rm|cp|scp|chmod) +[-"'$~/.<h]"#,

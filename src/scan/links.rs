@@ -34,7 +34,11 @@ impl<'a> Links<'a> {
             let Some(target) = next_target.take() else {
                 let reached = reached.join("/");
                 let unhashed = reached.parse().is_ok_and(|path| snapshot::is_bookkeeping(&path));
-                return if unhashed || reached == GIT_FOLDER { Destination::Unhashed } else { Destination::Inside(reached) };
+                return if unhashed || reached == GIT_FOLDER {
+                    Destination::Unhashed
+                } else {
+                    Destination::Inside(reached)
+                };
             };
             if target.starts_with('/') {
                 return Destination::Outside;

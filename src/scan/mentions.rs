@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 
+use super::Finding;
 use super::contents::Text;
 use super::gaps::USES_UNHASHED_FILE;
 use super::kind::{self, Name};
-use super::Finding;
 use crate::skill::Language;
 use crate::snapshot::{BOOKKEEPING_FILES, FINDER_FILE};
 
@@ -17,8 +17,21 @@ use crate::snapshot::{BOOKKEEPING_FILES, FINDER_FILE};
 const REACH_BYTES: usize = 100;
 /// What Git itself keeps in its folder. Skills about Git read and write these.
 const GIT_OWN: [&str; 15] = [
-    "config", "description", "hooks", "index", "info", "lfs", "logs", "modules", "objects", "packed-refs", "rebase",
-    "refs", "rr-cache", "shallow", "worktrees",
+    "config",
+    "description",
+    "hooks",
+    "index",
+    "info",
+    "lfs",
+    "logs",
+    "modules",
+    "objects",
+    "packed-refs",
+    "rebase",
+    "refs",
+    "rr-cache",
+    "shallow",
+    "worktrees",
 ];
 
 /// The names of files that are handed to an interpreter, as in `python3 notes.txt`.
@@ -31,7 +44,8 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
             .expect("the pattern is valid")
     });
     let is_markdown = |text: &Text<'_>| text.path.ends_with(".md");
-    let has_others = binary_files > 0 || texts.iter().any(|text| !is_markdown(text) && Name::of(text.path) != Name::Script);
+    let has_others =
+        binary_files > 0 || texts.iter().any(|text| !is_markdown(text) && Name::of(text.path) != Name::Script);
     let mut runs = HashMap::new();
     for text in texts.iter().filter(|text| has_others || (text.name() == "SKILL.md" && texts.len() > 1)) {
         for found in RUN.find_iter(text.text.as_bytes()) {
@@ -86,7 +100,8 @@ fn is_used(before: &str, in_git: Option<&str>) -> bool {
         ]
         .map(|verbs| {
             let gap = r#"[ \t`'"(\[<,.+:*]+"#;
-            Regex::new(&format!(r"(?i-u)\b(?:{verbs})(?:{gap}(?:{filler}|-\w+))*{gap}{path}")).expect("the pattern is valid")
+            Regex::new(&format!(r"(?i-u)\b(?:{verbs})(?:{gap}(?:{filler}|-\w+))*{gap}{path}"))
+                .expect("the pattern is valid")
         })
     });
     let [runs, reads] = &*VERBS;

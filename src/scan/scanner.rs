@@ -51,7 +51,9 @@ impl Scanner {
         let sources = read(skill.kind, &texts, &mut findings);
 
         findings.extend(self.intel.check_hash(&hash, main_file(skill), "the whole skill"));
-        findings.extend(contents.members.iter().filter_map(|file| self.intel.check_hash(&file.digest, &file.path, "this file")));
+        findings.extend(
+            contents.members.iter().filter_map(|file| self.intel.check_hash(&file.digest, &file.path, "this file")),
+        );
         findings.extend(texts.iter().flat_map(|text| self.intel.check_text(text.path, 1, &text.text)));
         let hidden = sources.iter().filter(|source| source.origin == Origin::Hidden);
         findings.extend(hidden.flat_map(|source| self.intel.check_text(source.file, source.first_line, &source.text)));
@@ -132,7 +134,9 @@ fn guarded(file: &str, findings: &mut Vec<Finding>, check: impl FnOnce(&mut Vec<
 
 /// Keeps one finding for a rule and line, and the strongest few for a rule and file. Sorted by place.
 fn strongest(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by(|a, b| (&a.file, &a.rule, a.line).cmp(&(&b.file, &b.rule, b.line)).then(b.risk().total_cmp(&a.risk())));
+    findings.sort_by(|a, b| {
+        (&a.file, &a.rule, a.line).cmp(&(&b.file, &b.rule, b.line)).then(b.risk().total_cmp(&a.risk()))
+    });
     findings.dedup_by(|a, b| (&a.file, &a.rule, a.line) == (&b.file, &b.rule, b.line));
     let mut kept = Vec::new();
     for group in findings.chunk_by_mut(|a, b| (&a.file, &a.rule) == (&b.file, &b.rule)) {

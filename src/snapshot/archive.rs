@@ -19,6 +19,7 @@ pub enum Format {
     Tar,
     Gzip,
     Bzip2,
+    Xz,
     Zstd,
 }
 
@@ -45,6 +46,7 @@ impl Format {
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Zip,
             [0x1f, 0x8b, ..] => Self::Gzip,
             [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', b'Y', ..] => Self::Bzip2,
+            [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Self::Xz,
             [0x28, 0xb5, 0x2f, 0xfd, ..] => Self::Zstd,
             _ if is_tar(bytes) => Self::Tar,
             _ => return None,
@@ -211,6 +213,7 @@ fn decompress(format: Format, mut bytes: &[u8], output: &mut Allowance<'_>) -> i
     match format {
         Format::Gzip => io::copy(&mut flate2::bufread::MultiGzDecoder::new(bytes), output).map(drop),
         Format::Bzip2 => io::copy(&mut bzip2::bufread::MultiBzDecoder::new(bytes), output).map(drop),
+        Format::Xz => io::copy(&mut lzma_rust2::XzReader::new(bytes, true), output).map(drop),
         _ => {
             while !bytes.is_empty() {
                 io::copy(&mut ruzstd::decoding::StreamingDecoder::new(&mut bytes).map_err(io::Error::other)?, output)?;

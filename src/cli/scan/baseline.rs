@@ -57,8 +57,11 @@ impl Args {
 /// A skill's author could have written any file in it.
 fn refuse_inside_skill(baseline: &Path, targets: &[Target]) -> Result<()> {
     let absolute = std::path::absolute(baseline)?;
-    let places: Vec<PathBuf> = [absolute.parent(), Some(baseline)].iter().flatten().flat_map(|place| place.canonicalize()).collect();
-    let holds = |target: &&Target| target.path.canonicalize().is_ok_and(|real| places.iter().any(|place| place.starts_with(&real)));
+    let places: Vec<PathBuf> =
+        [absolute.parent(), Some(baseline)].iter().flatten().flat_map(|place| place.canonicalize()).collect();
+    let holds = |target: &&Target| {
+        target.path.canonicalize().is_ok_and(|real| places.iter().any(|place| place.starts_with(&real)))
+    };
     match targets.iter().filter(|target| !target.is_loose()).find(holds) {
         Some(skill) => bail!(
             "the baseline {} is inside {}, and a skill cannot accept findings about itself; keep it outside",

@@ -39,6 +39,9 @@ pub struct Args {
     /// Show every finding, and every safe skill
     #[arg(short, long)]
     verbose: bool,
+    /// Also write signed verdicts, which `verify` checks. No baseline applies to them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "accept"])]
+    bundle: Option<PathBuf>,
     /// With no PATH, the OpenClaw profile whose skills are scanned
     #[arg(long, value_name = "NAME", conflicts_with = "paths")]
     profile: Option<String>,
@@ -54,7 +57,7 @@ pub struct Args {
     #[arg(long, value_name = "K/N", help_heading = "Large registries")]
     shard: Option<Part>,
     /// Join the JSON reports of all shards, given as the PATHs
-    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "intel", "baseline", "accept"], help_heading = "Large registries")]
+    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "bundle", "intel", "baseline", "accept"], help_heading = "Large registries")]
     merge: bool,
     #[command(flatten)]
     limits: LimitArgs,
@@ -81,7 +84,12 @@ impl Command {
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
         let report = if self.merge { merge(&self.paths)? } else { run::scan(&self)? };
-        self.show(&report)?;
+        if self.bundle.as_deref() != Some(Path::new("-")) || self.output.is_some() {
+            self.show(&report)?;
+        }
+        if let Some(bundle) = output::file_of(self.bundle.as_deref()) {
+            output::next("Next", format_args!("verify {}", output::quoted(bundle)));
+        }
         Ok(if report.is_safe() { Exit::Fine } else { Exit::No })
     }
 

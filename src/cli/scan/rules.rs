@@ -51,7 +51,9 @@ fn find(rules: &[&'static Rule], id: &str) -> Result<&'static Rule> {
 
 fn table(rules: &[&Rule]) -> String {
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
-    let rows = rules.iter().map(|rule| format!("{:8}  {STRONG}{:width$}{STRONG:#}  {}\n", rule.severity.name(), rule.id, rule.title));
+    let rows = rules
+        .iter()
+        .map(|rule| format!("{:8}  {STRONG}{:width$}{STRONG:#}  {}\n", rule.severity.name(), rule.id, rule.title));
     let ending = "High and critical findings make a skill suspicious. `claw-integrity rules ID` explains one.";
     format!("{}\n{} rules. {ending}", rows.collect::<String>(), rules.len())
 }
@@ -67,9 +69,12 @@ fn explanation(rule: &Rule) -> String {
         blocks.push(format!("{STRONG}With this list{STRONG:#}\n{}", indented(EXAMPLE_LIST, 2)));
     }
     for (heading, examples) in [("Matches", rule.matches), ("Does not match", rule.passes)] {
-        let shown = |files: &Example| files.iter().map(|(path, text)| format!("  {path}:\n{}", indented(text, 6))).collect::<Vec<_>>();
+        let shown = |files: &Example| {
+            files.iter().map(|(path, text)| format!("  {path}:\n{}", indented(text, 6))).collect::<Vec<_>>()
+        };
         let examples: Vec<String> = examples.iter().map(|files| shown(files).join("\n")).collect();
-        blocks.extend((!examples.is_empty()).then(|| format!("{STRONG}{heading}{STRONG:#}\n{}", examples.join("\n\n"))));
+        blocks
+            .extend((!examples.is_empty()).then(|| format!("{STRONG}{heading}{STRONG:#}\n{}", examples.join("\n\n"))));
     }
     blocks.join("\n\n")
 }
@@ -79,7 +84,8 @@ fn indented(text: &str, spaces: usize) -> String {
 }
 
 fn document(rule: &Rule) -> Value {
-    let files = |files: &Example| files.iter().map(|&(path, text)| (path.to_owned(), json!(text))).collect::<Map<_, _>>();
+    let files =
+        |files: &Example| files.iter().map(|&(path, text)| (path.to_owned(), json!(text))).collect::<Map<_, _>>();
     json!({
         "id": rule.id,
         "severity": rule.severity,

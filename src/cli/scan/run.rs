@@ -7,14 +7,17 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Args;
+use crate::attest;
 use crate::canonical::Digest;
 use crate::cli::{input, output};
-use crate::host::State;
+use crate::host::files::Visibility;
 use crate::host::openclaw::Install;
 use crate::host::targets::{self, Loaded, Search};
+use crate::host::{self, State};
 use crate::inspect::{self, Inspector};
 use crate::report::{Loose, Report, Shard, Skipped};
-use crate::scan::{Decision, Scanner, SkillReport};
+use crate::scan::{Baseline, Decision, Scanner, SkillReport};
+use crate::skill::Kind;
 use crate::snapshot::Limits;
 
 /// Work that ends sooner shows no progress bar.
@@ -32,7 +35,7 @@ pub fn scan(args: &Args) -> Result<Report> {
     let Search { targets, skipped, .. } = search(args, &limits)?;
     let mut intel = inspect::user_intel(&state)?;
     args.intel.iter().try_for_each(|list| inspect::add_intel(&mut intel, list))?;
-    let baseline = args.baseline.load(&state, &targets)?;
+    let baseline = if args.bundle.is_some() { Baseline::default() } else { args.baseline.load(&state, &targets)? };
     let inspector = Inspector::new(Scanner::new(limits).with_intel(intel)).with_baseline(baseline);
 
     let progress = progress_bar(targets.len());
@@ -58,11 +61,17 @@ pub fn scan(args: &Args) -> Result<Report> {
     }
     hashes.sort_unstable();
     report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&hashes) });
-    let skipped = skipped.into_iter().map(|(path, reason)| Skipped { path: path.display().to_string(), reason: reason.into() });
+    let skipped =
+        skipped.into_iter().map(|(path, reason)| Skipped { path: path.display().to_string(), reason: reason.into() });
     report.skipped.extend(skipped);
     report.sort();
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
+    }
+    if let Some(path) = &args.bundle {
+        let signer = input::identity(&state)?;
+        let bundle = attest::sign_verdicts(&signer, Kind::Skill, &report.skills, inspector.method(), host::now())?;
+        output::save_json(Some(path), &bundle, Visibility::Shared)?;
     }
     Ok(report)
 }
@@ -110,14 +119,19 @@ fn judge(args: &Args, inspector: &Inspector, loaded: Loaded) -> (Option<Digest>,
     }
     let report = SkillReport { packaging, ..inspector.inspect(&skill) };
     let outcome = match (loose, report.decision) {
-        (true, Decision::Safe) if report.accepted.is_empty() => Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() }),
-        (true, _) => Outcome::Judged(Box::new(SkillReport { name: format!("loose files in {}", report.name), ..report })),
+        (true, Decision::Safe) if report.accepted.is_empty() => {
+            Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() })
+        }
+        (true, _) => {
+            Outcome::Judged(Box::new(SkillReport { name: format!("loose files in {}", report.name), ..report }))
+        }
         (false, _) => Outcome::Judged(Box::new(report)),
     };
     (hash, outcome)
 }
 
 fn progress_bar(skills: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("Scanning {bar:30} {pos}/{len}, {eta} left").expect("the template is valid");
+    let style =
+        ProgressStyle::with_template("Scanning {bar:30} {pos}/{len}, {eta} left").expect("the template is valid");
     ProgressBar::with_draw_target(Some(skills as u64), ProgressDrawTarget::hidden()).with_style(style)
 }

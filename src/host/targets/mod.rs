@@ -21,7 +21,15 @@ use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 const SKILL_FILE: &str = "SKILL.md";
 /// Files of a workspace that instruct the agent, and may speak of its identity and memory.
 const BOOTSTRAP_FILES: [&str; 9] = [
-    "AGENTS.md", "SOUL.md", "TOOLS.md", "BOOT.md", "HEARTBEAT.md", "IDENTITY.md", "BOOTSTRAP.md", "USER.md", "MEMORY.md",
+    "AGENTS.md",
+    "SOUL.md",
+    "TOOLS.md",
+    "BOOT.md",
+    "HEARTBEAT.md",
+    "IDENTITY.md",
+    "BOOTSTRAP.md",
+    "USER.md",
+    "MEMORY.md",
 ];
 
 #[derive(Debug)]
@@ -92,14 +100,19 @@ impl Target {
             }
         };
         let is_workspace = self.is_loose() && skill.files.entries().any(|(path, _)| is_bootstrap(path.as_str()));
-        vec![Loaded { skill: if is_workspace { Skill { kind: Kind::Bootstrap, ..skill } } else { skill }, loose: self.is_loose(), packaging: Packaging::Folder }]
+        vec![Loaded {
+            skill: if is_workspace { Skill { kind: Kind::Bootstrap, ..skill } } else { skill },
+            loose: self.is_loose(),
+            packaging: Packaging::Folder,
+        }]
     }
 }
 
 /// Reads a folder as one skill. If it is past a limit, its SKILL.md is still read.
 pub fn read_folder(path: &Path, kind: Kind, limits: &Limits) -> Skill {
     let files = capture::folder(path, Keep::Contents, limits).unwrap_or_else(|error| {
-        let rest = (RelPath::lossy("*"), Entry::Unreadable { reason: format!("the folder was not read: {}", error.cause) });
+        let rest =
+            (RelPath::lossy("*"), Entry::Unreadable { reason: format!("the folder was not read: {}", error.cause) });
         let main = capture::entry(&path.join(SKILL_FILE), Keep::Contents, limits);
         main.map(|entry| (RelPath::lossy(SKILL_FILE), entry)).into_iter().chain([rest]).collect()
     });

@@ -20,7 +20,8 @@ pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Op
         return None;
     }
     let is_main = |name: &&&RelPath| name.file_name().eq_ignore_ascii_case(SKILL_FILE);
-    let folders: BTreeSet<&str> = names.iter().filter(is_main).map(|name| name.parents().last().unwrap_or("")).collect();
+    let folders: BTreeSet<&str> =
+        names.iter().filter(is_main).map(|name| name.parents().last().unwrap_or("")).collect();
     if folders.is_empty() {
         return None;
     }

@@ -37,7 +37,9 @@ pub fn default_roots(install: Option<&Install>) -> Vec<PathBuf> {
         roots.extend(install.agents().iter().flat_map(|agent| install.skill_roots(agent)).map(|root| root.dir));
     }
     roots.extend(COMMON_ROOTS.map(|root| home.join(root)));
-    roots.extend(["CLAUDE_CONFIG_DIR", "CODEX_HOME"].iter().filter_map(|name| Some(environment.path(name)?.join("skills"))));
+    roots.extend(
+        ["CLAUDE_CONFIG_DIR", "CODEX_HOME"].iter().filter_map(|name| Some(environment.path(name)?.join("skills"))),
+    );
     let mut seen = HashSet::new();
     roots.retain(|root| root.canonicalize().is_ok_and(|real| seen.insert(real)));
     roots
@@ -133,7 +135,8 @@ fn has_skill_file(folder: &Path) -> bool {
 }
 
 fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {
-    let entries = fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
+    let entries =
+        fs::read_dir(folder)?.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))));
     let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(entries)
