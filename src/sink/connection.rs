@@ -11,8 +11,10 @@ use super::recorder::{Entry, Peer};
 use super::{Shared, dns, http};
 use crate::honey::Protocol;
 
-/// How long a client on an unknown port may stay silent before it is taken to await a greeting.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// How long a client may stay silent before it is taken to await an answer.
+const PAUSE: Duration = Duration::from_millis(100);
+/// The same on a port with no usual protocol, where greeting a slow TLS client would ruin its handshake.
+const LONG_PAUSE: Duration = Duration::from_secs(2);
 /// Ports where the client always speaks first, however slow it is.
 const CLIENT_FIRST: &[u16] = &[53, 80, 443, 465, 853, 990, 993, 995, 3000, 5432, 6379, 8000, 8080, 8443];
 /// How often one connection may be upgraded or tunnelled.
@@ -109,7 +111,7 @@ impl Connection {
         entry.append(already_read);
         // Tools such as netcat stay until the server hangs up, so a quiet client is hung up on.
         // Only our direction closes: whatever it sends later is still recorded.
-        while let Ok(read) = tokio::time::timeout(PATIENCE, self.stream.fill_buf()).await {
+        while let Ok(read) = tokio::time::timeout(PAUSE, self.stream.fill_buf()).await {
             let Ok(ready @ [_, ..]) = read else { return };
             let length = ready.len();
             entry.append(ready);
@@ -135,7 +137,8 @@ impl Connection {
             || self.is_secure
             || CLIENT_FIRST.contains(&port)
             || http::is_served(shared, &self.peer);
-        if !client_speaks_first && tokio::time::timeout(PATIENCE, self.stream.fill_buf()).await.is_err() {
+        let pause = if dialect.is_some() { PAUSE } else { LONG_PAUSE };
+        if !client_speaks_first && tokio::time::timeout(pause, self.stream.fill_buf()).await.is_err() {
             return Speech::Dialogue(dialect.unwrap_or(Dialect::Unknown));
         }
         match self.stream.fill_buf().await.unwrap_or_default() {
@@ -143,7 +146,8 @@ impl Connection {
             first if first.starts_with(b"SSH-") || first.starts_with(b"PRI * HTTP/2") => Speech::Unreadable,
             first if http::could_begin(first) => Speech::Http,
             [0..=2, ..] if matches!(port, dns::PORT | 853) => Speech::Dns,
-            _ => dialect.map_or(Speech::Unknown, Speech::Dialogue),
+            // It did not wait to be greeted. Answering a sender that has gone would cut off its data.
+            _ => Speech::Unknown,
         }
     }
 

@@ -54,7 +54,6 @@ pub(super) async fn serve(shared: &Shared, connection: &mut Connection) -> Next 
         let mut raw = Vec::new();
         let Some(head) = read_head(connection, &mut raw).await else {
             if !raw.trim_ascii().is_empty() {
-                connection.say(b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n").await;
                 connection.record_rest(shared, &raw).await;
             }
             return Next::Close;

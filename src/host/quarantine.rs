@@ -1,1 +1,0 @@
-//! Moving skills out of an agent's reach, and back.
