@@ -43,7 +43,11 @@ pub fn check_seal(envelope: &Value) -> Checked {
 pub fn check_seal_over(envelope: &Value, payload: &Value) -> Checked {
     let hash = envelope.text("payload_hash_b64u");
     Code::HashMismatch.unless(envelope["hash_algorithm"] == "SHA-256", "hash_algorithm", "must be SHA-256")?;
-    Code::HashMismatch.unless(hash_as_written(payload) == hash, "payload", "does not match its hash")?;
+    Code::HashMismatch.unless(
+        hash_as_written(payload) == hash,
+        "payload",
+        "does not match its hash, which also covers the order of members",
+    )?;
     verify_base64url(envelope, "signer_did", "signature_b64u", hash.as_bytes())
 }
 
