@@ -34,6 +34,7 @@ pub fn verify(document: &Value, question: &Question<'_>) -> Result<Result<Intact
         now: question.now.as_millisecond(),
         allowlists: &allowlists,
         trusts: &|did, role| did.parse().is_ok_and(|did| question.trust.allows(&did, our_role(role))),
+        trusts_outright: &|did, role| did.parse().is_ok_and(|did| question.trust.allows_outright(&did, our_role(role))),
     };
     Ok(match poh::verify(kind, document, urm, &policy) {
         Ok(evidence) => Ok(describe(kind, &evidence, &allowlists)?),
@@ -92,6 +93,7 @@ fn describe(kind: Kind, evidence: &Evidence, allowlists: &Allowlists) -> Result<
         kind: kind.name(),
         headline,
         signers,
+        distrust_code: evidence.distrust(allowlists).map(poh::Code::name),
         signed_at: evidence.signed_at.and_then(|time| Timestamp::from_millisecond(time).ok()),
         checked: evidence.checked.iter().map(ToString::to_string).collect(),
         unchecked,

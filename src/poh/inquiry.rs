@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::refusal::{Checked, Code, Located, Refusal, join};
-use super::trust::{Policy, Role};
+use super::trust::{Allowlists, Policy, Role};
 use super::value::Millis;
 
 /// How far another machine's clock may be from ours.
@@ -22,6 +22,19 @@ pub struct Evidence {
     pub unchecked: BTreeSet<String>,
     /// Members that anyone could have changed without breaking a signature.
     pub unsigned: BTreeSet<String>,
+}
+
+impl Evidence {
+    /// The reference verifier's code for the first required signer who is missing from its allowlist.
+    pub fn distrust(&self, allowlists: &Allowlists) -> Option<Code> {
+        let mut strangers = self.signers.iter().filter(|signer| signer.required && !signer.trusted);
+        strangers.find(|signer| signer.role.allowlist().is_some()).map(|signer| match signer.role {
+            Role::Attester => Code::FleetSummaryMismatch,
+            role if allowlists.dids(role).is_empty() => Code::DependencyNotConfigured,
+            Role::Gateway if self.tier.is_some() => Code::ReceiptVerificationFailed,
+            _ => Code::ClaimNotFound,
+        })
+    }
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -105,8 +118,8 @@ impl<'a> Inquiry<'a> {
     pub fn signed_by(&mut self, did: &str, role: Role) -> bool {
         // Trusting an agent must not let it vouch for its own run.
         let vouches_for_itself = role.allowlist().is_some() && self.agent.as_deref() == Some(did);
-        let trusted = self.policy.allowlists.dids(role).iter().any(|listed| listed == did)
-            || (!vouches_for_itself && (self.policy.trusts)(did, role));
+        let trusts = if vouches_for_itself { self.policy.trusts_outright } else { self.policy.trusts };
+        let trusted = self.policy.allowlists.dids(role).iter().any(|listed| listed == did) || trusts(did, role);
         let signer = Signer { did: did.to_owned(), role, trusted, required: false };
         self.signers.entry((role, did.to_owned())).or_insert(signer).trusted &= trusted;
         trusted

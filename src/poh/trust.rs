@@ -15,6 +15,8 @@ pub struct Policy<'a> {
     pub allowlists: &'a Allowlists,
     /// Whether the user trusts this DID in this role, apart from the allowlists.
     pub trusts: &'a dyn Fn(&str, Role) -> bool,
+    /// Like `trusts`, but the user named that very role.
+    pub trusts_outright: &'a dyn Fn(&str, Role) -> bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
