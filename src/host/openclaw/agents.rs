@@ -44,9 +44,14 @@ impl Install {
         })
     }
 
+    /// An agent's own block in the config, or null.
+    pub fn agent_entry(&self, agent: &Agent) -> &Value {
+        entry(&self.config.value, &agent.id)
+    }
+
     /// An agent's own setting at a dotted path, or else the one in `agents.defaults`, or null.
     pub fn agent_setting(&self, agent: &Agent, path: &str) -> &Value {
-        let own = at(entry(&self.config.value, &agent.id), path);
+        let own = at(self.agent_entry(agent), path);
         if own.is_null() { self.config.get(&format!("agents.defaults.{path}")) } else { own }
     }
 

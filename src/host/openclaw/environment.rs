@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
 use super::{Error, read_text};
+use crate::host::dotenv;
 
 /// A process's variables and working folder.
 #[derive(Clone, Default)]
@@ -93,11 +94,10 @@ impl Environment {
     /// Like OpenClaw, this ignores a file that it cannot read.
     pub fn load_file(&mut self, file: &Path, accept: impl Fn(&str) -> bool) -> Vec<String> {
         let text = read_text(file).unwrap_or_default();
-        let assignments = text.lines().rev().filter_map(assignment);
-        assignments
-            .filter(|(name, value)| accept(name) && self.set_default(name, value))
-            .map(|(name, _)| name.to_owned())
-            .collect()
+        let assignments: Vec<_> = dotenv::assignments(&text).flatten().collect();
+        // Within one file the last assignment wins.
+        let taken = assignments.iter().rev().filter(|(name, value)| accept(name) && self.set_default(name, value));
+        taken.map(|(name, _)| (*name).to_owned()).collect()
     }
 
     fn resolve_against(&self, path: &str, home: &Path) -> PathBuf {
@@ -124,15 +124,4 @@ pub fn is_identifier(text: &str) -> bool {
     text.len() <= 64
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-}
-
-/// One line in the dialect of Node's dotenv, which allows bare spaces and expands no `$NAME`.
-fn assignment(line: &str) -> Option<(&str, &str)> {
-    let line = line.trim();
-    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
-    let (name, value) = (name.trim(), value.trim());
-    let quoted = ['"', '\'', '`'].into_iter().find_map(|quote| value.strip_prefix(quote)?.split_once(quote));
-    let (value, _) =
-        quoted.or_else(|| value.split_once('#').map(|(bare, rest)| (bare.trim_end(), rest))).unwrap_or((value, ""));
-    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then_some((name, value))
 }

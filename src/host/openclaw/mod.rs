@@ -99,6 +99,16 @@ impl Install {
     }
 }
 
+/// The state folder alone, which can be found even while the config is broken.
+pub fn state_folder(profile: Option<&str>) -> Result<PathBuf, Error> {
+    let mut environment = Environment::of_process();
+    if let Some(profile) = profile {
+        environment.select_profile(profile)?;
+    }
+    load_variable_files(&mut environment);
+    Ok(state_dir(&environment))
+}
+
 /// Loads the `.env` files, and returns the names that the one in the current folder set.
 fn load_variable_files(environment: &mut Environment) -> Vec<String> {
     let is_harmless = |name: &str| {

@@ -179,6 +179,17 @@ impl Install {
 
     /// Every skill that the agent's roots hold, by name.
     pub fn skills(&self, agent: &Agent) -> Result<Skills, Error> {
+        self.skills_in(agent, &self.skill_roots(agent))
+    }
+
+    /// The folders of the skills that the agent gains by working in a task folder.
+    pub fn task_skills(&self, agent: &Agent, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let own: HashSet<String> = self.skills(agent)?.active().map(|skill| skill.name.clone()).collect();
+        let found = self.skills_in(agent, &workspace_roots(folder))?;
+        Ok(found.active().filter(|skill| !own.contains(&skill.name)).map(|skill| skill.dir.clone()).collect())
+    }
+
+    fn skills_in(&self, agent: &Agent, roots: &[SkillRoot]) -> Result<Skills, Error> {
         let limit = |name: &str, default| self.config.get("skills.limits")[name].as_u64().unwrap_or(default);
         let link_targets = strings(self.config.get("skills.load.allowSymlinkTargets"));
         let rules = Rules {
@@ -188,7 +199,7 @@ impl Install {
             refuse_hard_links: self.environment.get("OPENCLAW_NIX_MODE") != Some("1"),
             link_targets: link_targets.filter_map(|dir| fs::canonicalize(self.environment.resolve(dir)).ok()).collect(),
         };
-        let mut skills = Skills::load(&self.skill_roots(agent), &rules)?;
+        let mut skills = Skills::load(roots, &rules)?;
         for skill in skills.found.iter_mut().filter(|skill| skill.status == Status::Active) {
             if let Some(setting) = self.disabling_setting(agent, skill) {
                 skill.status = Status::Disabled(setting);
