@@ -41,8 +41,7 @@ static KNOWN_BAD_ADDRESS: Rule = Rule {
     ],
 };
 
-/// The list under which the examples above hold.
-pub const EXAMPLE_LIST: &str = "sha256 ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad
+const EXAMPLE_LIST: &str = "sha256 ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad
 host listed.example
 url https://shared.example/listed
 ";
@@ -60,6 +59,11 @@ pub struct Intel {
 #[error("line {line}: expected a SHA-256, a host or a URL, with `sha256`, `host` or `url` before it if you like")]
 pub struct IntelError {
     line: usize,
+}
+
+/// The list under which a rule's examples hold, if it needs one.
+pub fn example_list(rule: &Rule) -> Option<&'static str> {
+    RULES.iter().any(|own| own.id == rule.id).then_some(EXAMPLE_LIST)
 }
 
 impl Intel {

@@ -21,7 +21,7 @@ mod structure;
 
 pub use baseline::Baseline;
 pub use finding::{Finding, Step};
-pub use intel::{EXAMPLE_LIST, Intel};
+pub use intel::{Intel, example_list};
 pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};
 pub use rule::{Example, Rule, Severity};
 pub use scanner::{Scanner, main_file, rules};

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::contents::{Contents, Text};
 use super::gaps::UNREADABLE_FILE;
 use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
-use super::{gaps, hooks, intel, mentions, structure};
+use super::{gaps, hooks, intel, mentions, prose, structure};
 use crate::canonical::Digest;
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
@@ -23,7 +23,7 @@ pub struct Scanner {
 
 /// Every static rule.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    [structure::RULES, gaps::RULES, intel::RULES].into_iter().flatten().copied()
+    [structure::RULES, gaps::RULES, intel::RULES].into_iter().flatten().copied().chain(prose::rules())
 }
 
 impl Scanner {
@@ -99,6 +99,12 @@ impl SkillReport {
 fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
     let mut sources = Vec::new();
     for text in texts {
+        guarded(text.path, findings, |findings| {
+            let check = if kind == Kind::Bootstrap { prose::check_bootstrap } else { prose::check };
+            let reading = check(text.path, &text.text);
+            findings.extend(reading.findings);
+            sources.extend(reading.sources);
+        });
         guarded(text.path, findings, |findings| {
             hooks::sources(text, &mut sources);
             structure::dependencies(text, findings);

@@ -8,7 +8,7 @@ use crate::cli::Exit;
 use crate::cli::output::{self, Format, STRONG};
 use crate::inspect;
 use crate::report::text::wrapped;
-use crate::scan::{EXAMPLE_LIST, Example, Rule};
+use crate::scan::{Example, Rule, example_list};
 
 const WIDTH: usize = 96;
 
@@ -65,8 +65,8 @@ fn explanation(rule: &Rule) -> String {
         format!("{STRONG}Why it matters{STRONG:#}\n{}", indented(&wrapped(rule.why, WIDTH), 2)),
         format!("{STRONG}What to do{STRONG:#}\n{}", indented(&wrapped(rule.advice, WIDTH), 2)),
     ];
-    if id.starts_with("known-bad") {
-        blocks.push(format!("{STRONG}With this list{STRONG:#}\n{}", indented(EXAMPLE_LIST, 2)));
+    if let Some(list) = example_list(rule) {
+        blocks.push(format!("{STRONG}With this list{STRONG:#}\n{}", indented(list, 2)));
     }
     for (heading, examples) in [("Matches", rule.matches), ("Does not match", rule.passes)] {
         let shown = |files: &Example| {
@@ -93,6 +93,7 @@ fn document(rule: &Rule) -> Value {
         "title": rule.title,
         "why": rule.why,
         "advice": rule.advice,
+        "intel": example_list(rule),
         "matches": rule.matches.iter().map(files).collect::<Vec<_>>(),
         "passes": rule.passes.iter().map(files).collect::<Vec<_>>(),
     })
