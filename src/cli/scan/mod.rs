@@ -1,6 +1,7 @@
 //! `scan` and `rules`.
 
 mod baseline;
+mod progress;
 mod rules;
 mod run;
 
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::limit_args::LimitArgs;
+use super::quarantine::Scope;
 use super::{Exit, input, output};
 use crate::host::files::Visibility;
 use crate::report::{self, Part, Report};
@@ -42,8 +44,11 @@ pub struct Args {
     /// Also write signed verdicts, which `verify` checks. No baseline applies to them
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "accept"])]
     bundle: Option<PathBuf>,
-    /// With no PATH, the OpenClaw profile whose skills are scanned
-    #[arg(long, value_name = "NAME", conflicts_with = "paths")]
+    /// Move malicious skills to OpenClaw's quarantine folder, or with =suspicious those too
+    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "malicious")]
+    quarantine: Option<Scope>,
+    /// The OpenClaw profile whose skills and quarantine are meant
+    #[arg(long, value_name = "NAME")]
     profile: Option<String>,
     /// List files that belong to no skill as skipped, instead of scanning them
     #[arg(long)]
@@ -57,7 +62,7 @@ pub struct Args {
     #[arg(long, value_name = "K/N", help_heading = "Large registries")]
     shard: Option<Part>,
     /// Join the JSON reports of all shards, given as the PATHs
-    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "bundle", "intel", "baseline", "accept"], help_heading = "Large registries")]
+    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "bundle", "quarantine", "intel", "baseline", "accept"], help_heading = "Large registries")]
     merge: bool,
     #[command(flatten)]
     limits: LimitArgs,
@@ -83,14 +88,18 @@ impl Command {
 
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
-        let report = if self.merge { merge(&self.paths)? } else { run::scan(&self)? };
+        let (report, all_moved) = if self.merge { (merge(&self.paths)?, true) } else { run::scan(&self)? };
         if self.bundle.as_deref() != Some(Path::new("-")) || self.output.is_some() {
             self.show(&report)?;
         }
         if let Some(bundle) = output::file_of(self.bundle.as_deref()) {
             output::next("Next", format_args!("verify {}", output::quoted(bundle)));
         }
-        Ok(if report.is_safe() { Exit::Fine } else { Exit::No })
+        Ok(match (all_moved, report.is_safe()) {
+            (false, _) => Exit::Failed,
+            (true, false) => Exit::No,
+            (true, true) => Exit::Fine,
+        })
     }
 
     fn show(&self, report: &Report) -> Result<()> {

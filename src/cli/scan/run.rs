@@ -1,18 +1,20 @@
 //! One scan, from the paths to the report.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Args;
+use super::progress::Progress;
 use crate::attest;
 use crate::canonical::Digest;
+use crate::cli::quarantine::{Scope, move_skills};
 use crate::cli::{input, output};
 use crate::host::files::Visibility;
 use crate::host::openclaw::Install;
-use crate::host::targets::{self, Loaded, Search};
+use crate::host::targets::{self, Loaded, Search, Target};
 use crate::host::{self, State};
 use crate::inspect::{self, Inspector};
 use crate::report::{Loose, Report, Shard, Skipped};
@@ -20,51 +22,18 @@ use crate::scan::{Baseline, Decision, Scanner, SkillReport};
 use crate::skill::Kind;
 use crate::snapshot::Limits;
 
-/// Work that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(300);
-
 /// What became of one skill.
 enum Outcome {
     Judged(Box<SkillReport>),
     Loose(Loose),
-    OtherShard,
 }
 
-pub fn scan(args: &Args) -> Result<Report> {
+/// Also says whether every skill that was to be quarantined could be moved.
+pub fn scan(args: &Args) -> Result<(Report, bool)> {
     let (state, limits) = (State::locate()?, args.limits.limits());
-    let Search { targets, skipped, .. } = search(args, &limits)?;
-    let mut intel = inspect::user_intel(&state)?;
-    args.intel.iter().try_for_each(|list| inspect::add_intel(&mut intel, list))?;
-    let baseline = if args.bundle.is_some() { Baseline::default() } else { args.baseline.load(&state, &targets)? };
-    let inspector = Inspector::new(Scanner::new(limits).with_intel(intel)).with_baseline(baseline);
-
-    let progress = progress_bar(targets.len());
-    let outcomes = inspector.for_each(&targets, |target| {
-        let outcomes: Vec<_> = target.load(&limits).into_iter().map(|loaded| judge(args, &inspector, loaded)).collect();
-        progress.inc(1);
-        if progress.is_hidden() && progress.elapsed() > PATIENCE {
-            progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        outcomes
-    });
-    progress.finish_and_clear();
-
-    let mut report = Report::new(Vec::with_capacity(targets.len()), inspector.rules_digest());
-    let mut hashes = Vec::new();
-    for (hash, outcome) in outcomes.into_iter().flatten() {
-        hashes.extend(hash);
-        match outcome {
-            Outcome::Judged(skill) => report.skills.push(*skill),
-            Outcome::Loose(files) => report.loose.push(files),
-            Outcome::OtherShard => {}
-        }
-    }
-    hashes.sort_unstable();
-    report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&hashes) });
-    let skipped =
-        skipped.into_iter().map(|(path, reason)| Skipped { path: path.display().to_string(), reason: reason.into() });
-    report.skipped.extend(skipped);
-    report.sort();
+    let search = search(args, &limits)?;
+    let inspector = inspector(args, &state, &search.targets)?;
+    let mut report = judge_all(args, &inspector, &search);
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
     }
@@ -73,7 +42,90 @@ pub fn scan(args: &Args) -> Result<Report> {
         let bundle = attest::sign_verdicts(&signer, Kind::Skill, &report.skills, inspector.method(), host::now())?;
         output::save_json(Some(path), &bundle, Visibility::Shared)?;
     }
-    Ok(report)
+    let moved = args.quarantine.map(|scope| quarantine(args, scope, &inspector, &search.targets, &mut report));
+    let all_moved = moved.transpose().unwrap_or_else(|error| {
+        // The report is still wanted.
+        output::error(&error);
+        Some(false)
+    });
+    report.sort();
+    Ok((report, all_moved.unwrap_or(true)))
+}
+
+fn inspector(args: &Args, state: &State, targets: &[Target]) -> Result<Inspector> {
+    let mut intel = inspect::user_intel(state)?;
+    args.intel.iter().try_for_each(|list| inspect::add_intel(&mut intel, list))?;
+    let baseline = if args.bundle.is_some() { Baseline::default() } else { args.baseline.load(state, targets)? };
+    Ok(Inspector::new(Scanner::new(args.limits.limits()).with_intel(intel)).with_baseline(baseline))
+}
+
+fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
+    let limits = args.limits.limits();
+    let progress = Progress::start(search.targets.len());
+    let gathered = Mutex::new((Report::new(Vec::new(), inspector.rules_digest()), Vec::new()));
+    inspector.for_each(&search.targets, |target| {
+        for loaded in target.load(&limits) {
+            let hash = args.shard.map(|_| loaded.skill.files.hash());
+            let is_ours = args.shard.zip(hash).is_none_or(|(part, hash)| part.holds(&hash));
+            let outcome = is_ours.then(|| judge(inspector, loaded));
+            let (report, hashes) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            hashes.extend(hash);
+            match outcome {
+                Some(Outcome::Judged(skill)) => report.skills.push(*skill),
+                Some(Outcome::Loose(files)) => report.loose.push(files),
+                None => {}
+            }
+        }
+        progress.advance();
+    });
+
+    let (mut report, mut hashes) = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    hashes.sort_unstable();
+    report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&hashes) });
+    let skipped =
+        |(path, reason): &(PathBuf, &str)| Skipped { path: path.display().to_string(), reason: reason.to_string() };
+    report.skipped.extend(search.skipped.iter().map(skipped));
+    report.sort();
+    report
+}
+
+fn judge(inspector: &Inspector, loaded: Loaded) -> Outcome {
+    let Loaded { skill, loose, packaging } = loaded;
+    let mut report = SkillReport { packaging, ..inspector.inspect(&skill) };
+    if loose && report.decision == Decision::Safe && report.accepted.is_empty() {
+        return Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() });
+    }
+    if loose {
+        report.name = format!("loose files in {}", report.name);
+    }
+    Outcome::Judged(Box::new(report))
+}
+
+/// Only a skill's own folder is moved: a package or a loose file lies among things that the user still wants.
+fn quarantine(
+    args: &Args,
+    scope: Scope,
+    inspector: &Inspector,
+    targets: &[Target],
+    report: &mut Report,
+) -> Result<bool> {
+    let folders = targets.iter().filter(|target| target.is_skill_folder());
+    let folders: HashMap<String, &Path> =
+        folders.map(|target| (target.path.display().to_string(), &*target.path)).collect();
+    let least = if scope == Scope::Suspicious { Decision::Suspicious } else { Decision::Malicious };
+    let (mut movable, mut all_movable) = (Vec::new(), true);
+    for skill in &mut report.skills {
+        match folders.get(&skill.path) {
+            Some(&folder) => movable.push((folder, skill)),
+            None if skill.decision >= least => {
+                output::warn(format_args!("{} was not named as a skill's folder, so it is not moved", skill.path));
+                all_movable = false;
+            }
+            None => {}
+        }
+    }
+    let all_moved = move_skills(movable, scope, inspector.method(), args.profile.as_deref(), &args.limits.limits())?;
+    Ok(all_moved && all_movable)
 }
 
 fn search(args: &Args, limits: &Limits) -> Result<Search> {
@@ -108,30 +160,4 @@ fn default_roots(args: &Args) -> Result<Vec<PathBuf>> {
         output::warn("the openclaw package was not found, so its bundled skills are not scanned");
     }
     Ok(targets::default_roots(install.as_ref()))
-}
-
-/// In a sharded scan, also gives the skill's hash.
-fn judge(args: &Args, inspector: &Inspector, loaded: Loaded) -> (Option<Digest>, Outcome) {
-    let Loaded { skill, loose, packaging } = loaded;
-    let hash = args.shard.map(|_| skill.files.hash());
-    if args.shard.zip(hash).is_some_and(|(part, hash)| !part.holds(&hash)) {
-        return (hash, Outcome::OtherShard);
-    }
-    let report = SkillReport { packaging, ..inspector.inspect(&skill) };
-    let outcome = match (loose, report.decision) {
-        (true, Decision::Safe) if report.accepted.is_empty() => {
-            Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() })
-        }
-        (true, _) => {
-            Outcome::Judged(Box::new(SkillReport { name: format!("loose files in {}", report.name), ..report }))
-        }
-        (false, _) => Outcome::Judged(Box::new(report)),
-    };
-    (hash, outcome)
-}
-
-fn progress_bar(skills: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("Scanning {bar:30} {pos}/{len}, {eta} left").expect("the template is valid");
-    ProgressBar::with_draw_target(Some(skills as u64), ProgressDrawTarget::hidden()).with_style(style)
 }
