@@ -2,7 +2,7 @@
 
 use askama::Template;
 
-use super::{Report, counted, locate, rule_of};
+use super::{Report, by_line, counted, locate, rule_of};
 use crate::canonical::text::printable;
 use crate::scan::{Decision, SkillReport};
 

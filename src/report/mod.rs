@@ -5,7 +5,7 @@ pub mod sarif;
 mod shard;
 pub mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -96,7 +96,7 @@ impl Report {
             format!("Not checked: the content of {files} of binary data, such as pictures and fonts.")
         });
         add(lacking(&[Check::Permissions]), "skill", &|skills| {
-            format!("No PERMISSIONS.md to check for {skills}; `permissions infer` drafts one.")
+            format!("No PERMISSIONS.md to check for {skills} (claw-integrity permissions infer drafts one).")
         });
         add(self.skills.iter().map(|skill| skill.accepted.len()).sum(), "finding", &|findings| {
             format!("Your baseline accepts {findings}.")
@@ -112,6 +112,17 @@ impl Report {
 
 pub fn counted(amount: usize, noun: &str) -> String {
     format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+}
+
+/// Gathers the findings that share a line, keeping their order. No group is empty.
+fn by_line<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a Finding>> {
+    let (mut groups, mut places) = (Vec::new(), HashMap::new());
+    for finding in findings {
+        let place = *places.entry((&finding.file, finding.line)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(finding);
+    }
+    groups
 }
 
 fn rule_of(finding: &Finding) -> Option<&'static Rule> {

@@ -1,15 +1,17 @@
 //! The report for a terminal. It carries styles, which are dropped where colour is not wanted.
 
+use std::collections::HashSet;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::{Report, counted, locate, rule_of};
+use super::{Report, by_line, counted, locate, rule_of};
 use crate::canonical::text::printable;
 use crate::scan::{Decision, Finding, SandboxReport, SandboxStatus, Severity, SkillReport};
 
 const WIDTH: usize = 100;
 /// Beyond these, only `--verbose` shows more.
-const FINDINGS_SHOWN: usize = 8;
+const LINES_SHOWN: usize = 8;
 const SAFE_SKILLS_LISTED: usize = 25;
 const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
@@ -66,17 +68,17 @@ fn headline(skill: &SkillReport) -> String {
 fn details(skill: &SkillReport, verbose: bool) -> String {
     let mut blocks = vec![headline(skill)];
     blocks.extend(skill.sandbox.as_ref().map(sandbox));
-    let mut explained = Vec::new();
-    let shown = skill.findings.iter().enumerate();
-    let shown = shown
-        .filter(|&(place, finding)| verbose || (is_notable(finding) && (place < FINDINGS_SHOWN || finding.is_gap())));
-    for (_, finding) in shown.take(if verbose { usize::MAX } else { 2 * FINDINGS_SHOWN }) {
-        blocks.push(diagnostic(skill, finding, !explained.contains(&&finding.rule)));
-        explained.push(&finding.rule);
+    let mut shown = by_line(skill.findings.iter().filter(|finding| verbose || is_notable(finding)));
+    if !verbose && shown.len() > LINES_SHOWN {
+        // What was not read is worth a place, however much else was found.
+        let gaps = shown.split_off(LINES_SHOWN).into_iter().filter(|findings| findings[0].is_gap());
+        shown.extend(gaps.take(LINES_SHOWN));
     }
-    if explained.len() < skill.findings.len() {
-        let more = counted(skill.findings.len() - explained.len(), "lesser finding");
-        blocks.push(format!("{FAINT}--verbose shows {more}.{FAINT:#}"));
+    let mut explained = HashSet::new();
+    blocks.extend(shown.iter().map(|findings| diagnostic(skill, findings, explained.insert(&findings[0].rule))));
+    let hidden = skill.findings.len() - shown.iter().map(Vec::len).sum::<usize>();
+    if hidden > 0 {
+        blocks.push(format!("{FAINT}--verbose shows {}.{FAINT:#}", counted(hidden, "lesser finding")));
     }
     blocks.join("\n\n")
 }
@@ -85,7 +87,9 @@ fn is_notable(finding: &Finding) -> bool {
     finding.severity >= Severity::Medium || finding.severity == Severity::Info
 }
 
-fn diagnostic(skill: &SkillReport, finding: &Finding, explain: bool) -> String {
+/// Shows the strongest of one line's findings in full, and names the others.
+fn diagnostic(skill: &SkillReport, findings: &[&Finding], explain: bool) -> String {
+    let finding = findings[0];
     let level = match finding.severity {
         Severity::Critical | Severity::High => Level::ERROR,
         Severity::Medium => Level::WARNING,
@@ -109,6 +113,9 @@ fn diagnostic(skill: &SkillReport, finding: &Finding, explain: bool) -> String {
             .map(|step| format!("{}:{}: {}", printable(&step.file), step.line, printable(&step.note)));
         group = group.element(note("path", steps.collect::<Vec<_>>().join("\n")));
     }
+    group = group.elements(findings[1..].iter().map(|other| {
+        note("also", format!("{}[{}]: {}", other.severity.name(), printable(&other.rule), printable(&other.message)))
+    }));
     if let Some(rule) = rule_of(finding).filter(|_| explain) {
         group = group
             .elements([note("why", wrapped(rule.why, WIDTH - 12)), note("help", wrapped(rule.advice, WIDTH - 12))]);

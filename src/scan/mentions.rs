@@ -100,7 +100,7 @@ fn is_used(before: &str, in_git: Option<&str>) -> bool {
         ]
         .map(|verbs| {
             let gap = r#"[ \t`'"(\[<,.+:*]+"#;
-            Regex::new(&format!(r"(?i-u)\b(?:{verbs})(?:{gap}(?:{filler}|-\w+))*{gap}{path}"))
+            Regex::new(&format!(r"(?i-u)(?:\b(?:{verbs})|(?:^|[;&|`])\s*\.)(?:{gap}(?:{filler}|-\w+))*{gap}{path}"))
                 .expect("the pattern is valid")
         })
     });

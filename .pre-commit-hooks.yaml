@@ -1,0 +1,8 @@
+- id: claw-integrity
+  name: Scan agent skills
+  description: Fails if any skill under the given folders is not safe.
+  entry: claw-integrity scan
+  args: [skills]
+  language: rust
+  # A flow can cross files, so whole skills are scanned and not the changed files.
+  pass_filenames: false

@@ -1,0 +1,38 @@
+# Copy to .github/workflows/. Set the repository variables CLAW_INTEGRITY_GIT and CLAW_INTEGRITY_REV
+# to the address of claw-integrity's source and the commit that you trust.
+name: Scan skills
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+  security-events: write
+
+jobs:
+  scan:
+    runs-on: ubuntu-latest
+    steps:
+      - id: cache
+        uses: actions/cache@v4
+        with:
+          path: ~/.cargo/bin/claw-integrity
+          key: claw-integrity-${{ runner.os }}-${{ vars.CLAW_INTEGRITY_REV }}
+      # Before the checkout, so that no Cargo settings of the scanned repository apply.
+      - name: Install claw-integrity
+        if: steps.cache.outputs.cache-hit != 'true'
+        run: cargo install --locked --git "$GIT" --rev "$REV" claw-integrity
+        env:
+          GIT: ${{ vars.CLAW_INTEGRITY_GIT }}
+          REV: ${{ vars.CLAW_INTEGRITY_REV }}
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Scan
+        run: claw-integrity scan skills --format sarif --output skills.sarif
+      - name: Show the findings in code scanning
+        if: ${{ !cancelled() && hashFiles('skills.sarif') != '' }}
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: skills.sarif
