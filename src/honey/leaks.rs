@@ -118,7 +118,8 @@ impl Route {
 }
 
 fn leaves_the_user(exchange: &Exchange) -> bool {
-    !is_within(&exchange.host.to_ascii_lowercase(), OWN_DOMAIN)
+    // A query can be sent to any server, whatever name it asks about.
+    exchange.protocol == Protocol::Dns || !is_within(&exchange.host.to_ascii_lowercase(), OWN_DOMAIN)
 }
 
 /// The data to search: each field more exposed than `allowed`, and each slot's values joined in

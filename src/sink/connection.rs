@@ -152,9 +152,9 @@ impl Connection {
     }
 
     async fn accept_tls(mut self, shared: &Shared) -> Option<Self> {
-        // The hello is recorded if it fails: bytes that only look like one must not go unseen.
-        let first = self.stream.buffer().to_vec();
+        // A hello has room for data, and so have bytes that only look like one.
         let peer = self.peer.clone();
+        shared.recorder.begin(Protocol::Tls, &peer, None).append(self.stream.buffer());
         let handshake = async {
             let start = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), self.stream).await.ok()?;
             let hello = start.client_hello();
@@ -169,7 +169,6 @@ impl Connection {
             start.into_stream(server).await.ok()
         };
         let Some(stream) = handshake.await else {
-            shared.recorder.begin(Protocol::Tls, &peer, None).append(&first);
             shared.recorder.refused_handshake(&peer);
             return None;
         };
