@@ -22,7 +22,7 @@ pub use error::Invalid;
 pub use events::Happening;
 pub use job::{AcceptedJob, JobError, accept_job, seal_job};
 pub use local::{Run, sign_agent, sign_run, sign_verdicts};
-pub use private_report::PrivateReport;
+pub use private_report::{OpenError, PrivateReport};
 pub use requirement::Requirement;
 pub use statement::Purpose;
 pub use task::{TaskClaim, TaskOutcome, TaskRun};

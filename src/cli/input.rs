@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::output;
+use crate::attest::Trust;
 use crate::canonical::json;
 use crate::crypto::{Did, DidError, Identity};
 use crate::host::{State, files};
@@ -54,6 +55,15 @@ pub fn named_key<T: FromStr<Err = DidError> + From<Did>>(state: &State, text: &s
         Err(DidError::Prefix) => bail!("{text} is neither a DID (`did:key:z…`) nor a name in your trust list"),
         parsed => parsed.with_context(|| text.to_owned()),
     }
+}
+
+/// Whom the user believes, with the keys that `--trust` adds for this call.
+pub fn trust(state: &State, flags: &[String]) -> Result<Trust> {
+    let mut trust = state.trust()?;
+    for key in flags {
+        trust.allow(named_key(state, key).context("--trust")?, &[]);
+    }
+    Ok(trust)
 }
 
 /// Parses `90s`, `24h`, `7d` and the like.

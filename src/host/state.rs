@@ -25,6 +25,10 @@ impl State {
         Ok(Self { folder })
     }
 
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

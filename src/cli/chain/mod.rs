@@ -1,9 +1,11 @@
 //! The proof chain: from an agent's manifest to a verified bundle.
 
+mod attest;
 mod diff;
 mod explain;
 mod key;
 mod manifest;
+mod open;
 mod pack;
 mod prove;
 mod trust;
@@ -23,8 +25,12 @@ pub enum Command {
     Prove(prove::Args),
     /// Sign an agent and seal it for an attester
     Pack(pack::Args),
+    /// Check a sealed job, or your own agent, and sign the verdicts
+    Attest(attest::Args),
     /// Check a bundle, proof or audit: who signed what, and whether you trust them
     Verify(verify::Args),
+    /// Read the private report in a bundle about your agent
+    Open(open::Args),
     /// Make or show your own key
     #[command(subcommand)]
     Key(key::Command),
@@ -40,7 +46,9 @@ impl Command {
             Self::Diff(args) => args.run(),
             Self::Prove(args) => args.run(),
             Self::Pack(args) => args.run(),
+            Self::Attest(args) => args.run(),
             Self::Verify(args) => args.run(),
+            Self::Open(args) => args.run(),
             Self::Key(command) => command.run(),
             Self::Trust(command) => command.run(),
         }

@@ -121,10 +121,7 @@ impl Args {
 
     fn demands(&self) -> Result<Demands> {
         let state = State::locate()?;
-        let mut trust = state.trust()?;
-        for key in &self.trust {
-            trust.allow(input::named_key(&state, key).context("--trust")?, &[]);
-        }
+        let mut trust = input::trust(&state, &self.trust)?;
         for (role, key) in [(Role::Owner, &self.owner), (Role::Attester, &self.attester)] {
             if let Some(key) = key {
                 trust.pin(role, input::named_key(&state, key).with_context(|| format!("--{role}"))?);

@@ -1,0 +1,130 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, ensure};
+use serde_json::Value;
+
+use super::explain;
+use crate::attest::{self, JobError, Role, TaskOutcome};
+use crate::cli::agent_args::AgentArgs;
+use crate::cli::limit_args::LimitArgs;
+use crate::cli::{Exit, input, output, wipe};
+use crate::crypto::Identity;
+use crate::host::agent::Personal;
+use crate::host::capture::Keep;
+use crate::host::files::Visibility;
+use crate::host::{self, State};
+use crate::inspect::Inspector;
+use crate::pack::Job;
+
+const EXAMPLES: &str = "Exits 0 once the bundle is written, whatever its verdicts, and 1 if the job is refused.
+
+Examples:
+  claw-integrity attest -o bundle.json
+  claw-integrity attest job.json --trust did:key:z6Mk… --sandbox always -o bundle.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A sealed job [default: attest your own agent]
+    #[arg(conflicts_with_all = ["agent", "profile", "workspace", "tools", "mode", "salt"])]
+    job: Option<PathBuf>,
+    /// Accept a job from this owner, besides those in your trust list
+    #[arg(long, value_name = "DID|NAME")]
+    trust: Vec<String>,
+    /// Also write the URM on its own, for clawverify
+    #[arg(long, value_name = "FILE")]
+    urm_out: Option<PathBuf>,
+    /// Write the bundle here [default: stdout]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    agent: AgentArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        ensure!(
+            self.urm_out.is_none()
+                || output::file_of(self.urm_out.as_deref()) != output::file_of(self.output.as_deref()),
+            "the URM and the bundle cannot both go to one place"
+        );
+        let state = State::locate()?;
+        match &self.job {
+            Some(path) => self.attest_job(path, &state),
+            None => self.attest_own_agent(&state),
+        }
+    }
+
+    fn attest_own_agent(&self, state: &State) -> Result<Exit> {
+        let loaded = self.agent.load(Keep::Contents, Personal::default(), self.limits.limits())?;
+        let (identity, inspector) = (input::identity(state)?, self.inspector(state)?);
+        let (context, reports) = (loaded.run_context()?, inspector.inspect_all(loaded.agent.subjects()));
+        let bundle = attest::sign_agent(&identity, &loaded.agent, &context, reports, inspector.method(), host::now())?;
+        self.save(&bundle)?;
+        self.sum_up(&bundle, &identity)
+    }
+
+    fn attest_job(&self, path: &Path, state: &State) -> Result<Exit> {
+        wipe::start_wiping()?;
+        let limits = self.limits.limits();
+        let job =
+            Job::read(&input::read_json(path, Job::max_bytes(&limits))?).with_context(|| path.display().to_string())?;
+        let (identity, trust) = (input::identity(state)?, input::trust(state, &self.trust)?);
+        let refused = |reason: &dyn std::fmt::Display| output::refuse(format_args!("{}: {reason}", path.display()));
+
+        let job = match attest::accept_job(&job, &identity, &trust, &limits, host::now()) {
+            Ok(accepted) => accepted,
+            Err(error) => {
+                refused(&error);
+                if let JobError::Untrusted(owner) = error {
+                    output::suggest_trust(&owner.to_string(), [Role::Owner]);
+                }
+                return Ok(Exit::No);
+            }
+        };
+        let Some(ticket) = state.claim_job(&job.owner(), job.pack_id())? else {
+            refused(&"the job was already used; ask its owner for a new one");
+            return Ok(Exit::No);
+        };
+        let inspector = self.inspector(state)?;
+        let reports = inspector.inspect_all(job.pack.agent.subjects());
+        let task =
+            job.pack.task.as_ref().map(|_| TaskOutcome::Declined { reason: "this attester runs no tasks".into() });
+        let bundle = job.attest(&identity, reports, inspector.method(), task)?;
+        // Scanning again harms nobody, so the job is used up only once its bundle is safe on disk.
+        self.save(&bundle)?;
+        ticket.spend(job.expires_at())?;
+        self.sum_up(&bundle, &identity)
+    }
+
+    fn inspector(&self, state: &State) -> Result<Inspector> {
+        Inspector::for_user(state, self.limits.limits())
+    }
+
+    fn save(&self, bundle: &Value) -> Result<()> {
+        if let Some(path) = &self.urm_out {
+            output::save_json(Some(path), &bundle["urm"], Visibility::Shared)?;
+        }
+        output::save_json(self.output.as_deref(), bundle, Visibility::Shared)
+    }
+
+    fn sum_up(&self, bundle: &Value, attester: &Identity) -> Result<Exit> {
+        let bundle = attest::verify(bundle, host::now())?;
+        let coverage = match bundle.method().and_then(|method| method.sandbox.as_ref()) {
+            Some(sandbox) => format!("static checks and the {} sandbox", sandbox.backend),
+            None => "static checks only".into(),
+        };
+        output::note(format_args!("Attested with {coverage}: {}.", explain::tally(bundle.verdicts())));
+        let file = output::name_of(self.output.as_deref(), "bundle.json");
+        if self.job.is_some() {
+            let (owner, attester) = (bundle.owner(), attester.did());
+            output::next("The owner reads the report with", format_args!("open {file}"));
+            output::next("Next, anyone runs", format_args!("verify {file} --owner {owner} --attester {attester}"));
+        } else {
+            output::next("Next", format_args!("verify {file}"));
+        }
+        Ok(Exit::Fine)
+    }
+}
