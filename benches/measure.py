@@ -28,7 +28,9 @@ def binary() -> Path:
     return REPOSITORY / "target/release/claw-integrity"
 
 
-def measure(command: Command, runs: int = 11, env: Mapping[str, str] | None = None, exits: Sequence[int] = (0,)) -> Cost:
+def measure(
+    command: Command, runs: int = 11, env: Mapping[str, str] | None = None, exits: Sequence[int] = (0,)
+) -> Cost:
     """Median times over `runs`, after one run that warms the caches and gives the peak memory."""
     environment = {**os.environ, **(env or {})}
     # A child of this process would start with Python's memory counted against it.

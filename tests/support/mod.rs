@@ -129,5 +129,7 @@ pub fn shared(relative: &str) -> PathBuf {
 
 /// A path that `scripts/test` or `.ci/run` exports.
 pub fn from_setup(variable: &str) -> PathBuf {
-    std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set; run the tests through scripts/test")).into()
+    std::env::var_os(variable)
+        .unwrap_or_else(|| panic!("{variable} is not set; run the tests through scripts/test"))
+        .into()
 }
