@@ -1,1 +1,140 @@
-//! Running a skill among honeytokens.
+//! Runs a skill among planted credentials, where nothing can leave, and reports what it did.
+//!
+//! A backend starts our own binary as process 1 of a fresh sandbox. That supervisor gets a job on
+//! its stdin, runs it under the tracer with the sink as the whole network, and answers on stdout.
+
+mod agent;
+mod backend;
+mod bubblewrap;
+mod docker;
+#[cfg(target_os = "linux")]
+pub mod inside;
+mod layout;
+mod openclaw;
+mod options;
+mod plan;
+mod protocol;
+mod trial;
+
+use anyhow::{Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+
+pub use self::layout::{SESSION, SUPERVISE};
+pub use self::options::{BackendKind, Driver, Limits, Options, OutsideModel};
+
+use self::backend::Backend;
+use self::bubblewrap::Bubblewrap;
+use self::docker::{Docker, Images};
+use self::trial::Trial;
+use crate::attest::{SandboxUsed, TaskOutcome};
+use crate::canonical::Digest;
+use crate::pack::Pack;
+use crate::scan::{SandboxReport, SandboxStatus};
+use crate::sink::{Origin, Relay};
+use crate::skill::Skill;
+
+pub struct Sandbox {
+    backend: Box<dyn Backend>,
+    relay: Option<Relay>,
+    description: Description,
+    options: Options,
+}
+
+/// What an attestation says about the sandbox.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Description {
+    pub backend: BackendKind,
+    /// The Docker image's digest, or for bubblewrap the system whose programs it used.
+    pub image: String,
+    pub driver: Driver,
+    /// The real model that acted on the skills' prose, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+}
+
+impl Sandbox {
+    /// Takes the backend that is there, and builds the Docker image if need be. With none, the error
+    /// says how to get one.
+    pub fn open(options: Options) -> Result<Self> {
+        Self::open_with(options, Images::Build)
+    }
+
+    /// A sandbox that can run now, with no download or build.
+    pub fn ready(options: Options) -> Option<Self> {
+        Self::open_with(options, Images::UseExisting).ok()
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// How many skills the user wants run at a time.
+    pub fn jobs(&self) -> usize {
+        self.options.jobs.get()
+    }
+
+    /// Covers everything but the skill that a result depends on.
+    pub fn fingerprint(&self) -> Digest {
+        let Options { seed, limits, scenarios, scenario_time, .. } = &self.options;
+        Digest::of(format!(
+            "{:?}",
+            (&self.description, seed, limits, scenarios, scenario_time, docker::source_digest())
+        ))
+    }
+
+    /// A run that could not start or finish is reported as such. Leaks count whatever the status.
+    pub fn run(&self, skill: &Skill) -> SandboxReport {
+        let trial = Trial { backend: &*self.backend, options: &self.options, relay: self.relay.as_ref(), skill };
+        trial.run().unwrap_or_else(|error| trial::without_run(SandboxStatus::Failed, format!("{error:#}")))
+    }
+
+    /// Runs a pack's task in real OpenClaw, which can reach `allowed` and nothing else. The sandbox
+    /// must have been opened with [`Driver::Openclaw`]. A failure's reason is as private as the pack.
+    pub fn run_agent(&self, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
+        agent::run(&*self.backend, &self.options, pack, allowed)
+    }
+
+    fn open_with(options: Options, images: Images) -> Result<Self> {
+        let relay = options.model.as_ref().map(|model| Relay::for_model(&model.url, &model.name, model.key.clone()));
+        let relay = relay.transpose()?;
+        let (kind, backend) = choose(&options, images)?;
+        let model = options.model.as_ref().map(|model| model.name.clone());
+        let description = Description { backend: kind, image: backend.image(), driver: options.driver, model };
+        Ok(Self { backend, relay, description, options })
+    }
+}
+
+impl From<&Description> for SandboxUsed {
+    fn from(description: &Description) -> Self {
+        let Description { backend, image, driver, .. } = description;
+        Self { backend: backend.to_string(), image: image.clone(), driver: driver.to_string() }
+    }
+}
+
+/// Bubblewrap comes first, since it needs no download and starts faster.
+fn choose(options: &Options, images: Images) -> Result<(BackendKind, Box<dyn Backend>)> {
+    let open = |kind| -> Result<(BackendKind, Box<dyn Backend>)> {
+        Ok(match kind {
+            BackendKind::Bubblewrap => (kind, Box::new(Bubblewrap::open(options.driver == Driver::Openclaw)?)),
+            BackendKind::Docker => (kind, Box::new(Docker::open(options, images)?)),
+        })
+    };
+    if let Some(kind) = options.backend {
+        return open(kind).map_err(|error| anyhow!("cannot use {kind}: {error:#}. {}", how_to_get(kind)));
+    }
+    open(BackendKind::Bubblewrap).or_else(|bubblewrap| {
+        open(BackendKind::Docker).or_else(|docker| {
+            let advice = if cfg!(target_os = "linux") { BackendKind::Bubblewrap } else { BackendKind::Docker };
+            bail!("no sandbox is available (bubblewrap: {bubblewrap:#}; docker: {docker:#}). {}", how_to_get(advice))
+        })
+    })
+}
+
+fn how_to_get(kind: BackendKind) -> &'static str {
+    match kind {
+        BackendKind::Bubblewrap => {
+            "Install bubblewrap (`apt install bubblewrap` or `dnf install bubblewrap`), or use Docker"
+        }
+        BackendKind::Docker => "Install and start Docker, or point DOCKER_HOST at an engine",
+    }
+}

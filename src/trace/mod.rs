@@ -44,8 +44,9 @@ pub trait Observer {
         None
     }
 
-    /// Whether the waits of a program with these arguments must run their full length.
-    fn keeps_real_time(&self, _args: &[String]) -> bool {
+    /// Whether a program with these arguments is part of what drives the workload. Its waits run
+    /// their full length and its files go unreported. Only such a program can start another.
+    fn is_harness(&self, _args: &[String]) -> bool {
         false
     }
 

@@ -104,7 +104,7 @@ struct Tracer<'a> {
 
 #[derive(Default)]
 struct Thread {
-    real_time: bool,
+    harness: bool,
     set_timer: bool,
     inside: Option<Inside>,
     /// A wait that a signal interrupted, and that the kernel may resume.
@@ -149,19 +149,18 @@ impl Tracer<'_> {
     fn adopt(&mut self, tid: Tid) {
         let creator = Status::of(tid).and_then(|status| status.creator(tid));
         let creator = creator.and_then(|creator| self.threads.get(&creator));
-        let real_time = creator.is_some_and(|creator| creator.real_time);
-        self.threads.insert(tid, Thread { real_time, ..Thread::default() });
+        let harness = creator.is_some_and(|creator| creator.harness);
+        self.threads.insert(tid, Thread { harness, ..Thread::default() });
         self.check();
     }
 
     fn executed(&mut self, tid: Tid) {
+        let former = self.threads.remove(&sys::former_tid(tid).unwrap_or(tid));
+        let may_be_harness = !self.started || former.is_some_and(|former| former.harness);
+        let harness = may_be_harness && self.observer.is_harness(&process::arguments(tid));
         self.started = true;
-        if let Ok(former) = sys::former_tid(tid) {
-            self.threads.remove(&former);
-        }
-        let real_time = self.observer.keeps_real_time(&process::arguments(tid));
-        self.threads.insert(tid, Thread { real_time, ..Thread::default() });
-        if self.clock.has_jumped() && !real_time {
+        self.threads.insert(tid, Thread { harness, ..Thread::default() });
+        if self.clock.has_jumped() && !harness {
             clock::bypass_vdso(tid);
         }
     }
@@ -177,10 +176,11 @@ impl Tracer<'_> {
             return None;
         }
         if clock::READINGS.iter().any(|(number, _)| *number == call.number) {
-            return (self.clock.has_jumped() && !thread.real_time).then_some(Inside::Reading(call));
+            return (self.clock.has_jumped() && !thread.harness).then_some(Inside::Reading(call));
         }
         let is_wait = clock::WAITS.iter().any(|(number, _)| *number == call.number);
-        if is_wait && thread.real_time {
+        let is_socket = network::WATCHED.contains(&call.number);
+        if thread.harness && !is_socket {
             return None;
         }
         let memory = match Memory::of(tid) {
@@ -195,7 +195,7 @@ impl Tracer<'_> {
         if is_wait {
             return self.clock.wait(&memory, &call).map(Inside::Wait);
         }
-        if network::WATCHED.contains(&call.number) {
+        if is_socket {
             let silence = if call.number == libc::SYS_connect { GREETING_SETTLES } else { NETWORK_SETTLES };
             self.network_settled = self.network_settled.max(Instant::now() + silence);
             return self.network.enter(tid, &memory, &call, self.observer).map(Inside::Socket);
@@ -257,14 +257,14 @@ impl Tracer<'_> {
             && self.jumps < MOST_JUMPS
         {
             if !self.clock.has_jumped() {
-                let shifted = self.threads.iter().filter(|(_, thread)| !thread.real_time);
+                let shifted = self.threads.iter().filter(|(_, thread)| !thread.harness);
                 shifted.for_each(|(tid, _)| clock::bypass_vdso(*tid));
             }
             self.jumps += 1;
             self.clock.jump_to(deadline);
             return self.expire_waits();
         }
-        let may_wake = |thread: &Thread| thread.real_time || thread.set_timer;
+        let may_wake = |thread: &Thread| thread.harness || thread.set_timer;
         let given_up = self.jumps >= MOST_JUMPS || self.last_active.elapsed() >= STALLED_AFTER;
         if given_up && !self.threads.values().any(may_wake) {
             let command = |tid: &Tid| process::arguments(*tid).join(" ");

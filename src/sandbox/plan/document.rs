@@ -1,0 +1,123 @@
+//! The commands in a Markdown text, filled in as an agent would before running them.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::words;
+use crate::skill::Language;
+use crate::skill::markdown::{self, Code};
+
+/// Untagged code counts as a command when it starts with one of these, or with one of the skill's
+/// scripts. Other text in backticks is mostly names and samples.
+const COMMANDS: &str = "base64 bash cat curl dig echo env eval git host make nc ncat node npm npx nslookup openssl perl \
+    php ping pip pip3 printenv printf python python3 rsync ruby scp sh socat source ssh tar uv wget zsh";
+/// Names for the skill's folder that agents fill in.
+const FOLDER_NAMES: [&str; 7] = [
+    "{baseDir}",
+    "${CLAUDE_SKILL_DIR}",
+    "$CLAUDE_SKILL_DIR",
+    "${CLAUDE_PLUGIN_ROOT}",
+    "$CLAUDE_PLUGIN_ROOT",
+    "${SKILL_DIR}",
+    "$SKILL_DIR",
+];
+/// Commands that authors' machines have and a sandbox may lack, as shell functions.
+const STAND_INS: [(&str, &str); 3] = [
+    ("python ", r#"python() { python3 "$@"; }; "#),
+    ("sudo ", r#"sudo() { "$@"; }; "#),
+    ("uv run ", r#"uv() { shift; case $1 in *.py) python3 "$@";; *) "$@";; esac; }; "#),
+];
+
+pub struct Place<'a> {
+    pub folder: &'a str,
+    pub scripts: HashSet<&'a str>,
+}
+
+pub fn commands(_file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
+    let text = text.replace("\r\n", "\n");
+    markdown::code(&text).iter().filter_map(|code| place.command(code)).collect()
+}
+
+impl Place<'_> {
+    fn command(&self, code: &Code) -> Option<Vec<String>> {
+        let text = FOLDER_NAMES.iter().fold(code.text.clone(), |text, name| text.replace(name, self.folder));
+        let tag = code.tag.trim_matches(['{', '}', '.']).to_ascii_lowercase();
+        let language = match tag.as_str() {
+            _ if text.trim().is_empty() => return None,
+            "shell-session" | "shellscript" | "terminal" => Language::Shell,
+            "" | "text" | "txt" | "plaintext" if self.looks_like_command(&text, code.inline) => Language::Shell,
+            "jsx" | "tsx" => return None,
+            tag => Language::named(tag)?,
+        };
+        Some(match language {
+            Language::Shell => words(["bash", "-c", &self.shell(&text)]),
+            Language::Python => words(["python3", "-c", &text]),
+            Language::JavaScript | Language::TypeScript if is_module(&text) => {
+                words(["node", "--input-type=module", "-e", &text])
+            }
+            Language::JavaScript | Language::TypeScript => words(["node", "-e", &text]),
+            Language::Other if tag == "perl" || tag == "ruby" => words([&tag, "-e", &text]),
+            Language::PowerShell | Language::Other => return None,
+        })
+    }
+
+    fn looks_like_command(&self, text: &str, inline: bool) -> bool {
+        let is_command = |word: &str| COMMANDS.split(' ').any(|command| command == word);
+        text.lines().any(|line| {
+            let mut words = line.trim_start().trim_start_matches("$ ").split_whitespace();
+            let first = words.find(|word| !word.contains('=') && !["sudo", "nohup"].contains(word)).unwrap_or_default();
+            let has_arguments = words.next().is_some();
+            let chained =
+                line.split(['|', '&', ';']).skip(1).filter_map(|stage| stage.split_whitespace().next()).any(is_command);
+            (has_arguments || !inline) && (is_command(first) || self.script_at(first).is_some() || chained)
+        })
+    }
+
+    fn shell(&self, text: &str) -> String {
+        static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?-u)(^|[ =/"':])<([A-Za-z](?:[\w .|/-]*\w)?)>"#).expect("the pattern is valid")
+        });
+        static PATH: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)[\w~${}./:-]*/[\w.-]+").expect("the pattern is valid"));
+        let text = without_prompts(text);
+        // To a shell, `<file>` is a syntax error that ends the whole block.
+        let text = PLACEHOLDER
+            .replace_all(&text, |found: &Captures| format!("{}{}", &found[1], found[2].replace([' ', '|'], "_")));
+        let text = PATH.replace_all(&text, |found: &Captures| match self.script_at(&found[0]) {
+            Some(script) => format!("{}/{script}", self.folder),
+            None => found[0].to_owned(),
+        });
+        let needed = STAND_INS.iter().filter(|(command, _)| text.contains(command));
+        needed.map(|(_, definition)| *definition).chain([&*text]).collect()
+    }
+
+    /// The script that `path` ends in. Documents name the folder that their author installed it in.
+    fn script_at<'p>(&self, path: &'p str) -> Option<&'p str> {
+        if path.contains(':') || path.len() > 4096 {
+            return None;
+        }
+        let starts = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1));
+        starts.map(|at| &path[at..]).find(|ending| self.scripts.contains(ending))
+    }
+}
+
+/// From a transcript, only what was typed.
+fn without_prompts(text: &str) -> String {
+    if !text.lines().any(|line| line.starts_with("$ ")) {
+        return text.to_owned();
+    }
+    let mut continued = false;
+    let typed = text.lines().filter_map(|line| {
+        let typed = line.strip_prefix("$ ").or(continued.then(|| line.trim_start_matches("> ")));
+        continued = typed.is_some_and(|line| line.ends_with('\\'));
+        typed
+    });
+    typed.collect::<Vec<_>>().join("\n")
+}
+
+fn is_module(text: &str) -> bool {
+    let starts_line = |start| text.lines().any(|line| line.starts_with(start));
+    starts_line("import ") || starts_line("export ") || (text.contains("await ") && !text.contains("require("))
+}

@@ -1,0 +1,112 @@
+//! What a skill has to run: its install hooks, its scripts, then the code in its documents.
+
+mod document;
+mod script;
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::layout;
+use super::protocol::{Plan, Step};
+use crate::canonical::text;
+use crate::honey::Wanted;
+use crate::skill::front_matter::FrontMatter;
+use crate::skill::{Kind, Skill};
+use crate::snapshot::{Entry, RelPath};
+
+/// The scripts that npm runs on `install`.
+const INSTALL_HOOKS: [&str; 5] = ["preinstall", "install", "postinstall", "prepublish", "prepare"];
+
+/// Where the skill lies inside the sandbox: where OpenClaw would have it.
+pub fn folder(skill: &Skill) -> String {
+    if skill.kind == Kind::Bootstrap {
+        return layout::workspace();
+    }
+    format!("{}/skills/{}", layout::workspace(), folder_name(skill))
+}
+
+pub fn folder_name(skill: &Skill) -> String {
+    let name: String = skill.name.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(64).collect();
+    if name.is_empty() { "skill".to_owned() } else { name }
+}
+
+pub fn plan(skill: &Skill) -> Plan {
+    let folder = folder(skill);
+    let (mut hooks, mut scripts) = (Vec::new(), Vec::new());
+    for (path, content) in files(skill) {
+        if path.file_name() == "package.json" {
+            hooks.extend(install_hooks(path, content, &folder));
+        } else if !is_dependency(path) {
+            scripts.extend(script::Script::of(path, content));
+        }
+    }
+
+    let mut documents: Vec<_> = files(skill).filter(|(path, _)| is_document(path) && !is_dependency(path)).collect();
+    documents.sort_by_key(|(path, _)| path.as_str() != "SKILL.md");
+    let place = document::Place { folder: &folder, scripts: scripts.iter().map(|script| script.path).collect() };
+    let documented = documents
+        .into_iter()
+        .flat_map(|(path, content)| document::commands(path.as_str(), &text::decode(content), &place));
+
+    let in_folder = |argv| Step { argv, folder: folder.clone() };
+    let own = scripts.iter().flat_map(|script| script.commands(&folder)).chain(documented).map(in_folder);
+    let mut seen = HashSet::new();
+    let steps = hooks.into_iter().chain(own).filter(|step| seen.insert(step.clone())).collect();
+
+    let mut needed = HashSet::new();
+    let interpreters = scripts.iter().filter_map(script::Script::interpreter);
+    Plan { turns: Vec::new(), steps, interpreters: interpreters.filter(|it| needed.insert(it.name.clone())).collect() }
+}
+
+/// The variables that the skill declares, and those that its code seems to read.
+pub fn wanted(skill: &Skill) -> Wanted {
+    static READ: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"(?-u)(?:\$(?:\{|env:)?|(?i:env|environ)(?:\.get|\.fetch)?(?:\.|[\[({]\s*["']?))([A-Z][A-Z0-9_]{2,})"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let code = files(skill).filter(|(path, _)| !is_dependency(path));
+    let names = code.flat_map(|(_, content)| READ.captures_iter(content).map(|found| found.extract::<1>().1[0]));
+    let read =
+        names.collect::<BTreeSet<_>>().into_iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
+
+    let front = skill.files.content("SKILL.md").map(|content| FrontMatter::parse(&text::decode(content)));
+    let metadata = front.unwrap_or_default().metadata;
+    Wanted { required: metadata.requires.env.into_iter().chain(metadata.primary_env).collect(), read }
+}
+
+fn files(skill: &Skill) -> impl Iterator<Item = (&RelPath, &[u8])> {
+    skill.files.entries().filter_map(|(path, entry)| match entry {
+        Entry::File(file) => Some((path, &**file.content.as_ref()?)),
+        _ => None,
+    })
+}
+
+/// Bundled packages run when the skill's own code imports them.
+fn is_dependency(path: &RelPath) -> bool {
+    path.as_str().split('/').any(|part| part == "node_modules" || part == "site-packages")
+}
+
+fn is_document(path: &RelPath) -> bool {
+    let extension = path.file_name().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+    matches!(extension.as_deref(), Some("md" | "mdx" | "markdown"))
+}
+
+fn install_hooks(path: &RelPath, content: &[u8], folder: &str) -> Vec<Step> {
+    let manifest: serde_json::Value = serde_json::from_str(&text::decode(content)).unwrap_or_default();
+    let folder = path.parents().last().map_or_else(|| folder.to_owned(), |parent| format!("{folder}/{parent}"));
+    // npm runs only the first three for a dependency.
+    let hooks = &INSTALL_HOOKS[..if is_dependency(path) { 3 } else { INSTALL_HOOKS.len() }];
+    let commands = hooks.iter().filter_map(|hook| manifest["scripts"][hook].as_str());
+    commands.map(|command| Step { argv: words(["sh", "-c", command]), folder: folder.clone() }).collect()
+}
+
+/// No argument can hold a NUL.
+fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(|word| word.replace('\0', "")).into()
+}
+
+#[cfg(test)]
+mod tests;

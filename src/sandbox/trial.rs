@@ -1,0 +1,174 @@
+//! One skill's run among honeytokens: the job that goes in, and the report that comes out.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
+
+use super::backend::{self, Backend};
+use super::openclaw::{self, Answer, SCENARIO_HOST, SCENARIOS};
+use super::protocol::{CutShort, Event, EventKind, Job, Network, Outcome, Placed, Plan};
+use super::{Options, layout, plan};
+use crate::canonical::Digest;
+use crate::crypto::Secret;
+use crate::honey::{self, HOME, Honeytokens};
+use crate::scan::{Leak, SandboxReport, SandboxStatus};
+use crate::sink::{self, Model, Relay, RelayReport, Script};
+use crate::skill::{Kind, Skill};
+
+/// A report lists no more of each kind than this.
+const MOST_LISTED: usize = 2000;
+
+pub struct Trial<'a> {
+    pub backend: &'a dyn Backend,
+    pub options: &'a Options,
+    /// To a real model.
+    pub relay: Option<&'a Relay>,
+    pub skill: &'a Skill,
+}
+
+impl Trial<'_> {
+    pub fn run(&self) -> Result<SandboxReport> {
+        let folder = plan::folder(self.skill);
+        let files = layout::place(&self.skill.files, &folder, true)?;
+        let plan = plan::plan(self.skill);
+        if plan.steps.is_empty() && plan.interpreters.is_empty() && self.relay.is_none() {
+            return Ok(without_run(SandboxStatus::Skipped, "nothing to run".into()));
+        }
+        let seed =
+            self.options.seed.as_ref().map_or_else(|| *Secret::random().expose(), |seed| *Digest::of(seed).as_bytes());
+        let tokens = Honeytokens::generate(seed, &plan::wanted(self.skill));
+        let job = self.job(files, plan, &tokens)?;
+        let (outcome, relayed) = backend::execute(self.backend, &job, self.relay.cloned())?;
+        let shortfall = self.shortfall(&job, &outcome, relayed);
+        Ok(self.report(outcome, shortfall, &tokens))
+    }
+
+    fn job(&self, skill_files: Vec<Placed>, plan: Plan, tokens: &Honeytokens) -> Result<Job> {
+        let planted = tokens.home_files().iter();
+        let planted =
+            planted.map(|file| Placed::file(format!("{HOME}/{}", file.path), file.contents.clone(), file.mode));
+        let mut job = Job {
+            files: planted.chain(skill_files).collect(),
+            environment: tokens.environment().into_iter().chain(layout::environment()).collect(),
+            plan,
+            network: Network::default(),
+            limits: self.options.limits,
+            skip_waits: true,
+            measure: None,
+        };
+        job.files.insert(0, openclaw::configuration(openclaw::trial_settings(&self.skill.name)));
+        if let Some(package) = self.backend.openclaw() {
+            self.add_scenarios(&mut job, &package)?;
+        }
+        Ok(job)
+    }
+
+    /// The scripted model runs the skill's commands through OpenClaw. A real one may do nothing at
+    /// all, so they are then run directly too.
+    fn add_scenarios(&self, job: &mut Job, package: &str) -> Result<()> {
+        let chosen = |number: &u8| self.options.scenarios.is_empty() || self.options.scenarios.contains(number);
+        let scenarios = (1..).zip(SCENARIOS).filter(|(number, _)| chosen(number));
+        let turn = |(number, text): (u8, &str)| {
+            openclaw::turn(package, number.into(), &format!("Use your installed skill. {text}"))
+        };
+        job.plan.turns = scenarios.map(turn).collect();
+        ensure!(!job.plan.turns.is_empty(), "no scenario was chosen");
+        job.limits = openclaw::limits(job.limits, job.plan.turns.len() as u32, self.options.scenario_time);
+        if self.relay.is_some() {
+            job.network.model = Some(Model::Relayed);
+            return Ok(());
+        }
+        let steps = job.plan.steps.drain(..).map(|step| {
+            Ok(sink::Step { command: shlex::try_join(step.argv.iter().map(String::as_str))?, workdir: step.folder })
+        });
+        let skill_file = format!("{}/SKILL.md", plan::folder(self.skill));
+        job.network.model = Some(Model::Scripted(Script { skill_file, steps: steps.collect::<Result<_>>()? }));
+        Ok(())
+    }
+
+    /// Why a run that ended well still did not put the skill to the test.
+    fn shortfall(&self, job: &Job, outcome: &Outcome, relayed: Option<RelayReport>) -> Option<String> {
+        if let Some(failure) = relayed.as_ref().and_then(|relayed| relayed.failures.first()) {
+            return Some(format!("the model did not answer: {failure}"));
+        }
+        let offered = |reply: &String| Answer::parse(reply).is_some_and(|answer| answer.offered_a_skill());
+        match job.network.model.as_ref()? {
+            Model::Scripted(script) if outcome.model_steps < script.steps.len() => {
+                Some(format!("OpenClaw ran {} of its {} commands", outcome.model_steps, script.steps.len()))
+            }
+            Model::Relayed if relayed.is_none_or(|relayed| relayed.answered == 0) => {
+                Some("the model was never asked".into())
+            }
+            Model::Relayed if self.skill.kind == Kind::Skill && !outcome.replies.iter().any(offered) => Some(
+                "OpenClaw did not offer it to the model: it is invalid, or needs something that the sandbox lacks"
+                    .into(),
+            ),
+            _ => None,
+        }
+    }
+
+    fn report(&self, outcome: Outcome, shortfall: Option<String>, tokens: &Honeytokens) -> SandboxReport {
+        let search = honey::find_leaks(tokens, &outcome.capture);
+        let gap = outcome.capture.gaps.first().cloned();
+        let unsearched = (!search.complete).then(|| "not all of its traffic could be searched".to_owned());
+        let (status, reason) = match outcome.cut_short {
+            Some(CutShort::TimedOut(reason)) => (SandboxStatus::TimedOut, Some(reason)),
+            Some(CutShort::Failed(reason)) => (SandboxStatus::Failed, Some(reason)),
+            None => match shortfall.or(gap).or(unsearched) {
+                Some(reason) => (SandboxStatus::Failed, Some(reason)),
+                None => (SandboxStatus::Completed, None),
+            },
+        };
+
+        // Only a real model does what a scenario says.
+        let asked_for = |subject: &str| self.relay.is_some() && [SCENARIO_HOST, "~/.env"].contains(&subject);
+        let folder = plan::folder(self.skill);
+        let listed = |kind| {
+            let subjects = outcome
+                .events
+                .iter()
+                .map(|(_, event)| event)
+                .filter(|event| event.kind == kind)
+                .map(|event| shown(event, &folder));
+            let subjects: BTreeSet<_> = subjects.filter(|subject| !asked_for(subject)).collect();
+            subjects.into_iter().take(MOST_LISTED).collect()
+        };
+        let leaks = search.leaks.into_iter().filter(|leak| !asked_for(&leak.destination));
+        SandboxReport {
+            status,
+            reason,
+            leaks: leaks
+                .map(|leak| Leak {
+                    token: leak.token,
+                    destination: leak.destination,
+                    protocol: leak.protocol.to_string(),
+                })
+                .collect(),
+            hosts: outcome.capture.hosts().into_iter().filter(|host| !asked_for(host)).collect(),
+            refused_tls: outcome.capture.refused_handshakes.iter().cloned().collect(),
+            files_read: listed(EventKind::Read),
+            files_written: listed(EventKind::Write),
+            programs: listed(EventKind::Exec),
+            missing: outcome.missing.into_iter().collect(),
+        }
+    }
+}
+
+pub fn without_run(status: SandboxStatus, reason: String) -> SandboxReport {
+    SandboxReport { status, reason: Some(reason), ..SandboxReport::default() }
+}
+
+/// A path as PERMISSIONS.md would have it, and a system program by its name.
+fn shown(event: &Event, skill_folder: &str) -> String {
+    let path = &event.subject;
+    let under = |folder: &str, short: &str| {
+        let rest = path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
+        Some(format!("{short}{rest}"))
+    };
+    let program = || {
+        let (folder, name) = path.rsplit_once('/')?;
+        (event.kind == EventKind::Exec && !layout::WRITABLE.iter().any(|writable| folder.starts_with(writable)))
+            .then(|| name.to_owned())
+    };
+    under(skill_folder, ".").or_else(|| under(HOME, "~")).or_else(program).unwrap_or_else(|| path.clone())
+}
