@@ -1,0 +1,56 @@
+//! What well-known programs can do.
+
+use crate::skill::Language;
+
+/// The name without its version, so that `python`, `python3` and `python3.12` are one program.
+pub fn family(name: &str) -> &str {
+    let name = name.strip_suffix(".exe").unwrap_or(name);
+    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+        "nodejs" => "node",
+        "gawk" | "mawk" => "awk",
+        stem @ ("python" | "pip" | "pypy" | "ruby" | "perl" | "php" | "lua") => stem,
+        _ => name,
+    }
+}
+
+/// The language of the scripts that an interpreter starts.
+pub fn language(name: &str) -> Option<Language> {
+    Some(match family(name) {
+        "sh" | "bash" | "dash" | "zsh" | "ksh" | "fish" => Language::Shell,
+        "python" | "pypy" => Language::Python,
+        "node" => Language::JavaScript,
+        "deno" | "bun" | "tsx" | "ts-node" => Language::TypeScript,
+        "pwsh" | "powershell" => Language::PowerShell,
+        "ruby" | "perl" | "php" | "lua" | "osascript" | "Rscript" => Language::Other,
+        _ => return None,
+    })
+}
+
+/// Whether a program's very purpose is to run code or commands that it is given.
+pub fn runs_anything(name: &str) -> bool {
+    const LAUNCHERS: &str = "bunx cargo cmd conda docker env eval go java make nohup npm npx pip pipx pnpm podman \
+        ssh timeout uv uvx xargs yarn";
+    language(name).is_some() || is_listed(LAUNCHERS, name)
+}
+
+pub fn raises_privileges(name: &str) -> bool {
+    is_listed("doas pkexec su sudo", name)
+}
+
+/// Whether a program is an everyday filter or file tool. What it touches is judged by itself.
+pub fn is_utility(name: &str) -> bool {
+    const UTILITIES: &str = "awk basename bc cat cmp comm cp cut date diff dirname du echo expr false file find grep \
+        head jq ln ls mkdir mktemp mv paste printf pwd readlink realpath rg rm rmdir sed seq sleep sort stat tail tee \
+        test touch tr true uniq wc which";
+    is_listed(UTILITIES, name)
+}
+
+/// Whether a program that was seen only passes on to others, which are seen too.
+pub fn is_go_between(name: &str) -> bool {
+    is_listed("bash dash env sh", name)
+}
+
+fn is_listed(list: &str, name: &str) -> bool {
+    let family = family(name);
+    list.split(' ').any(|listed| listed == family)
+}
