@@ -12,12 +12,16 @@ use anyhow::{Context as _, Result};
 
 use super::limit_args::LimitArgs;
 use super::quarantine::Scope;
+use super::sandbox::SandboxArgs;
 use super::{Exit, input, output};
 use crate::host::files::Visibility;
+use crate::inspect::Selection;
 use crate::report::{self, Part, Report};
 
 /// A shard of a large registry has a large report.
 const REPORT_BYTES: u64 = 1 << 30;
+/// Flags that would let a user believe that skills were run.
+const NEED_SANDBOX: [&str; 3] = ["backend", "driver", "model_url"];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,6 +33,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args = |arg| if NEED_SANDBOX.contains(&arg.get_id().as_str()) { arg.requires("sandbox") } else { arg })]
 pub struct Args {
     /// What to scan, or - for standard input [default: the skill folders of OpenClaw, Claude Code and Codex, and ./skills]
     #[arg(value_name = "PATH")]
@@ -41,6 +46,9 @@ pub struct Args {
     /// Show every finding, and every safe skill
     #[arg(short, long)]
     verbose: bool,
+    /// Also run skills among planted credentials, and watch what leaves
+    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    sandbox: Option<Selection>,
     /// Also write signed verdicts, which `verify` checks. No baseline applies to them
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "accept"])]
     bundle: Option<PathBuf>,
@@ -58,11 +66,16 @@ pub struct Args {
     intel: Vec<PathBuf>,
     #[command(flatten)]
     baseline: baseline::Args,
+    #[command(flatten)]
+    sandbox_args: SandboxArgs,
+    /// Keep sandbox results in this folder for a day, so that a stopped run resumes
+    #[arg(long, value_name = "DIR", requires = "sandbox", help_heading = "Large registries")]
+    cache: Option<PathBuf>,
     /// Scan only the skills whose hash falls in shard K of N
     #[arg(long, value_name = "K/N", help_heading = "Large registries")]
     shard: Option<Part>,
     /// Join the JSON reports of all shards, given as the PATHs
-    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "bundle", "quarantine", "intel", "baseline", "accept"], help_heading = "Large registries")]
+    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "sandbox", "bundle", "quarantine", "intel", "baseline", "accept"], help_heading = "Large registries")]
     merge: bool,
     #[command(flatten)]
     limits: LimitArgs,

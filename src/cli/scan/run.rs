@@ -16,8 +16,9 @@ use crate::host::files::Visibility;
 use crate::host::openclaw::Install;
 use crate::host::targets::{self, Loaded, Search, Target};
 use crate::host::{self, State};
-use crate::inspect::{self, Inspector};
+use crate::inspect::{self, Cache, Inspector};
 use crate::report::{Loose, Report, Shard, Skipped};
+use crate::sandbox::Sandbox;
 use crate::scan::{Baseline, Decision, Scanner, SkillReport};
 use crate::skill::Kind;
 use crate::snapshot::Limits;
@@ -56,7 +57,19 @@ fn inspector(args: &Args, state: &State, targets: &[Target]) -> Result<Inspector
     let mut intel = inspect::user_intel(state)?;
     args.intel.iter().try_for_each(|list| inspect::add_intel(&mut intel, list))?;
     let baseline = if args.bundle.is_some() { Baseline::default() } else { args.baseline.load(state, targets)? };
-    Ok(Inspector::new(Scanner::new(args.limits.limits()).with_intel(intel)).with_baseline(baseline))
+    let mut inspector = Inspector::new(Scanner::new(args.limits.limits()).with_intel(intel)).with_baseline(baseline);
+    let Some(selection) = args.sandbox else { return Ok(inspector) };
+    if let Some(folder) = &args.cache {
+        inspector = inspector.with_cache(Cache::open(folder)?);
+    }
+    Ok(match Sandbox::open(args.sandbox_args.options()?) {
+        Ok(sandbox) => inspector.with_sandbox(sandbox, selection),
+        Err(error) => {
+            output::warn(format_args!("{error:#}"));
+            output::warn("no skill will be run, so these results are static only");
+            inspector.with_missing_sandbox("no sandbox is available".into(), selection)
+        }
+    })
 }
 
 fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
@@ -81,7 +94,9 @@ fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
 
     let (mut report, mut hashes) = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
     hashes.sort_unstable();
-    report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&hashes) });
+    let driver = inspector.method().sandbox.map(|sandbox| sandbox.driver);
+    let options = format!("{:?}", (args.sandbox, driver, limits, args.skills_only));
+    report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&(options, &hashes)) });
     let skipped =
         |(path, reason): &(PathBuf, &str)| Skipped { path: path.display().to_string(), reason: reason.to_string() };
     report.skipped.extend(search.skipped.iter().map(skipped));

@@ -1,16 +1,20 @@
 //! The one pipeline behind `scan`, `attest` and `gate`: static rules, permissions, sandbox.
 
+mod cache;
+
 use std::path::Path;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context as _, Result};
 
+pub use self::cache::Cache;
 use crate::attest::Method;
 use crate::canonical::{Digest, json, text};
 use crate::host::{State, files};
-use crate::scan::{self, Baseline, Intel, Rule, Scanner, SkillReport};
-use crate::skill::Skill;
+use crate::sandbox::Sandbox;
+use crate::scan::{self, Baseline, Check, Decision, Intel, Rule, SandboxReport, SandboxStatus, Scanner, SkillReport};
+use crate::skill::{Kind, Skill};
 use crate::snapshot::Limits;
 
 /// In the state folder.
@@ -24,6 +28,18 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Inspector {
     scanner: Scanner,
     baseline: Baseline,
+    /// The sandbox, or why there is none though one was asked for.
+    sandbox: Option<(Result<Sandbox, String>, Selection)>,
+    cache: Option<Cache>,
+}
+
+/// Which skills are run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Selection {
+    /// Every skill that has anything to run
+    All,
+    /// Only those that the static rules find suspicious
+    Suspicious,
 }
 
 /// Every rule that a report can name.
@@ -33,7 +49,7 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 
 impl Inspector {
     pub fn new(scanner: Scanner) -> Self {
-        Self { scanner, baseline: Baseline::default() }
+        Self { scanner, baseline: Baseline::default(), sandbox: None, cache: None }
     }
 
     /// Static checks, with the threat lists in the user's state folder.
@@ -44,6 +60,24 @@ impl Inspector {
     /// Only for verdicts that the baseline's owner alone will rely on.
     pub fn with_baseline(self, baseline: Baseline) -> Self {
         Self { baseline, ..self }
+    }
+
+    pub fn with_sandbox(self, sandbox: Sandbox, selection: Selection) -> Self {
+        Self { sandbox: Some((Ok(sandbox), selection)), ..self }
+    }
+
+    /// A sandbox was asked for and there is none, so no selected skill can be `safe`.
+    pub fn with_missing_sandbox(self, reason: String, selection: Selection) -> Self {
+        Self { sandbox: Some((Err(reason), selection)), ..self }
+    }
+
+    /// The cache holds hosts and paths in the clear, so it is not for sealed packs.
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    pub fn sandbox(&self) -> Option<&Sandbox> {
+        self.sandbox.as_ref()?.0.as_ref().ok()
     }
 
     /// Stands for this release's rules and the threat lists in use.
@@ -58,12 +92,19 @@ impl Inspector {
             let rules = rules().map(|rule| (rule.id, rule.severity, rule.confidence, rule.matches, rule.passes));
             Digest::of_json(&(env!("CARGO_PKG_VERSION"), rules.collect::<Vec<_>>()))
         });
-        Method { rules_b64u: *RULES, intel_b64u: self.scanner.intel().digest(), sandbox: None }
+        let sandbox = self.sandbox().map(|sandbox| sandbox.description().into());
+        Method { rules_b64u: *RULES, intel_b64u: self.scanner.intel().digest(), sandbox }
     }
 
     pub fn inspect(&self, skill: &Skill) -> SkillReport {
         let mut report = self.scanner.scan(skill);
+        report.sandbox = self.run(skill, &mut report);
+        let hosts = report.sandbox.iter().flat_map(|run| &run.hosts);
+        let listed: Vec<_> =
+            hosts.flat_map(|host| self.scanner.intel().check_text(scan::main_file(skill), 1, host)).collect();
+        report.add(skill, listed);
         self.baseline.apply(&mut report);
+        report.coverage.sort_unstable();
         report
     }
 
@@ -80,12 +121,45 @@ impl Inspector {
             indices.map_while(|index| Some((index, work(items.get(index)?)))).collect::<Vec<_>>()
         };
         let workers = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+        // Zero is one for each core.
+        let workers = workers.num_threads(self.sandbox().map_or(0, Sandbox::jobs));
         let mut results = match workers.build() {
             Ok(workers) => workers.broadcast(|_| drain()).into_iter().flatten().collect(),
             Err(_) => drain(),
         };
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Runs the skill if that was asked for, and records the coverage that it gives.
+    fn run(&self, skill: &Skill, report: &mut SkillReport) -> Option<SandboxReport> {
+        let (sandbox, selection) = self.sandbox.as_ref()?;
+        let not_run =
+            |status, reason: &str| Some(SandboxReport { status, reason: Some(reason.into()), ..Default::default() });
+        let sandbox = match sandbox {
+            _ if skill.kind == Kind::Bootstrap => return not_run(SandboxStatus::Skipped, "it is not a skill"),
+            _ if *selection == Selection::Suspicious && report.decision != Decision::Suspicious => {
+                return not_run(SandboxStatus::Skipped, "only suspicious skills were selected");
+            }
+            Err(reason) => return not_run(SandboxStatus::Failed, reason),
+            Ok(sandbox) => sandbox,
+        };
+        let run = match &self.cache {
+            Some(cache) => {
+                let key = Digest::of_json(&(report.hash_b64u, self.method().rules_b64u, sandbox.fingerprint()));
+                cache.get_or_run(key, || sandbox.run(skill))
+            }
+            None => sandbox.run(skill),
+        };
+        match run.status {
+            SandboxStatus::Completed if sandbox.description().model.is_some() => {
+                report.coverage.extend([Check::Sandbox, Check::Model])
+            }
+            SandboxStatus::Completed => report.coverage.push(Check::Sandbox),
+            SandboxStatus::Skipped => report.coverage.push(Check::NothingToRun),
+            SandboxStatus::TimedOut | SandboxStatus::Failed => {}
+        }
+        Some(run)
     }
 }
 
