@@ -1,6 +1,7 @@
 //! The command line: flags, wiring and exit codes. Not a stable API.
 
 mod agent_args;
+mod attester_args;
 mod chain;
 mod foreign;
 mod guard;

@@ -62,6 +62,7 @@ impl User {
             .env_clear()
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .env("HOME", self.home())
+            .env("DOCKER_HOST", format!("unix://{}", self.path("no-engine.sock").display()))
             .env("CLAW_INTEGRITY_HOME", self.path("state"))
             .current_dir(self.home());
         command

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::explain;
 use crate::attest::{self, JobError, Role, TaskOutcome};
 use crate::cli::agent_args::AgentArgs;
+use crate::cli::attester_args::AttesterArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output, wipe};
 use crate::crypto::Identity;
@@ -28,15 +29,14 @@ pub struct Args {
     /// A sealed job [default: attest your own agent]
     #[arg(conflicts_with_all = ["agent", "profile", "workspace", "tools", "mode", "salt"])]
     job: Option<PathBuf>,
-    /// Accept a job from this owner, besides those in your trust list
-    #[arg(long, value_name = "DID|NAME")]
-    trust: Vec<String>,
     /// Also write the URM on its own, for clawverify
     #[arg(long, value_name = "FILE")]
     urm_out: Option<PathBuf>,
     /// Write the bundle here [default: stdout]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    attester: AttesterArgs,
     #[command(flatten)]
     agent: AgentArgs,
     #[command(flatten)]
@@ -71,7 +71,7 @@ impl Args {
         let limits = self.limits.limits();
         let job =
             Job::read(&input::read_json(path, Job::max_bytes(&limits))?).with_context(|| path.display().to_string())?;
-        let (identity, trust) = (input::identity(state)?, input::trust(state, &self.trust)?);
+        let (identity, trust) = (input::identity(state)?, input::trust(state, &self.attester.trust)?);
         let refused = |reason: &dyn std::fmt::Display| output::refuse(format_args!("{}: {reason}", path.display()));
 
         let job = match attest::accept_job(&job, &identity, &trust, &limits, host::now()) {
@@ -100,7 +100,7 @@ impl Args {
     }
 
     fn inspector(&self, state: &State) -> Result<Inspector> {
-        Inspector::for_user(state, self.limits.limits())
+        self.attester.inspector(state, self.limits.limits())
     }
 
     fn save(&self, bundle: &Value) -> Result<()> {
