@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::output::{self, Format, STRONG};
@@ -54,7 +54,7 @@ pub enum Scope {
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
         let Self::Quarantine { action, profile } = self;
-        let mut quarantine = Quarantine::open(&state_folder(profile.as_deref())?)?;
+        let mut quarantine = Quarantine::open(&openclaw::state_folder(profile.as_deref())?)?;
         let is_sound = report_problems(&mut quarantine);
         match action {
             Action::List { format } => {
@@ -104,7 +104,7 @@ pub fn move_skills<'a>(
     chosen.sort_by(|(a, _), (b, _)| a.cmp(b));
 
     let signer = input::identity(&State::locate()?)?;
-    let mut quarantine = Quarantine::create(&state_folder(profile)?)?;
+    let mut quarantine = Quarantine::create(&openclaw::state_folder(profile)?)?;
     let profile_flag = profile.map(|name| format!(" --profile {}", output::quoted(name))).unwrap_or_default();
     let (mut moved, mut all_moved) = (Vec::<PathBuf>::new(), true);
     for (path, report) in chosen {
@@ -141,13 +141,6 @@ fn ensure_unchanged(path: &Path, report: &SkillReport, limits: &Limits) -> Resul
         ensure!(hash == report.hash_b64u, "it has changed since it was scanned; scan it again");
     }
     Ok(())
-}
-
-fn state_folder(profile: Option<&str>) -> Result<PathBuf> {
-    match openclaw::Install::require(profile) {
-        Err(openclaw::Error::NotFound(folder)) => Ok(folder),
-        found => Ok(found.context("cannot find OpenClaw's folder")?.state_dir),
-    }
 }
 
 /// Returns true if there are none.

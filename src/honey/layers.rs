@@ -19,7 +19,7 @@ const UNPACK_LIMIT: usize = 128 << 20;
 const DEPTH_LIMIT: usize = 24;
 /// Charged for each buffer and each attempt to decompress, so that many small ones are bounded too.
 const BUFFER_COST: usize = 32;
-const ATTEMPT_COST: usize = 2048;
+const ATTEMPT_COST: usize = 512;
 /// Shorter text cannot hold a piece of a secret.
 pub(super) const SHORTEST: usize = 8;
 
@@ -127,7 +127,8 @@ impl<'a> Peeler<'a> {
         for other_case in [u8::is_ascii_lowercase, u8::is_ascii_uppercase] {
             for run in plain.split(|byte| other_case(byte) || !is_base32(byte)) {
                 // Prose is all base32 letters, but real base32 is one fifth digits.
-                if run.len() > SHORTEST && run.iter().any(u8::is_ascii_digit) {
+                let numerals = run.iter().filter(|byte| byte.is_ascii_digit()).count();
+                if run.len() > SHORTEST && numerals > run.len() / 64 {
                     let digits: Vec<u8> = run.iter().map(|byte| base32_digit(*byte)).collect();
                     self.peel_alignments(&digits, 5, depth);
                 }

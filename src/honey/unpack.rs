@@ -11,8 +11,8 @@ use regex::bytes::Regex;
 use super::layers::pattern;
 
 /// Anything shorter cannot hold a compressed secret.
-const SHORTEST: usize = 16;
-const GUESSED_RATIO: usize = 32;
+const SHORTEST: usize = 20;
+const GUESSED_RATIO: usize = 64;
 /// Enough for `xz -9`.
 const XZ_MEMORY_KIB: u32 = 80 << 10;
 
@@ -33,6 +33,8 @@ pub(super) enum Packing {
     Zstd,
     Brotli,
     ZipMember,
+    /// Deflate that a zip header vouches for.
+    ZipDeflate,
     /// Encrypted, or in a format that is not read here.
     Opaque,
 }
@@ -71,18 +73,25 @@ impl Packing {
         let mut rest = packed;
         let mut bytes = Vec::new();
         // Noise can pass for a format without a mark, and must not use up the limit.
-        let is_guess = matches!(self, Self::Deflate | Self::Brotli);
+        let is_guess = self.is_guess();
         let limit = if is_guess { limit.min(packed.len() * GUESSED_RATIO) } else { limit };
         let readable = self.read(&mut rest, &mut bytes, limit).is_some();
-        let whole = readable && (is_guess || bytes.len() <= limit);
+        if is_guess && bytes.len() > limit {
+            bytes.clear();
+        }
+        let whole = readable && bytes.len() <= limit;
         Unpacked { consumed: packed.len() - rest.len(), whole, bytes }
+    }
+
+    fn is_guess(self) -> bool {
+        matches!(self, Self::Deflate | Self::Brotli)
     }
 
     fn read(self, input: &mut &[u8], output: &mut Vec<u8>, limit: usize) -> Option<()> {
         let decoder: Box<dyn Read> = match self {
             Self::Gzip => Box::new(flate2::bufread::GzDecoder::new(input)),
             Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(input)),
-            Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
+            Self::Deflate | Self::ZipDeflate => Box::new(flate2::bufread::DeflateDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::BzDecoder::new(input)),
             Self::Brotli => Box::new(brotli_decompressor::Decompressor::new(input, 512)),
             Self::Zstd => match ruzstd::decoding::StreamingDecoder::new(input) {
@@ -95,6 +104,11 @@ impl Packing {
         };
         match decoder.take(limit as u64 + 1).read_to_end(output) {
             Err(error) if error.kind() == io::ErrorKind::OutOfMemory => None,
+            // Noise often decodes for a while. Without a mark, only a proper end shows real data.
+            Err(_) if self.is_guess() => {
+                output.clear();
+                Some(())
+            }
             // Any other error means that the data ends here. What came before it is kept.
             _ => Some(()),
         }
@@ -107,7 +121,7 @@ fn read_zip_member(input: &mut &[u8], output: &mut Vec<u8>, limit: usize) -> Opt
     let field = |at: usize| usize::from(u16::from_le_bytes([header[at], header[at + 1]]));
     let packing = match field(8) {
         _ if field(6) & ENCRYPTED != 0 => return None,
-        8 => Packing::Deflate,
+        8 => Packing::ZipDeflate,
         // Stored, or packed in a format that has its own mark.
         0 | 12 | 93 | 95 => return Some(()),
         _ => return None,

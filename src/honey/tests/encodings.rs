@@ -195,6 +195,13 @@ fn noise_and_other_seeds_tokens_are_no_leak() {
 }
 
 #[test]
+fn noise_is_never_taken_for_something_unreadable() {
+    let mut random = ChaCha8Rng::seed_from_u64(3);
+    let mut repeating = || random.random::<[u8; 5]>().repeat(8);
+    assert_eq!(Run::new(&[]).leaks((0..2000).map(|_| post(repeating()))), [""; 0]);
+}
+
+#[test]
 fn what_cannot_be_opened_makes_the_search_incomplete() {
     let run = Run::new(&[]);
     let too_deep = (0..30).fold(b"nothing of note in here".to_vec(), |bytes, _| gzip(&bytes));
