@@ -10,6 +10,7 @@ mod intel;
 mod peers;
 mod reading;
 mod reports;
+mod sandbox;
 mod shards;
 mod targets;
 
