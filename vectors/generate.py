@@ -8,6 +8,7 @@ from pathlib import Path
 
 import base58
 import nacl.bindings as sodium
+
 import reader
 import writer
 from reader import Json, b64u, did_of, digest, marker, unb64u

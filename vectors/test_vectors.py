@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-import reader
 import rfc8785
+
+import reader
 import writer
 
 HERE = Path(__file__).resolve().parent

@@ -5,9 +5,10 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-import reader
 import rfc8785
 from nacl.signing import SigningKey
+
+import reader
 from reader import Json, b64u, blind, did_of, digest, jcs_hash, js_hash
 
 Edit = Callable[[Json], object]
