@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::{input, output};
 use crate::canonical::text;
+use crate::host::State;
 use crate::host::agent::{self, Options, Personal};
 use crate::host::capture::Keep;
 use crate::host::layout::Layout;
-use crate::host::{State, openclaw};
+use crate::host::openclaw::{self, Install};
 use crate::manifest::{Agent, Mode, OfferedTools};
 use crate::snapshot::Limits;
 
@@ -43,6 +44,8 @@ pub struct AgentArgs {
 pub struct Loaded {
     pub agent: Agent,
     pub layout: Layout,
+    /// Absent for a bare folder.
+    pub install: Option<Install>,
     options: Options,
 }
 
@@ -56,14 +59,7 @@ impl AgentArgs {
         self.tools.is_some() || self.mode.is_some() || self.salt
     }
 
-    pub fn layout(&self) -> Result<Layout> {
-        Ok(match &self.workspace {
-            Some(folder) => openclaw::workspace_layout(folder)?,
-            None => openclaw::Install::require(self.profile.as_deref())?.layout(self.agent.as_deref())?,
-        })
-    }
-
-    pub fn options(&self, keep: Keep, limits: Limits) -> Result<Options> {
+    fn options(&self, keep: Keep, limits: Limits) -> Result<Options> {
         let tools = self.tools.as_ref().map(|path| {
             // Not the strict parser: real tool schemas hold integers that JavaScript rounds.
             let bytes = input::read(path, limits.bundle_bytes)?;
@@ -77,7 +73,14 @@ impl AgentArgs {
 
     /// Reads the agent, and prints what the user should know about it.
     pub fn load(&self, keep: Keep, personal: Personal, limits: Limits) -> Result<Loaded> {
-        let layout = self.layout()?;
+        let (install, layout) = match &self.workspace {
+            Some(folder) => (None, openclaw::workspace_layout(folder)?),
+            None => {
+                let install = Install::require(self.profile.as_deref())?;
+                let layout = install.layout(self.agent.as_deref())?;
+                (Some(install), layout)
+            }
+        };
         layout.warnings.iter().for_each(output::warn);
         let options = Options { personal, ..self.options(keep, limits)? };
         let agent = agent::load(&layout, &options)?;
@@ -85,7 +88,7 @@ impl AgentArgs {
         if components.bootstrap.is_empty() && components.skills.is_empty() {
             output::warn(format_args!("{} holds no bootstrap files and no skills", layout.workspace.display()));
         }
-        Ok(Loaded { agent, layout, options })
+        Ok(Loaded { agent, layout, install, options })
     }
 
     /// These flags again, each after a space, for the command that comes next.

@@ -13,6 +13,8 @@ use crate::attest::Trust;
 use crate::canonical::json;
 use crate::crypto::{Did, DidError, Identity};
 use crate::host::{State, files};
+use crate::manifest::Manifest;
+use crate::snapshot::Limits;
 
 /// Reads a file, or stdin for `-`.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
@@ -24,6 +26,10 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 
 pub fn read_json(path: &Path, limit: u64) -> Result<Value> {
     json::parse_saved(&read(path, limit)?).with_context(|| path.display().to_string())
+}
+
+pub fn manifest(path: &Path, limits: &Limits) -> Result<Manifest> {
+    Manifest::read(&read_json(path, limits.bundle_bytes)?).with_context(|| path.display().to_string())
 }
 
 /// The user's key, made on first need.

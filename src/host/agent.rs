@@ -45,7 +45,7 @@ pub fn load(layout: &Layout, options: &Options) -> Result<Agent> {
         })
     };
     let skills = layout.skills.par_iter().map(skill).collect::<Result<_>>()?;
-    let names = BOOTSTRAP_FILES.into_iter().chain(INSTRUCTING).chain(options.personal.names());
+    let names = instructing_names().chain(options.personal.names());
     let files = named(&layout.workspace, names, options.keep, &options.limits)?;
     let claims = Claims {
         agent_id: format!("agent:{}", layout.agent),
@@ -68,7 +68,14 @@ pub fn run_context(layout: &Layout, agent: &Agent, options: &Options) -> Result<
     Ok(json!({"files_b64u": files.hash(), "os": std::env::consts::OS, "arch": std::env::consts::ARCH}))
 }
 
+/// The workspace's files and folders that instruct the agent and are not meant to change.
+pub fn instructing_names() -> impl Iterator<Item = &'static str> {
+    BOOTSTRAP_FILES.into_iter().chain(INSTRUCTING)
+}
+
 impl Personal {
+    pub const ALL: Self = Self { user: true, memory: true };
+
     fn names(self) -> impl Iterator<Item = &'static str> {
         let user = ABOUT_THE_USER.into_iter().filter(move |_| self.user);
         user.chain(MEMORY.into_iter().filter(move |_| self.memory))

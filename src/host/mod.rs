@@ -2,11 +2,13 @@
 
 pub mod agent;
 pub mod capture;
+pub mod clawhub;
 pub mod dotenv;
 pub mod files;
 mod keys;
 pub mod layout;
 mod ledger;
+pub mod lock;
 #[cfg(target_os = "linux")]
 pub mod monitor;
 pub mod openclaw;

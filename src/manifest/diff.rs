@@ -41,14 +41,19 @@ pub fn between(before: &Manifest, after: &Manifest) -> Vec<Difference> {
     components.into_iter().filter_map(difference).collect()
 }
 
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Changed => "changed",
+        })
+    }
+}
+
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let change = match self.change {
-            Change::Added => "added",
-            Change::Removed => "removed",
-            Change::Changed => "changed",
-        };
-        write!(f, "{change} {}", self.component)?;
+        write!(f, "{} {}", self.change, self.component)?;
         if self.details.is_empty() { Ok(()) } else { write!(f, " ({})", self.details.join(", ")) }
     }
 }

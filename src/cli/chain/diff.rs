@@ -3,11 +3,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::manifest;
 use crate::canonical::text::printable;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::Format;
-use crate::cli::{Exit, output};
+use crate::cli::{Exit, input, output};
 use crate::manifest::diff;
 
 const EXAMPLES: &str = "Exits 1 if the roots differ.
@@ -33,7 +32,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let limits = self.limits.limits();
-        let (before, after) = (manifest::read(&self.before, &limits)?, manifest::read(&self.after, &limits)?);
+        let (before, after) = (input::manifest(&self.before, &limits)?, input::manifest(&self.after, &limits)?);
         let differences = diff::between(&before, &after);
         let same = before.root() == after.root();
         match self.format {

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 
@@ -9,7 +9,6 @@ use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::files::Visibility;
 use crate::manifest::{Manifest, ToolCoverage, urm};
-use crate::snapshot::Limits;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity manifest
@@ -53,10 +52,6 @@ impl Args {
         output::next("Next", format_args!("pack --seal --recipient DID{}", self.agent.repeated()));
         Ok(Exit::Fine)
     }
-}
-
-pub fn read(path: &Path, limits: &Limits) -> Result<Manifest> {
-    Manifest::read(&input::read_json(path, limits.bundle_bytes)?).with_context(|| path.display().to_string())
 }
 
 pub fn summary(manifest: &Manifest) -> String {

@@ -2,9 +2,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 
-use super::manifest;
 use crate::cli::limit_args::LimitArgs;
-use crate::cli::{Exit, output};
+use crate::cli::{Exit, input, output};
 use crate::host::files::Visibility;
 use crate::manifest::Proof;
 
@@ -28,7 +27,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let manifest = manifest::read(&self.manifest, &self.limits.limits())?;
+        let manifest = input::manifest(&self.manifest, &self.limits.limits())?;
         let proof = Proof::new(&manifest, &self.component).with_context(|| self.manifest.display().to_string())?;
         output::save_json(self.output.as_deref(), &proof, Visibility::Shared)?;
         if !manifest.is_salted() {

@@ -1,0 +1,107 @@
+//! An agent as a lock sees it: named components, each a set of files by hash.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::canonical::Digest;
+use crate::snapshot::{Entry, RelPath};
+
+/// Larger files are pinned all the same, but get no line-by-line diff.
+const MAX_TEXT_BYTES: usize = 1 << 20;
+const MAX_TOTAL_TEXT_BYTES: usize = 32 << 20;
+
+/// By name: `bootstrap:SOUL.md`, `skill:weather`, `hook:start`, `context:MEMORY.md`, `tools`, `template`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pins {
+    pub openclaw_version: Option<String>,
+    pub components: BTreeMap<String, Component>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Component {
+    pub origin: Origin,
+    pub files: BTreeMap<RelPath, Pin>,
+}
+
+/// Who is expected to write a component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    User,
+    /// Comes with the package.
+    Openclaw,
+    /// The agent keeps it up to date: memory, user notes and skills that it taught itself.
+    Agent,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pin {
+    #[serde(rename = "hash_b64u")]
+    File(Digest),
+    Link(String),
+    Unreadable(String),
+}
+
+/// Files' text by hash. It only serves to show a diff, and no decision rests on it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Texts {
+    by_hash: BTreeMap<Digest, String>,
+    #[serde(skip)]
+    bytes: usize,
+}
+
+impl Pins {
+    /// Adds a file to a component, and its text to `texts` unless the agent keeps it.
+    pub fn add(&mut self, name: &str, origin: Origin, path: &RelPath, entry: &Entry, texts: &mut Texts) {
+        let pin = match entry {
+            Entry::File(file) => {
+                if let Some(content) = file.content.as_ref().filter(|_| origin != Origin::Agent) {
+                    texts.add(file.digest, content);
+                }
+                Pin::File(file.digest)
+            }
+            Entry::Link { target } => Pin::Link(target.clone()),
+            Entry::Unreadable { reason } => Pin::Unreadable(reason.clone()),
+        };
+        let component = self.components.entry(name.to_owned()).or_insert(Component { origin, files: BTreeMap::new() });
+        component.files.insert(path.clone(), pin);
+    }
+
+    /// The first file that was meant to be pinned but could not be read, and why.
+    pub fn unreadable(&self) -> Option<(&RelPath, &str)> {
+        let pinned = self.components.values().filter(|component| component.origin != Origin::Agent);
+        pinned.flat_map(|component| &component.files).find_map(|(path, pin)| match pin {
+            Pin::Unreadable(reason) => Some((path, reason.as_str())),
+            _ => None,
+        })
+    }
+}
+
+impl Texts {
+    pub fn get(&self, pin: &Pin) -> Option<&str> {
+        let Pin::File(hash) = pin else { return None };
+        self.by_hash.get(hash).map(String::as_str).filter(|text| Digest::of(text) == *hash)
+    }
+
+    /// The texts that `pins` needs, taken from either set.
+    pub fn for_pins(pins: &Pins, sources: [&Self; 2]) -> Self {
+        let mut kept = Self::default();
+        for pin in pins.components.values().flat_map(|component| component.files.values()) {
+            if let (Pin::File(hash), Some(text)) = (pin, sources.iter().find_map(|texts| texts.get(pin))) {
+                kept.add(*hash, text.as_bytes());
+            }
+        }
+        kept
+    }
+
+    fn add(&mut self, hash: Digest, content: &[u8]) {
+        let fits = content.len() <= MAX_TEXT_BYTES && self.bytes + content.len() <= MAX_TOTAL_TEXT_BYTES;
+        if let Some(text) = str::from_utf8(content).ok().filter(|text| fits && !text.contains('\0')) {
+            self.bytes += text.len();
+            self.by_hash.insert(hash, text.to_owned());
+        }
+    }
+}
