@@ -1,6 +1,6 @@
 //! `verify`, for Proof-of-Harness files that other tools made.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
@@ -15,6 +15,12 @@ use crate::poh::{self, Allowlists, Evidence, Kind, OutsideUrm, Policy};
 /// The outer error means that the question could not be answered.
 pub fn verify(document: &Value, question: &Question<'_>) -> Result<Result<Intact, Refusal>> {
     let Some(kind) = poh::recognise(document) else {
+        if document.get("urm_version").is_some() {
+            return Ok(Err(Refusal::new(
+                "UNKNOWN_KIND",
+                "a URM is not signed; verify its bundle and name this file with --urm",
+            )));
+        }
         return Ok(Err(Refusal::new(
             "UNKNOWN_KIND",
             "this is not a bundle, attestation, proof, audit or commit signature",
@@ -66,7 +72,7 @@ fn our_role(role: poh::Role) -> Role {
 fn describe(kind: Kind, evidence: &Evidence, allowlists: &Allowlists) -> Result<Intact> {
     let mut signers: Vec<Signer> = Vec::new();
     let mut unchecked: Vec<String> = evidence.unchecked.iter().cloned().collect();
-    let mut strangers: BTreeMap<poh::Role, usize> = BTreeMap::new();
+    let mut strangers: BTreeSet<poh::Role> = BTreeSet::new();
     for signer in &evidence.signers {
         // Pinning an attester must find the one whose word raised the tier.
         if signer.required || (signer.trusted && signer.role == poh::Role::Attester) {
@@ -74,14 +80,15 @@ fn describe(kind: Kind, evidence: &Evidence, allowlists: &Allowlists) -> Result<
             signers.push(Signer { did: signer.did.parse()?, role: our_role(signer.role), allowlisted });
         }
         if !signer.trusted && (!signer.required || signer.role == poh::Role::Gateway) {
-            *strangers.entry(signer.role).or_default() += 1;
+            strangers.insert(signer.role);
         }
     }
-    unchecked.extend(
-        strangers
-            .iter()
-            .map(|(role, count)| format!("who holds {count} untrusted {} key(s), which raise no tier", json!(role))),
-    );
+    if !strangers.is_empty() {
+        let roles: Vec<String> =
+            strangers.iter().filter_map(|role| Some(json!(role).as_str()?.replace('_', " "))).collect();
+        unchecked
+            .push(format!("who holds the untrusted keys, which raise no tier, in these roles: {}", roles.join(", ")));
+    }
     unchecked.extend(evidence.unsigned.iter().map(|note| format!("unsigned: {note}")));
 
     let label = kind.name().replace("_sig", "_signature").replace('_', " ");

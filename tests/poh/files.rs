@@ -16,6 +16,7 @@ fn the_urm_may_be_inside_beside_or_named() {
     verify(&user, "alone.json", &["--any-signer"]).exits(1).says("URM_MISSING");
     verify(&user, "alone.json", &["--any-signer", "--urm", &vector("honest/run-urm.json")]).exits(0);
     verify(&user, "wrapped.json", &["--any-signer"]).exits(0);
+    verify(&user, &vector("honest/run-urm.json"), &["--any-signer"]).exits(1).says("--urm");
     verify(&user, &vector("honest/run-bundle.json"), &["--any-signer"]).exits(0);
 }
 

@@ -16,7 +16,7 @@ pub fn verify(inquiry: &mut Inquiry, payload: &Value, copies: &[&Value], run: &R
     Code::UrmMissing.unless(
         !copies.is_empty(),
         "urm",
-        "refers to a URM that was not supplied; a lone proof bundle takes one with --urm",
+        "refers to a URM that was not supplied; name it with --urm (not possible within an export or aggregate)",
     )?;
     for urm in copies {
         check_copy(urm, reference, run).at("urm")?;
