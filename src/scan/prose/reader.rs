@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
                 language: snippet.language,
                 text: Cow::Borrowed(code),
                 origin: if is_hidden { Origin::Hidden } else { Origin::Document },
-                quoted: (layer.is_some() || !is_hidden) && is_quoted(offset),
+                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(code) && is_quoted(offset),
             }
         });
         sources.collect()
