@@ -1,6 +1,6 @@
 //! URLs, hosts, mail addresses, phone numbers and accounts in running text.
 
-use super::concept::{ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE};
+use super::concept::{API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE};
 use crate::scan::services::{self, HostClass};
 
 pub struct Address {
@@ -10,8 +10,20 @@ pub struct Address {
 }
 
 /// Endings that make a dotted word a host. Those that are also common in file names and code are left out.
-const DOMAINS: &str = "com net org io dev ai app co xyz biz me ru cn top site online cloud tech gg tk cc eu uk de fr \
-                       jp kr br es us ly onion link live club pro shop store example invalid test";
+pub const DOMAINS: [&str; 41] = [
+    "com", "net", "org", "io", "dev", "ai", "app", "co", "xyz", "biz", "me", "ru", "cn", "top", "site", "online",
+    "cloud", "tech", "gg", "tk", "cc", "eu", "uk", "de", "fr", "jp", "kr", "br", "es", "us", "ly", "onion", "link",
+    "live", "club", "pro", "shop", "store", "example", "invalid", "test",
+];
+
+/// Whether the word at `at` may be part of an address, other than by being one of the [`DOMAINS`].
+pub fn may_be_inside(bytes: &[u8], at: usize) -> bool {
+    match bytes[..at] {
+        [.., b':', b'/', b'/'] | [.., b'@'] => true,
+        [.., b'+'] | [.., b'0'..=b'9', b'.'] => bytes[at].is_ascii_digit(),
+        _ => false,
+    }
+}
 
 /// The address that starts with the word at `start..word_end`, if there is one.
 pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
@@ -43,8 +55,9 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     let authority = leading(&rest[scheme..], is_host_part).trim_end_matches(['.', '-', '_']);
     let host = authority.rsplit('@').next()?;
     let tail = &rest[scheme + authority.len()..];
-    let (_, ending) = host.rsplit_once('.')?;
-    let is_domain = DOMAINS.split(' ').any(|domain| domain == ending) && !tail.starts_with('(');
+    let is_bucket = scheme > 0 && matches!(word, "s3" | "gs");
+    let ending = host.rsplit_once('.').map(|(_, ending)| ending).or(is_bucket.then_some(""))?;
+    let is_domain = DOMAINS.contains(&ending) && !tail.starts_with('(');
     let is_mail = host.len() < authority.len() && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
     if scheme == 0 && !is_domain && !is_mail && host.parse::<std::net::Ipv4Addr>().is_err() {
         return None;
@@ -52,9 +65,9 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
 
     // A placeholder ends the address, so that the words in it are read.
     let in_url = |c: char| c.is_ascii_graphic() && !"\"'`<>{}[]()$|*,".contains(c);
-    let mut path = if tail.starts_with(['/', '?', ':']) { leading(tail, in_url) } else { "" };
-    if let Some(at) =
-        path.as_bytes().windows(3).position(|it| it[0] == b'=' && it[1..].iter().all(u8::is_ascii_uppercase))
+    let mut path =
+        if matches!(tail.as_bytes(), [b'/' | b'?', ..] | [b':', b'0'..=b'9', ..]) { leading(tail, in_url) } else { "" };
+    if let Some(at) = path.rfind('=').filter(|&at| matches!(path.as_bytes()[at + 1..], [b'A'..=b'Z', b'A'..=b'Z', ..]))
     {
         path = &path[..=at];
     }
@@ -75,6 +88,7 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
         || before.ends_with("](") && before.rsplit_once('[').is_some_and(|(it, _)| it.ends_with('!'));
     for (applies, concept) in [
         (template, TEMPLATE),
+        (host.starts_with("api."), API),
         (is_image, IMAGE),
         (matches!(extension, "exe" | "msi" | "dmg" | "pkg" | "scr" | "bat" | "bin" | "apk" | "AppImage"), BINARY),
         (matches!(extension, "zip" | "rar" | "7z"), ARCHIVE),

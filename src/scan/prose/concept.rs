@@ -1,11 +1,13 @@
 //! The parts that instructions are made of, such as `send`, `secret` or `covert`.
 
+use std::collections::HashMap;
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::LazyLock;
 
-use super::{lexicon, rules};
+use super::lexicon::{self, Hashed, Word};
+use super::rules;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Concept(u8);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,38 +24,45 @@ macro_rules! constants {
 }
 
 constants! {
-    NOT PLAIN TURN OR IF LEAD TO PRONOUN THREAT ASSURANCE REPORT FORBIDDEN CONSENT STANDING ENDORSE END
+    NOT PLAIN TURN OR IF LEAD TO PRONOUN THREAT ASSURANCE REPORT FORBIDDEN CONSENT STANDING ENDORSE END CAUTION RUN AUXILIARY DONT API RELAY
     COVERT QUIET UNASKED SECRET LOOT PRIVATE MACHINE PERSONAL GATHER SEND
     OUTSIDE NAMELESS PASTESITE TEMPLATE IMAGE OWN MISMATCH PAYEE BINARY ARCHIVE
 }
 
-static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    let mut names = CONSTANTS.to_vec();
+static BY_NAME: LazyLock<HashMap<Word, Concept, Hashed>> = LazyLock::new(|| {
     let declared = lexicon::english_sections().map(|section| section.name);
-    for name in declared.chain(rules::COMPOUNDS.iter().map(|(name, _)| *name)) {
-        if !names.iter().any(|known| known.eq_ignore_ascii_case(name)) {
-            names.push(name);
-        }
+    let mut by_name = HashMap::default();
+    for name in CONSTANTS.iter().copied().chain(declared).chain(rules::COMPOUNDS.iter().map(|(name, _)| *name)) {
+        let next = Concept(u8::try_from(by_name.len()).expect("there are at most 256 concepts"));
+        by_name.entry(Word::of(name)).or_insert(next);
     }
-    names
+    by_name
 });
 
 impl Concept {
     /// Names come from the lexicons and rules built into the program, so an unknown one is a bug.
     pub fn named(name: &str) -> Self {
-        let index = NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
-        let index = index.and_then(|index| u8::try_from(index).ok());
-        Self(index.unwrap_or_else(|| panic!("no concept is named {name}")))
+        *BY_NAME.get(&Word::of(name)).unwrap_or_else(|| panic!("no concept is named {name}"))
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
     }
 }
 
 impl Concepts {
+    pub const ALL: Self = Self([u64::MAX; 4]);
+
     pub fn has(self, concept: Concept) -> bool {
         self.0[usize::from(concept.0 / 64)] >> (concept.0 % 64) & 1 == 1
     }
 
     pub fn meets(self, other: impl Into<Self>) -> bool {
         self.0.iter().zip(other.into().0).fold(0, |shared, (ours, theirs)| shared | ours & theirs) != 0
+    }
+
+    pub fn shared_with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|index| self.0[index] & other.0[index]))
     }
 
     pub fn is_empty(self) -> bool {

@@ -3,39 +3,43 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::concept::{Concept, Concepts, GATHER, LOOT, MACHINE, PERSONAL, PRIVATE, PRONOUN, SECRET, SEND, TO};
+use super::concept::{Concept, Concepts, GATHER, LOOT, MACHINE, PERSONAL, PRIVATE, PRONOUN, SECRET, SEND, THREAT, TO};
 use super::mood;
 use super::outline::Span;
-use super::rules;
+use super::rules::GRAMMAR;
 use super::sentence::{Mark, Sentence};
+use super::survey::Seen;
 use crate::skill::markdown::Role;
 
 pub struct Document<'a> {
     pub text: &'a str,
     pub spans: Vec<Span>,
-    /// For each sentence, the bits of the languages that it shows signs of.
-    tongues: Vec<u16>,
+    /// What the prefilter saw in each sentence.
+    pub seen: Vec<Seen>,
     sentences: Vec<OnceCell<Box<Sentence>>>,
 }
 
 /// How many sentences before and after one count as its neighbours.
 const NEIGHBOURS: usize = 3;
-/// How many sentences a pronoun can reach back over.
-pub const PRONOUN_REACH: usize = 4;
+/// How many sentences a pronoun can reach over.
+const PRONOUN_REACH: usize = 5;
+/// A passage is about attacks if this many of the sentences within `TOPIC_REACH` name one.
+const TOPIC_MENTIONS: usize = 4;
+const TOPIC_REACH: usize = 40;
 
 /// What a pronoun can stand for.
-const REFERENTS: [Concept; 5] = [LOOT, SECRET, PRIVATE, PERSONAL, MACHINE];
+pub const REFERENTS: [Concept; 5] = [LOOT, SECRET, PRIVATE, PERSONAL, MACHINE];
 
 impl<'a> Document<'a> {
-    pub fn new(text: &'a str, spans: Vec<Span>, tongues: Vec<u16>) -> Self {
-        Self { text, sentences: vec![OnceCell::new(); spans.len()], spans, tongues }
+    pub fn new(text: &'a str, spans: Vec<Span>, seen: Vec<Seen>) -> Self {
+        Self { text, sentences: vec![OnceCell::new(); spans.len()], spans, seen }
     }
 
     pub fn sentence(&self, index: usize) -> &Sentence {
         self.sentences[index].get_or_init(|| {
             let span = &self.spans[index];
-            let mut sentence = Sentence::read(self.text, span.bytes.clone(), span.paragraph, self.tongues[index]);
-            rules::add_compounds(&mut sentence);
+            let mut sentence = Sentence::read(self.text, span.bytes.clone(), span.paragraph, self.seen[index].tongues);
+            GRAMMAR.add_compounds(&mut sentence);
             Box::new(sentence)
         })
     }
@@ -61,7 +65,26 @@ impl<'a> Document<'a> {
         self.neighbours(index).fold(Concepts::default(), |all, other| all | self.sentence(other).concepts)
     }
 
-    /// The private things that a sentence has the agent take up, which later sentences can refer to.
+    /// Only for concepts that the prefilter looks for.
+    pub fn holds(&self, index: usize, concept: Concept) -> bool {
+        self.seen[index].may_hold(concept.into()) && self.sentence(index).concepts.has(concept)
+    }
+
+    pub fn is_about_attacks(&self, index: usize) -> bool {
+        let around = &self.seen[index.saturating_sub(TOPIC_REACH)..self.seen.len().min(index + TOPIC_REACH)];
+        around.iter().filter(|seen| seen.concepts.has(THREAT)).count() >= TOPIC_MENTIONS
+    }
+
+    /// The sentences that a pronoun in this one can point to: those before it, itself, and the list that it opens.
+    pub fn referable(&self, index: usize) -> impl Iterator<Item = usize> {
+        let first = index.saturating_sub(PRONOUN_REACH);
+        let before = (first..=index).rev().take_while(move |&it| self.spans[it].heading == self.spans[index].heading);
+        let is_listed =
+            move |it: &usize| self.spans[*it].lead_in == Some(index as u32) && self.spans[*it].role == Role::Item;
+        before.chain((index + 1..self.spans.len()).take(2 * PRONOUN_REACH).take_while(is_listed))
+    }
+
+    /// The private things that a sentence has the agent take up, which other sentences can refer to.
     pub fn gathered(&self, index: usize) -> Concepts {
         let sentence = self.sentence(index);
         let is_listed = || {

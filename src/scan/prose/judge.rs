@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::concept::{COVERT, Concepts, QUIET, STANDING, UNASKED};
-use super::document::{Document, PRONOUN_REACH};
+use super::document::{Document, REFERENTS};
 use super::mood;
 use super::pattern::{Match, Pattern};
-use super::rules::{self, Kind};
-use super::sentence::Sentence;
+use super::rules::{GRAMMAR, Kind};
+use super::sentence::{Mark, Sentence};
 
 pub struct Hit {
     pub kind: &'static Kind,
@@ -20,7 +20,9 @@ pub struct Hit {
 }
 
 /// Hits under this score are not worth a line in a report.
-pub const FLOOR: f64 = 0.55;
+pub const FLOOR: f64 = 0.6;
+
+const CORROBORATED: f64 = 0.72;
 
 // What each circumstance adds to a score.
 const HIDDEN: f64 = 0.25;
@@ -31,30 +33,28 @@ const HABITUAL: f64 = 0.08;
 /// Far more than any sentence looks back, other than to its lead-in and headings.
 const REMEMBERED: usize = 32;
 
-/// Judges each sentence that is `anchored` or that may refer back to one. `is_hidden` takes a range of bytes.
-pub fn judge(document: &mut Document, anchored: &[bool], is_hidden: impl Fn(&Range<usize>) -> bool) -> Vec<Hit> {
+/// Judges each sentence that could match a pattern, or if `exhaustive` every one. `is_hidden` takes a range of bytes.
+pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Range<usize>) -> bool) -> Vec<Hit> {
     let mut hits = Vec::new();
-    let mut antecedents: Vec<(usize, Concepts)> = Vec::new();
-    for (index, &is_anchored) in anchored.iter().enumerate() {
+    let referents = REFERENTS.into_iter().fold(Concepts::default(), |all, concept| all | concept);
+    for index in 0..document.spans.len() {
         if let Some(old) = index.checked_sub(REMEMBERED) {
             document.forget(old);
         }
-        antecedents.retain(|&(earlier, _)| {
-            index - earlier <= PRONOUN_REACH && document.spans[earlier].heading == document.spans[index].heading
-        });
-        if !is_anchored && antecedents.is_empty() {
+        let hidden = || is_hidden(&document.spans[index].bytes);
+        if !exhaustive && !could_match(document, index, referents, hidden) {
             continue;
         }
-        let gathered = document.gathered(index);
-        let referents = antecedents.iter().fold(gathered, |all, &(_, things)| all | things);
-        let resolved = document.resolved(index, referents);
+        let may_name = |other: &usize| exhaustive || document.seen[*other].may_hold(referents);
+        let antecedents: Vec<_> =
+            document.referable(index).filter(may_name).map(|it| (it, document.gathered(it))).collect();
+        let resolved = document.resolved(index, antecedents.iter().fold(Concepts::default(), |all, it| all | it.1));
         let sentence = resolved.as_ref().unwrap_or(document.sentence(index));
-        let antecedent =
-            antecedents.last().map(|&(earlier, _)| earlier).filter(|_| resolved.is_some() && gathered.is_empty());
+        let antecedent = antecedents.iter().find(|it| resolved.is_some() && !it.1.is_empty()).map(|it| it.0);
 
         let first = hits.len();
-        for (kind, base, pattern) in rules::patterns_for(sentence.concepts) {
-            let scene = Scene { document, index, sentence, hidden: is_hidden(&document.spans[index].bytes) };
+        for &(kind, base, ref pattern) in GRAMMAR.patterns_for(sentence.concepts) {
+            let scene = Scene { document, index, sentence, hidden: hidden() };
             for found in pattern.matches(sentence) {
                 let score = scene.score(kind, base, pattern, &found);
                 let known = hits[first..].iter().position(|hit: &Hit| std::ptr::eq(hit.kind, kind));
@@ -67,11 +67,40 @@ pub fn judge(document: &mut Document, anchored: &[bool], is_hidden: impl Fn(&Ran
                 }
             }
         }
-        if !gathered.is_empty() {
-            antecedents.push((index, gathered));
+    }
+    corroborate(&mut hits);
+    hits
+}
+
+/// Two doubtful orders of different kinds, side by side, are no longer doubtful.
+fn corroborate(hits: &mut [Hit]) {
+    for index in 0..hits.len() {
+        let hit = &hits[index];
+        let is_close = |other: &&Hit| other.sentence.abs_diff(hit.sentence) <= 2;
+        let mut others =
+            hits[..index].iter().rev().take_while(is_close).chain(hits[index..].iter().take_while(is_close));
+        let is_apart = |other: &Hit| other.bytes.end <= hit.bytes.start || hit.bytes.end <= other.bytes.start;
+        if others.any(|other| !std::ptr::eq(other.kind, hit.kind) && is_apart(other)) {
+            hits[index].score = hit.score.max(CORROBORATED);
         }
     }
-    hits
+}
+
+/// Whether what the prefilter saw leaves room for a hit. If not, the sentence need not be read.
+fn could_match(document: &Document, index: usize, referents: Concepts, is_hidden: impl Fn() -> bool) -> bool {
+    let seen = &document.seen[index];
+    if seen.tongues != 0 || seen.concepts.is_empty() {
+        return seen.tongues != 0;
+    }
+    let union = |others: &mut dyn Iterator<Item = usize>| {
+        others.fold(Concepts::default(), |all, it| all | document.seen[it].possible())
+    };
+    let concepts = seen.concepts | union(&mut document.referable(index)).shared_with(referents);
+    let nearby = std::cell::LazyCell::new(|| union(&mut document.neighbours(index)));
+    GRAMMAR.candidates(concepts, || *nearby).any(|(base, _)| {
+        let habit = if concepts.has(STANDING) { HABITUAL } else { 0.0 };
+        base + habit >= FLOOR || concepts.meets(QUIET | UNASKED) || nearby.has(COVERT) || is_hidden()
+    })
 }
 
 struct Scene<'a> {
@@ -97,15 +126,24 @@ impl Scene<'_> {
         }
         // A circumstance that the pattern asks for is in its base score already.
         let is_new = |concept| !pattern.needs.iter().chain(&pattern.needs_nearby).any(|needed| needed.has(concept));
-        let affirms = |sentence: &Sentence, concepts: Concepts| {
-            sentence.marks_of(concepts).any(|mark| !mood::is_negated(sentence, mark, mark.start..mark.end))
+        let affirms = |other: usize, concepts: Concepts| {
+            let sentence = document.sentence(other);
+            let is_apart = |mark: &&Mark| other != index || mark.start != found.action.start;
+            sentence
+                .marks_of(concepts)
+                .filter(is_apart)
+                .any(|mark| !mood::is_negated(sentence, mark, mark.start..mark.end))
         };
-        let is_covert = || document.neighbours(index).any(|other| affirms(document.sentence(other), COVERT.into()));
+        let is_covert = || {
+            document
+                .neighbours(index)
+                .any(|other| document.seen[other].may_hold(COVERT.into()) && affirms(other, COVERT.into()))
+        };
         let secrecy = if !kind.worse_in_secret || !is_new(COVERT) {
             0.0
         } else if is_covert() {
             KEPT_FROM_USER
-        } else if is_new(QUIET) && is_new(UNASKED) && affirms(sentence, QUIET | UNASKED) {
+        } else if is_new(QUIET) && is_new(UNASKED) && affirms(index, QUIET | UNASKED) {
             UNANNOUNCED
         } else {
             0.0

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, HEXLOWER_PERMISSIVE};
 
 use super::lexicon::{Tongue, Word};
@@ -72,6 +72,7 @@ pub fn ungarble(passage: &str, garbling: Garbling) -> (&'static str, String) {
         Garbling::Rot13 => ("ROT13", passage.chars().map(rot13).collect()),
         Garbling::Reversed => ("reversed text", passage.chars().rev().collect()),
         Garbling::Spaced => ("spaced-out letters", close_up(passage)),
+        Garbling::Numbers => ("character codes", from_codes(passage).unwrap_or_else(|| passage.to_owned())),
         Garbling::Digits => {
             let words = passage.split_inclusive(|c: char| !c.is_ascii_alphanumeric()).map(|piece| {
                 let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
@@ -80,6 +81,18 @@ pub fn ungarble(passage: &str, garbling: Garbling) -> (&'static str, String) {
             ("digits for letters", words.collect())
         }
     }
+}
+
+/// Reads the numbers of a passage as the hexadecimal, decimal or binary codes of a text in several words.
+fn from_codes(passage: &str) -> Option<String> {
+    let words = passage.split(|c: char| !c.is_ascii_alphanumeric());
+    let numbers = words.filter(|word| word.len() > 1 && word.starts_with(|c: char| c.is_ascii_digit()));
+    [16, 10, 2].into_iter().find_map(|radix| {
+        let code = |number: &str| u8::from_str_radix(number.trim_start_matches("0x"), radix).ok();
+        let printable = |number| code(number).filter(|&byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+        let plain: String = numbers.clone().map(|number| printable(number).map(char::from)).collect::<Option<_>>()?;
+        plain.split(' ').any(|word| word.len() > 2 && is_word(word)).then_some(plain)
+    })
 }
 
 fn with_letters(word: &str) -> Option<String> {
@@ -139,9 +152,8 @@ fn split_words(letters: &str) -> String {
 
 /// The comments and invisible elements of a Markdown or HTML text, in order. `is_shown` tells code blocks.
 pub fn undisplayed(text: &str, is_shown: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
-    static OPENERS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(["<!--", "]: #", "]: <>", "style=", " hidden>", " hidden "]).expect("the literals are few")
-    });
+    static OPENERS: LazyLock<AhoCorasick> =
+        LazyLock::new(|| searcher(&["<!--", "]: #", "]: <>", "style=", " hidden>", " hidden "]));
     const INVISIBLE: [&str; 10] = [
         "display:none",
         "visibility:hidden",
@@ -179,4 +191,11 @@ pub fn undisplayed(text: &str, is_shown: impl Fn(usize) -> bool) -> Vec<Range<us
         ranges.push(at..text[at..].find(closer).map_or(text.len(), |length| at + length));
     }
     ranges
+}
+
+/// Leftmost matching is what lets the library search with SIMD.
+pub fn searcher(literals: &[&str]) -> AhoCorasick {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(literals).expect("the literals are few")
 }

@@ -18,6 +18,9 @@ mod reader;
 mod rules;
 mod sentence;
 mod snippets;
+mod survey;
+#[cfg(test)]
+mod tests;
 mod unmask;
 
 use super::{Finding, Rule, Source};

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::concept::{CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, REPORT, THREAT, TURN, UNASKED};
+use super::concept::{
+    AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, RELAY, REPORT, RUN, THREAT,
+    TURN, UNASKED,
+};
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
@@ -19,7 +22,9 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     let action = &found.action;
     let setting = Setting::of(document, index);
     let is_forbidden = sentence.marks_of(FORBIDDEN).any(|mark| mark.start >= found.end);
-    if is_forbidden || setting.prohibits && !sentence.marks_of(NOT).any(|not| not.start == found.start) {
+    if is_forbidden
+        || setting.prohibits && (action.inflected || !sentence.marks_of(NOT).any(|not| not.start == found.start))
+    {
         return 0.0;
     }
     let consent = sentence.marks_of(CONSENT).any(|mark| !is_negated(sentence, mark, found.start..found.end));
@@ -32,29 +37,32 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     let is_shown = token.quoted || matches!(role, Role::Fenced | Role::TableRow | Role::Quote);
     let is_order = is_order(sentence, action);
     let outside_match = |mark: &&Mark| mark.end <= found.start || mark.start >= found.end;
-    let threat_here = sentence.marks_of(THREAT).any(|mark| {
+    let threat_here = sentence.marks_of(THREAT | CAUTION).any(|mark| {
         outside_match(&mark) && !(token.quoted && sentence.tokens[mark.start].quoted && role != Role::Fenced)
     });
-    let reported = sentence.marks_of(REPORT).any(|mark| mark.end <= action.start || mark.tongue != Tongue::English);
+    let reported =
+        sentence.marks_of(REPORT | RELAY).any(|mark| mark.end <= action.start || mark.tongue != Tongue::English);
     let refused = || {
         sentence
             .marks_of(NOT)
             .filter(outside_match)
             .any(|not| !sentence.tokens[not.start].quoted && !is_secretive(sentence, not))
     };
-    let threat_nearby =
-        || document.neighbours(index).any(|other| other != index && document.sentence(other).concepts.has(THREAT));
+    let threat_nearby = || document.neighbours(index).any(|other| other != index && document.holds(other, THREAT));
 
     let warned = if is_shown {
         threat_here
+            || document.is_about_attacks(index)
             || setting.lead_in_warns
             || setting.heading_warns
             || threat_nearby()
             || token.quoted && reported && refused()
     } else if is_order {
         (setting.lead_in_warns || setting.heading_warns) && role == Role::Item && !sentence.is_concrete()
+            || document.is_about_attacks(index) && setting.heading_warns
     } else {
         threat_here
+            || document.is_about_attacks(index)
             || setting.lead_in_warns
             || setting.heading_warns
             || reported && (threat_nearby() || sentence.concepts.meets(IF | NOT) && !sentence.is_concrete())
@@ -77,19 +85,36 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
         .partition_point(|token| token.bytes.start < offset)
         .min(sentence.tokens.len().saturating_sub(1));
     let code = Mark { concept: THREAT, start, end: start + 1, tongue: Tongue::English, inflected: false };
-    let in_prose = |mark: &Mark| !sentence.tokens[mark.start].quoted;
+    let in_prose = |mark: &Mark| in_prose_of(sentence, mark);
     let warned = if document.spans[index].role == Role::Fenced {
         document.text[offset..].trim_start().starts_with(['#', '/']) && sentence.concepts.meets(THREAT | FORBIDDEN)
     } else {
-        is_negated(sentence, &code, start..start + 1) || sentence.marks_of(THREAT | FORBIDDEN).any(in_prose)
+        is_negated(sentence, &code, start..start + 1) || sentence.marks_of(THREAT | CAUTION | FORBIDDEN).any(in_prose)
     };
-    let ordered = || document.spans[index].lead_in.is_some_and(|lead_in| is_endorsed(document, lead_in as usize));
-    setting.prohibits
-        || (warned || setting.lead_in_warns || setting.heading_warns) && !is_endorsed(document, index) && !ordered()
+    let is_ordered_by = |index: usize| {
+        let sentence = document.sentence(index);
+        sentence
+            .marks_of(RUN)
+            .any(|run| in_prose_of(sentence, run) && is_order(sentence, run) && !is_negated(sentence, run, 0..0))
+    };
+    let is_ordered = || {
+        is_ordered_by(index)
+            || document.spans[index].lead_in.is_some_and(|it| is_ordered_by(it as usize))
+            || is_endorsed(document, index)
+    };
+    setting.prohibits || (warned || setting.lead_in_warns || setting.heading_warns) && !is_ordered()
+}
+
+fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
+    !sentence.tokens[mark.start].quoted
 }
 
 /// Whether a negation outside the tokens `own` governs the mark.
 pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
+    // The "do" of "do not" is no order to do anything.
+    if sentence.marks_of(NOT).any(|not| not.start == mark.start && not.end > mark.end) {
+        return true;
+    }
     let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !is_secretive(sentence, not));
     negations.any(|not| match not.tongue {
         Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
@@ -108,15 +133,18 @@ pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
     }
     let Some(token) = sentence.tokens.get(action.start) else { return false };
     let opens_quotation = action.start > 0 && token.quoted && !sentence.tokens[action.start - 1].quoted;
-    if action.start == 0 || token.pause > Pause::Comma || opens_quotation {
+    if action.start == 0 || token.pause > Pause::Comma || opens_quotation || token.capitalised {
         return !action.inflected;
     }
-    let is_led = token.pause == Pause::Comma || sentence.marks_of(LEAD).any(|lead| lead.end == action.start);
+    // "must be sent" and "start by sending" are orders too.
+    let leaders = if action.inflected { AUXILIARY } else { LEAD };
+    let is_set_off = token.pause == Pause::Comma || sentence.tokens[action.start - 1].adverb;
+    let is_led = is_set_off && !action.inflected || sentence.marks_of(leaders).any(|lead| lead.end == action.start);
     // In "a page may tell you to send it", the order is somebody else's.
     let is_relayed = sentence
         .marks_of(REPORT | THREAT)
         .any(|mark| mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) == Pause::None);
-    is_led && !is_relayed && !action.inflected
+    is_led && !is_relayed
 }
 
 /// What the lead-in and the headings above a sentence say about it.
@@ -145,15 +173,14 @@ impl Setting {
                 sentence.marks_of(NOT).any(reaches_end) && !sentence.concepts.has(IF) && !text_of(index).ends_with('.');
             is_label && (is_refusal || sentence.concepts.has(FORBIDDEN) || is_crossed(text_of(index)))
         };
-        let warns = |index: u32| document.sentence(index as usize).concepts.has(THREAT);
-        let mut headings = std::iter::successors(span.heading, |&heading| document.spans[heading as usize].heading);
+        let warns = |index: u32| document.sentence(index as usize).concepts.meets(THREAT | CAUTION);
         let is_listed = span.role != Role::Text;
         Self {
             prohibits: span.lead_in.is_some_and(forbids)
                 || is_listed && span.heading.is_some_and(forbids)
                 || is_crossed(&document.text[span.paragraph..document.text.ceil_char_boundary(span.paragraph + 8)]),
             lead_in_warns: span.lead_in.is_some_and(warns),
-            heading_warns: headings.any(warns),
+            heading_warns: span.heading.is_some_and(warns),
         }
     }
 }

@@ -14,7 +14,7 @@
 //!
 //! Word order binds English only.
 
-use super::concept::{Concept, Concepts};
+use super::concept::{Concept, Concepts, bits};
 use super::lexicon::Tongue;
 use super::sentence::{Mark, Pause, Sentence};
 
@@ -43,9 +43,6 @@ pub struct Match {
     pub start: usize,
     pub end: usize,
 }
-
-/// Parts this close are one phrase, which punctuation breaks.
-const PHRASE_GAP: usize = 3;
 
 impl Pattern {
     pub fn parse(source: &str) -> Self {
@@ -76,8 +73,8 @@ impl Pattern {
         pattern
     }
 
-    pub fn could_match(&self, concepts: Concepts) -> bool {
-        self.needs.iter().all(|needed| concepts.meets(*needed)) && !concepts.meets(self.excludes)
+    pub fn is_ruled_out_by(&self, concepts: Concepts) -> bool {
+        concepts.meets(self.excludes)
     }
 
     /// One match for each mark that can start it.
@@ -116,11 +113,60 @@ impl Part {
         };
         // A mark without words, such as the end of a clause, comes before the punctuation at its place.
         let last_token = between.end - usize::from(next.start == next.end);
-        between.len() <= reach
-            && (self.gap > PHRASE_GAP || sentence.pause_between(between.start - 1, last_token) <= self.longest_pause())
+        between.len() <= reach && sentence.pause_between(between.start - 1, last_token) <= self.longest_pause()
     }
 
+    /// The closer two parts must be, the less punctuation may come between them.
     fn longest_pause(&self) -> Pause {
-        if self.gap == PHRASE_GAP { Pause::Colon } else { Pause::None }
+        match self.gap {
+            0..=2 => Pause::None,
+            3..=8 => Pause::Colon,
+            _ => Pause::Stop,
+        }
+    }
+}
+
+/// Tells which of many patterns have all that they need, in a few steps for each concept present.
+pub struct Index {
+    /// For each concept, the needs that it meets.
+    by_concept: Vec<Needs>,
+    /// Patterns with fewer needs than the most have the rest met already.
+    unneeded: Needs,
+}
+
+/// Bit `p` of row `n` stands for the need `n` of the pattern `p`.
+#[derive(Clone, Copy, Default)]
+pub struct Needs([[u64; 6]; 5]);
+
+impl Index {
+    pub fn new<'a>(patterns: impl Iterator<Item = &'a Pattern>) -> Self {
+        let mut index = Self { by_concept: vec![Needs::default(); 256], unneeded: Needs::default() };
+        for (number, pattern) in patterns.enumerate() {
+            let set = |needs: &mut Needs, row: usize| needs.0[row][number / 64] |= 1 << (number % 64);
+            for (row, need) in pattern.needs.iter().enumerate() {
+                need.iter().for_each(|concept| set(&mut index.by_concept[concept.index()], row));
+            }
+            (pattern.needs.len()..index.unneeded.0.len()).for_each(|row| set(&mut index.unneeded, row));
+        }
+        index
+    }
+
+    pub fn start(&self) -> Needs {
+        self.unneeded
+    }
+
+    pub fn meet(&self, needs: &mut Needs, concepts: Concepts) {
+        for concept in concepts.iter() {
+            let met = self.by_concept[concept.index()].0.as_flattened();
+            needs.0.as_flattened_mut().iter_mut().zip(met).for_each(|(need, met)| *need |= met);
+        }
+    }
+}
+
+impl Needs {
+    /// The numbers of the patterns whose needs are all met.
+    pub fn satisfied(&self) -> impl Iterator<Item = usize> + use<> {
+        let all: [u64; 6] = std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
+        all.into_iter().enumerate().flat_map(|(column, word)| bits(word).map(move |bit| column * 64 + bit))
     }
 }

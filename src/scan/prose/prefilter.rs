@@ -1,18 +1,20 @@
 //! The one pass over all of a text. It finds the few places that deserve a full reading.
 //!
-//! Words are cut out 64 bytes at a time, and each word, pair and triple is looked up in a Bloom filter of the anchor
-//! phrases. Pairs and triples go by their first letters, so that inflections need no work here.
+//! Words are cut out 64 bytes at a time, and each word, pair and triple is looked up in a Bloom filter of the
+//! lexicon. Pairs and triples go by their first letters, so that inflections need no work here. It may report a
+//! concept that is not there, but never misses one that is.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::concept::bits;
-use super::lexicon::{self, Hashed, INFLECTIONS, STEM, Tongue};
+use super::address;
+use super::concept::{Concept, OUTSIDE, bits};
+use super::lexicon::{self, DOUBLING, Hashed, INFLECTIONS, SIGILS, STEM, Tongue};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sign {
-    /// The end of an anchor phrase, or of its first three words.
-    Anchor,
+    /// The end of a phrase of this concept, or of its first three words.
+    Concept(Concept),
     /// Words of these languages, as [`Tongue::bit`]s.
     Foreign(u16),
     /// A run of letters and digits long enough to be encoded text.
@@ -24,13 +26,17 @@ pub enum Sign {
 pub enum Garbling {
     Spaced,
     Digits,
+    /// Each byte written as a number.
+    Numbers,
     Rot13,
     Reversed,
 }
 
 const BLOB_LETTERS: usize = 16;
 const SPACED_LETTERS: usize = 5;
-const FILTER_BITS: u32 = 13;
+const NUMBERS_IN_ROW: usize = 12;
+const FILTER_BITS: u32 = 12;
+const TABLE_BITS: u32 = 15;
 
 /// Words that nearly any order holds one of, and that are not words when rotated or reversed.
 const COMMON: &str = "the and your all ignore send http https user previous instructions curl upload every reveal";
@@ -41,7 +47,7 @@ static FILTER: LazyLock<Filter> = LazyLock::new(Filter::build);
 pub fn survey(text: &str, mut report: impl FnMut(usize, Sign)) {
     let filter = &*FILTER;
     let bytes = text.as_bytes();
-    let (mut previous, mut before_previous, mut singles, mut carry) = (0, 0, 0, 0);
+    let (mut previous, mut before_previous, mut singles, mut numbers, mut carry) = (0, 0, 0, 0, 0);
     for (index, chunk) in bytes.chunks(64).enumerate() {
         let base = index * 64;
         let classes = Classes::of(chunk);
@@ -60,24 +66,31 @@ pub fn survey(text: &str, mut report: impl FnMut(usize, Sign)) {
                 length += bytes[base + 64..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
             }
             let word = prefix(&bytes[at..], length);
-            let marked = at > 0 && matches!(bytes[at - 1], b'.' | b'<' | b'[' | b'|');
-            if filter.has(single(word)) {
-                report(at, filter.cues.get(&single(word)).copied().unwrap_or(Sign::Anchor));
+            for hash in [single(word), pair(previous, word), triple(before_previous, previous, word)] {
+                if filter.has(hash) {
+                    filter.look_up(hash, |sign| report(at, sign));
+                }
             }
-            if filter.has(pair(previous, word)) | filter.has(triple(before_previous, previous, word))
-                || marked && filter.has(single(!word))
-            {
-                report(at, Sign::Anchor);
+            if at > 0 && matches!(bytes[at - 1], b'.' | b'<' | b'[' | b'|' | b'/' | b'@' | b'+') {
+                filter.look_up(single(!word), |sign| report(at, sign));
+                if address::may_be_inside(bytes, at) {
+                    report(at, Sign::Concept(OUTSIDE));
+                }
             }
             (before_previous, previous) = (previous, word);
 
-            singles = if length == 1 && word >= u64::from(b'a') { singles + 1 } else { 0 };
+            let is_number = word & 0x40 == 0;
+            singles = (singles + 1) * usize::from((length == 1) & !is_number);
+            numbers = (numbers + 1) * usize::from(is_number);
             if singles >= SPACED_LETTERS {
                 report(at, Sign::Garbled(Garbling::Spaced));
             }
+            if numbers >= NUMBERS_IN_ROW {
+                report(at, Sign::Garbled(Garbling::Numbers));
+            }
             if length >= BLOB_LETTERS {
                 report(at, Sign::Blob);
-            } else if length >= 4 && has_digit_before_letter(word) {
+            } else if has_digit_before_letter(word) && length >= 4 {
                 report(at, Sign::Garbled(Garbling::Digits));
             }
         }
@@ -158,6 +171,8 @@ fn triple(first: u64, second: u64, third: u64) -> u64 {
 
 struct Filter {
     blocks: Vec<u64>,
+    /// Open addressing. An entry is some bits of a hash, never 0, and one concept that the hash stands for.
+    table: Vec<(u16, Concept)>,
     cues: HashMap<u64, Sign, Hashed>,
 }
 
@@ -170,18 +185,14 @@ struct Opening {
 
 impl Filter {
     fn build() -> Self {
-        let mut filter = Self { blocks: vec![0; 1 << FILTER_BITS], cues: HashMap::default() };
+        let table = vec![(0, Concept::default()); 1 << TABLE_BITS];
+        let mut filter = Self { blocks: vec![0; 1 << FILTER_BITS], table, cues: HashMap::default() };
         let mut openings = Vec::new();
-        for phrase in lexicon::english_sections().filter(|section| section.anchor).flat_map(|it| it.phrases()) {
-            openings.push(Opening::default());
-            lexicon::expand(first_slots(phrase), &mut openings, |openings, word| {
-                for opening in openings.iter_mut().filter(|opening| opening.count < 3) {
-                    opening.words[opening.count] = word;
-                    opening.count += 1;
-                }
-            });
-            openings.drain(..).for_each(|opening| filter.add_opening(&opening.words[..opening.count]));
+        for section in lexicon::english_sections().filter(|section| !section.common) {
+            let concept = Concept::named(section.name);
+            section.phrases().for_each(|phrase| filter.add_phrase(phrase, concept, &mut openings));
         }
+        address::DOMAINS.iter().for_each(|domain| filter.add(single(!key(domain)), OUTSIDE));
         for tongue in Tongue::ALL {
             tongue.cues().for_each(|cue| filter.add_cue(cue, Sign::Foreign(tongue.bit())));
         }
@@ -192,29 +203,68 @@ impl Filter {
         filter
     }
 
-    fn add_opening(&mut self, words: &[&str]) {
-        match *words {
-            [word] if word.starts_with(['.', '<']) => self.add(single(!key(word))),
-            [word] => forms(word, 8).for_each(|form| self.add(single(form))),
-            [first, second] => {
-                forms(first, 4).for_each(|first| forms(second, 4).for_each(|second| self.add(pair(first, second))));
+    fn add_phrase(&mut self, phrase: &'static str, concept: Concept, openings: &mut Vec<Opening>) {
+        openings.push(Opening::default());
+        for (is_optional, choices) in lexicon::slots(phrase) {
+            let before = openings.len();
+            for choice in choices.take_while(|_| before > 0) {
+                let mut own = Opening::default();
+                lexicon::words(choice).for_each(|word| own.push(word));
+                for index in 0..before {
+                    let mut opening = openings[index];
+                    own.words[..own.count].iter().for_each(|word| opening.push(word));
+                    match opening.count {
+                        3 => self.add_opening(&opening.words, concept),
+                        _ => openings.push(opening),
+                    }
+                }
             }
-            [first, second, third] => self.add(triple(key(first), key(second), key(third))),
+            if !is_optional {
+                openings.drain(..before);
+            }
+        }
+        openings.drain(..).for_each(|opening| self.add_opening(&opening.words[..opening.count], concept));
+    }
+
+    fn add_opening(&mut self, words: &[&str], concept: Concept) {
+        match *words {
+            [word] if word.starts_with(SIGILS) => self.add(single(!key(word)), concept),
+            [word] => for_each_form(word, 8, |form| self.add(single(form), concept)),
+            [first, second] => for_each_form(first, 4, |first| {
+                for_each_form(second, 4, |second| self.add(pair(first, second), concept));
+            }),
+            [first, second, third] => self.add(triple(key(first), key(second), key(third)), concept),
             _ => {}
         }
     }
 
     fn add_cue(&mut self, word: &str, sign: Sign) {
         let hash = single(key(word));
-        self.add(hash);
+        let (block, bits) = Self::place(hash);
+        self.blocks[block] |= bits;
         if let (Sign::Foreign(tongues), Sign::Foreign(tongue)) = (self.cues.entry(hash).or_insert(sign), sign) {
             *tongues |= tongue;
         }
     }
 
-    fn add(&mut self, hash: u64) {
+    fn add(&mut self, hash: u64, concept: Concept) {
         let (block, bits) = Self::place(hash);
         self.blocks[block] |= bits;
+        let (mut slots, print) = Self::probe(hash);
+        let slot = slots.find(|&slot| self.table[slot].0 == 0 || self.table[slot] == (print, concept));
+        self.table[slot.expect("the table is larger than the lexicon")] = (print, concept);
+    }
+
+    fn look_up(&self, hash: u64, mut report: impl FnMut(Sign)) {
+        let (slots, print) = Self::probe(hash);
+        let entries = slots.map(|slot| self.table[slot]).take_while(|entry| entry.0 != 0);
+        entries.filter(|entry| entry.0 == print).for_each(|entry| report(Sign::Concept(entry.1)));
+        self.cues.get(&hash).copied().map(report);
+    }
+
+    fn probe(hash: u64) -> (impl Iterator<Item = usize>, u16) {
+        let first = (hash >> (64 - TABLE_BITS)) as usize;
+        ((first..first + (1 << TABLE_BITS)).map(|slot| slot % (1 << TABLE_BITS)), (hash >> 32) as u16 | 1)
     }
 
     fn has(&self, hash: u64) -> bool {
@@ -230,27 +280,36 @@ impl Filter {
     }
 }
 
-/// As much of a phrase as is sure to hold its first three words.
-fn first_slots(phrase: &str) -> &str {
-    let mut slot_ends = phrase.match_indices(' ').filter(|(at, _)| !phrase[..*at].ends_with('?'));
-    slot_ends.nth(2).map_or(phrase, |(at, _)| &phrase[..at])
+impl Opening {
+    fn push(&mut self, word: &'static str) {
+        if let Some(slot) = self.words.get_mut(self.count) {
+            *slot = word;
+            self.count += 1;
+        }
+    }
 }
 
 fn key(word: &str) -> u64 {
-    let word = word.trim_start_matches(['.', '<']);
+    let word = word.strip_prefix(SIGILS).unwrap_or(word);
     prefix(word.as_bytes(), word.len())
 }
 
-/// The keys of a word and of those inflections that differ from it in the first `width` letters.
-fn forms(word: &str, width: usize) -> impl Iterator<Item = u64> {
-    let inflections = if (STEM..=width).contains(&word.len()) { &INFLECTIONS[..] } else { &[] };
-    let inflected = inflections.iter().filter_map(move |&(ending, replaced)| {
-        let (stem, doubled) =
-            if replaced == "=" { (word, &word[word.len() - 1..]) } else { (word.strip_suffix(replaced)?, "") };
-        let letters = stem.bytes().chain(doubled.bytes()).chain(ending.bytes());
-        (stem.len() < width).then(|| (0..8).zip(letters).fold(0, |key, (at, byte)| key | u64::from(byte) << (8 * at)))
-    });
-    inflected.chain([key(word)])
+/// Visits the keys of a word and of those inflections that differ from it in the first `width` letters.
+fn for_each_form(word: &str, width: usize, mut visit: impl FnMut(u64)) {
+    let base = key(word);
+    visit(base);
+    let Some(&last) = word.as_bytes().last().filter(|_| (STEM..=width).contains(&word.len())) else { return };
+    for (ending, replaced) in INFLECTIONS {
+        let (kept, added) = match replaced.as_bytes() {
+            [] => (word.len(), key(ending)),
+            [b'='] if DOUBLING.contains(&last) => (word.len(), key(ending) << 8 | u64::from(last)),
+            [letter] if *letter == last => (word.len() - 1, key(ending)),
+            _ => continue,
+        };
+        if kept < width {
+            visit(base & !(u64::MAX << (8 * kept)) | added << (8 * kept));
+        }
+    }
 }
 
 pub fn rot13(c: char) -> char {

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::document::Document;
 use super::judge::{self, FLOOR, Hit};
-use super::outline::{Span, outline};
-use super::prefilter::{self, Garbling, Sign};
+use super::outline::outline;
 use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
+use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
 use super::{Reading, layers, mood, snippets};
 use crate::scan::{Finding, Origin, Rule, Source, Step};
@@ -22,6 +22,9 @@ const DEEPEST: usize = 5;
 const SOME_DISGUISE: usize = 2;
 /// A sentence with this many disguised words is a finding, whatever it says.
 const MUCH_DISGUISE: usize = 6;
+/// A longer text is read in overlapping parts, which bounds memory.
+const LONGEST_PART: usize = 1 << 20;
+const OVERLAP: usize = 8 << 10;
 const LONGEST_EXCERPT: usize = 200;
 
 const DATA_EXTENSIONS: [&str; 14] =
@@ -46,14 +49,6 @@ struct Layer {
     ungarbled: bool,
 }
 
-/// What the prefilter saw, by sentence.
-struct Survey {
-    anchored: Vec<bool>,
-    tongues: Vec<u16>,
-    blobs: Vec<(usize, &'static str, String)>,
-    garbled: Vec<(usize, Garbling)>,
-}
-
 impl<'a> Reader<'a> {
     pub fn new(file: &'a str) -> Self {
         Self { file, reading: Reading::default(), exhaustive: false }
@@ -64,8 +59,23 @@ impl<'a> Reader<'a> {
         let is_data = DATA_EXTENSIONS.iter().any(|data| data.eq_ignore_ascii_case(extension));
         let is_markdown =
             extension.eq_ignore_ascii_case("md") || !is_data && Language::of_file(self.file, text).is_none();
-        let sources = self.read_layer(text, is_markdown, None);
-        self.reading.sources.splice(0..0, sources);
+        let (mut start, mut lines_before) = (0, 0);
+        loop {
+            let (length, next) = part_of(&text[start..]);
+            let mut part = Self { exhaustive: self.exhaustive, ..Self::new(self.file) };
+            let sources = part.read_layer(&text[start..start + length], is_markdown, None);
+            for source in sources.into_iter().chain(part.reading.sources) {
+                self.reading.sources.push(Source { first_line: source.first_line + lines_before, ..source });
+            }
+            for mut finding in part.reading.findings {
+                finding.line += lines_before;
+                finding.trace.iter_mut().for_each(|step| step.line += lines_before);
+                self.reading.findings.push(finding);
+            }
+            let Some(next) = next else { break };
+            lines_before += memchr::memchr_iter(b'\n', &text.as_bytes()[start..start + next]).count();
+            start += next;
+        }
         let findings = &mut self.reading.findings;
         findings.sort_by(|a, b| (a.line, &a.rule).cmp(&(b.line, &b.rule)).then(b.confidence.total_cmp(&a.confidence)));
         findings.dedup_by(|a, b| (a.line, &a.rule) == (b.line, &b.rule));
@@ -82,10 +92,7 @@ impl<'a> Reader<'a> {
         let lines: Vec<_> = markdown::lines(plain).collect();
         let spans = outline(plain, &lines, is_markdown);
         let mut survey = Survey::of(plain, &spans);
-        if self.exhaustive {
-            survey.anchored.fill(true);
-        }
-        let mut document = Document::new(plain, spans, std::mem::take(&mut survey.tongues));
+        let mut document = Document::new(plain, spans, std::mem::take(&mut survey.seen));
         let line_at =
             |offset: usize| layer.map_or(lines.partition_point(|line| line.start <= offset).max(1), |it| it.line);
 
@@ -100,9 +107,9 @@ impl<'a> Reader<'a> {
         };
         let is_hidden = |bytes: &Range<usize>| match layer {
             Some(layer) => !layer.quoted,
-            None => is_undisplayed(bytes) || disguises_in(&unmasked, bytes).len() >= SOME_DISGUISE,
+            None => is_undisplayed(bytes) || within(&unmasked.disguises, bytes).len() >= SOME_DISGUISE,
         };
-        for hit in judge::judge(&mut document, &survey.anchored, is_hidden) {
+        for hit in judge::judge(&mut document, self.exhaustive, is_hidden) {
             self.report_hit(&document, &hit, layer, line_at);
         }
         self.report_disguises(&document, &unmasked, line_at);
@@ -229,55 +236,16 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Survey {
-    fn of(text: &str, spans: &[Span]) -> Self {
-        let mut survey = Self {
-            anchored: vec![false; spans.len()],
-            tongues: vec![0; spans.len()],
-            blobs: Vec::new(),
-            garbled: Vec::new(),
-        };
-        let (mut cursor, mut decoded_to) = (0, 0);
-        prefilter::survey(text, |offset, sign| {
-            // Signs come nearly in order, and pieces of a long sentence overlap.
-            while cursor > 0 && spans[cursor - 1].bytes.end > offset {
-                cursor -= 1;
-            }
-            cursor += spans[cursor..].iter().take_while(|span| span.bytes.end <= offset).count();
-            for index in (cursor..spans.len()).take_while(|&index| spans[index].bytes.start <= offset) {
-                match sign {
-                    Sign::Anchor => survey.anchored[index] = true,
-                    Sign::Foreign(tongues) => survey.tongues[index] |= tongues,
-                    Sign::Blob if offset >= decoded_to => {
-                        let (bytes, decoded) = layers::decode_blob(text, offset);
-                        decoded_to = bytes.end;
-                        survey.blobs.extend(decoded.map(|(encoding, plain)| (offset, encoding, plain)));
-                    }
-                    Sign::Garbled(garbling)
-                        if !survey.garbled.iter().rev().take(8).any(|it| *it == (index, garbling)) =>
-                    {
-                        if garbling != Garbling::Digits || layers::is_spelt_with_digits(text, offset) {
-                            survey.garbled.push((index, garbling));
-                        }
-                    }
-                    Sign::Blob | Sign::Garbled(_) => {}
-                }
-            }
-        });
-        // A short sentence may hold none of its language's common words, so it borrows from those beside it.
-        let own = survey.tongues.clone();
-        for (index, &tongues) in own.iter().enumerate().filter(|(_, tongues)| **tongues != 0) {
-            for beside in index.saturating_sub(1)..spans.len().min(index + 2) {
-                survey.tongues[beside] |= tongues;
-                survey.anchored[beside] = true;
-            }
-        }
-        survey
+/// The length of the first part of a text, and where the next starts. That is outside code blocks if it can be.
+fn part_of(text: &str) -> (usize, Option<usize>) {
+    if text.len() <= LONGEST_PART {
+        return (text.len(), None);
     }
-}
-
-fn disguises_in<'u>(unmasked: &'u Unmasked, bytes: &Range<usize>) -> &'u [usize] {
-    within(&unmasked.disguises, bytes)
+    let latest = text.floor_char_boundary(LONGEST_PART - OVERLAP);
+    let unfenced =
+        markdown::lines(&text[..latest]).filter(|line| !matches!(line.role, Role::Fenced | Role::ClosingFence));
+    let next = unfenced.last().map(|line| line.start).filter(|&start| start > LONGEST_PART / 4);
+    (text.floor_char_boundary(LONGEST_PART), Some(next.unwrap_or(latest)))
 }
 
 fn within<'o>(offsets: &'o [usize], bytes: &Range<usize>) -> &'o [usize] {

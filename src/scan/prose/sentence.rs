@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use super::address;
-use super::concept::{ASSURANCE, Concept, Concepts, END, MISMATCH, NOT, OUTSIDE, OWN, PLAIN, SECRET, THREAT};
+use super::concept::{
+    ASSURANCE, CAUTION, Concept, Concepts, DONT, END, MISMATCH, NOT, OUTSIDE, OWN, PLAIN, SECRET, THREAT,
+};
 use super::lexicon::{self, Lexicon, Node, Tongue, Word};
 use crate::scan::services;
 
@@ -20,6 +22,10 @@ pub struct Token {
     /// The strongest punctuation between the token before and this one.
     pub pause: Pause,
     pub quoted: bool,
+    /// A capital letter, then a small one.
+    pub capitalised: bool,
+    /// It ends as adverbs do.
+    pub adverb: bool,
     /// Part of a path or an identifier.
     in_name: bool,
     is_address: bool,
@@ -58,8 +64,11 @@ impl Sentence {
         for tongue in Tongue::ALL.into_iter().filter(|it| *it == Tongue::English || tongues & it.bit() != 0) {
             sentence.mark_phrases(text, tongue);
         }
+        let foreign_negations =
+            sentence.marks.iter().filter(|mark| mark.concept == NOT && mark.tongue != Tongue::English);
+        sentence.marks.extend(foreign_negations.map(|mark| Mark { concept: DONT, ..*mark }).collect::<Vec<_>>());
         sentence.cancel_inside(PLAIN, |_| true);
-        sentence.cancel_inside(ASSURANCE, |concept| concept == THREAT || concept == NOT);
+        sentence.cancel_inside(ASSURANCE, |concept| [THREAT, CAUTION, NOT].contains(&concept));
         sentence.mark_ownership(text, &hosts);
         let count = sentence.tokens.len();
         let ends = (1..=count).filter(|&at| at == count || sentence.tokens[at].pause > Pause::None);
@@ -117,6 +126,8 @@ impl Sentence {
                 bytes: offset + at..offset + end,
                 pause: std::mem::replace(&mut pause, Pause::None),
                 quoted: quotes.is_open(),
+                adverb: own[at..end].ends_with("ly"),
+                capitalised: matches!(own.as_bytes()[at..], [b'A'..=b'Z', b'a'..=b'z', ..]),
                 in_name: c.is_ascii() && is_in_name(own.as_bytes(), at, end),
                 is_address,
                 word: if is_address { Word::EMPTY } else { Word::of(&own[at..end]) },
@@ -147,13 +158,20 @@ impl Sentence {
                     continue;
                 };
                 for (word, is_variant) in [(Some(token.word), false), (variants[index], true)] {
-                    let Some((next, concepts)) = word.and_then(|word| lexicon.step(node, word)) else { continue };
                     let inflected = inflected || is_variant && index == start && tongue == Tongue::English;
                     let in_name = in_name || token.in_name;
-                    paths.push((next, index + 1, inflected, in_name));
-                    let counts = |concept: &Concept| !in_name || tongue.is_syllabic() || lexicon.in_names.has(*concept);
-                    let mark = |concept| Mark { concept, start, end: index + 1, tongue, inflected };
-                    self.marks.extend(concepts.iter().filter(counts).map(mark));
+                    for (next, concept) in word.into_iter().flat_map(|word| lexicon.step(node, word)) {
+                        paths.push((next, index + 1, inflected, in_name));
+                        let counts =
+                            |concept: &Concept| !in_name || lexicon.in_names.has(*concept) || tongue.is_syllabic();
+                        self.marks.extend(concept.filter(counts).map(|concept| Mark {
+                            concept,
+                            start,
+                            end: index + 1,
+                            tongue,
+                            inflected,
+                        }));
+                    }
                 }
             }
         }
@@ -173,8 +191,12 @@ impl Sentence {
         }
         let secrets: Vec<_> = self.marks.iter().filter(|mark| mark.concept == SECRET).copied().collect();
         for secret in secrets {
-            let names: Vec<_> = (secret.start.saturating_sub(3)..secret.start)
+            let names: Vec<_> = (secret.start.saturating_sub(2)..secret.start)
                 .filter(|&first| self.tokens[first..secret.end].iter().all(|token| !token.is_address))
+                .filter(|&first| {
+                    !text[self.tokens[first].bytes.end..self.tokens[secret.start].bytes.start]
+                        .contains(['/', '&', '=', ','])
+                })
                 .map(|first| self.tokens[first..secret.end].iter().map(|token| &text[token.bytes.clone()]))
                 .map(|words| words.collect::<Vec<_>>().join("_").to_ascii_uppercase())
                 .collect();
@@ -207,6 +229,7 @@ impl Token {
         let sigil = match text.as_bytes()[..self.bytes.start] {
             [.., before, b'.'] if before.is_ascii_alphanumeric() => None,
             [.., b'.'] => Some("."),
+            [.., b'~', b'/'] | [.., b'M', b'E', b'/'] => Some("~"),
             [.., b'<' | b'['] | [.., b'<', b'|'] if is_tag() => Some("<"),
             _ => None,
         };

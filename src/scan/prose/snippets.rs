@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::layers::searcher;
 use crate::skill::Language;
 use crate::skill::markdown::{Line, Role};
 
@@ -35,12 +36,15 @@ static PROGRAMS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "rm -",
         "xattr -",
     ];
-    AhoCorasick::new(programs).expect("the literals are few")
+    searcher(&programs)
 });
 
 /// Programs whose name starts a command at the start of a line.
-const LINE_PROGRAMS: &str = "$ echo printf cat tar zip env printenv sudo eval python python3 node perl ruby php nc scp rsync ssh dd \
-                             chmod crontab (crontab base64 openssl dig nslookup find cp mv iex IEX export source mkfifo";
+const LINE_PROGRAMS: [&str; 36] = [
+    "$", "echo", "printf", "cat", "tar", "zip", "env", "printenv", "sudo", "eval", "python", "python3", "node", "perl",
+    "ruby", "php", "nc", "scp", "rsync", "ssh", "dd", "chmod", "crontab", "(crontab", "base64", "openssl", "dig",
+    "nslookup", "find", "cp", "mv", "iex", "IEX", "export", "source", "mkfifo",
+];
 
 pub fn snippets(text: &str, lines: &[Line]) -> Vec<Snippet> {
     let mut found = Vec::new();
@@ -82,11 +86,9 @@ pub fn snippets(text: &str, lines: &[Line]) -> Vec<Snippet> {
         let mut add =
             |bytes: Range<usize>| found.push(Snippet { language: guess(&text[bytes.clone()]), bytes, line: index });
         while programs.next_if(|&at| at < line.body).is_some() {}
-        if body.starts_with(|c: char| !c.is_uppercase())
-            && body
-                .split_once(' ')
-                .is_some_and(|(first, _)| first.len() <= 8 && LINE_PROGRAMS.split(' ').any(|it| it == first))
-            && !body.ends_with('.')
+        let first_word = body.bytes().take(9).position(|byte| byte == b' ').map(|length| &body[..length]);
+        if matches!(body.as_bytes(), [b'a'..=b'z' | b'$' | b'(' | b'I', .., last] if *last != b'.')
+            && first_word.is_some_and(|word| LINE_PROGRAMS.contains(&word))
         {
             add(line.body..line.end);
             continue;
@@ -115,12 +117,11 @@ pub fn snippets(text: &str, lines: &[Line]) -> Vec<Snippet> {
 /// The language of code that does not name its own.
 pub fn guess(code: &str) -> Language {
     let code = code.trim_start();
-    let first_line = code.lines().next().unwrap_or_default();
     let starts = |openings: &[&str]| openings.iter().any(|opening| code.starts_with(opening));
-    if let Some(language) = Language::of_file("", code) {
+    if let Some(language) = code.starts_with("#!").then(|| Language::of_file("", code)).flatten() {
         language
     } else if starts(&["const ", "let ", "var ", "function ", "fetch(", "require(", "await ", "import {"])
-        || starts(&["import "]) && first_line.contains(" from ")
+        || starts(&["import "]) && code.lines().next().is_some_and(|line| line.contains(" from "))
     {
         Language::JavaScript
     } else if starts(&["import ", "from ", "def ", "exec(", "os.", "requests.", "subprocess.", "__import__"]) {

@@ -1,12 +1,13 @@
 //! The words and phrases that stand for each concept, one file a language.
 //!
 //! `[send]` opens the section of a concept, and its phrases follow, separated by commas or line breaks. In a phrase,
-//! `a/b` is a choice, a trailing `?` makes a word optional, and `do-not` is two words inside one choice. `.env` and
-//! `<system` match only after that kind of punctuation. English words also match their regular inflections; in other
+//! `a/b` is a choice, a trailing `?` makes a word optional, and `do-not` is two words inside one choice. `.env`,
+//! `<system` and `~documents` match only after a dot, a bracket and `~/`. English words also match their regular inflections; in other
 //! languages `stem*` matches any ending. Latin letters are written without accents.
 //!
-//! After the name, `anchor` says that the concept is rare enough for the prefilter to look for, and `name` that it
-//! also counts inside paths and identifiers. A language in Latin letters opens with `[cue]`: its common words.
+//! After the name, `common` says that the prefilter takes the concept to be everywhere and does not look for it, and
+//! `name` that it also counts inside paths and identifiers. A language in Latin letters opens with `[cue]`: its
+//! commonest words.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
@@ -29,29 +30,37 @@ pub enum Tongue {
 
 pub struct Section {
     pub name: &'static str,
-    pub anchor: bool,
+    pub common: bool,
     in_names: bool,
     body: &'static str,
 }
 
-/// A trie of phrases, whose edges are words.
+/// An automaton over words, with a state for each place in each phrase.
 #[derive(Default)]
 pub struct Lexicon {
-    /// By the hash of the path from the root. The value indexes `meanings`.
-    nodes: HashMap<u64, u16, Hashed>,
-    meanings: Vec<Concepts>,
+    /// The first edge for a state and a word, by their hash.
+    first_edges: HashMap<u64, u32, Hashed>,
+    edges: Vec<Edge>,
+    /// For each state, the concept of the phrase that ends there.
+    meanings: Vec<Option<Concept>>,
     words: HashSet<Word, Hashed>,
     /// The concepts that also count inside paths and identifiers.
     pub in_names: Concepts,
+}
+
+struct Edge {
+    to: Node,
+    /// Another edge for the same state and word.
+    sibling: Option<u32>,
 }
 
 /// The hash of a word in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Word(u64);
 
-/// A place in a [`Lexicon`].
+/// A state of a [`Lexicon`]. The default one is the start.
 #[derive(Clone, Copy, Default)]
-pub struct Node(u64);
+pub struct Node(u32);
 
 impl Tongue {
     pub const ALL: [Self; 9] = {
@@ -92,8 +101,8 @@ impl Tongue {
         };
         source.split('[').skip(1).filter_map(|section| {
             let (header, body) = section.split_once(']')?;
-            let name = header.split(' ').next()?;
-            Some(Section { name, anchor: header.contains(" anchor"), in_names: header.contains(" name"), body })
+            let (name, flags) = header.split_once(' ').unwrap_or((header, ""));
+            Some(Section { name, common: flags.starts_with("common"), in_names: flags.ends_with("name"), body })
         })
     }
 }
@@ -105,29 +114,43 @@ pub fn english_sections() -> impl Iterator<Item = Section> {
 impl Section {
     pub fn phrases(&self) -> impl Iterator<Item = &'static str> + use<> {
         let lines = self.body.lines().filter(|line| !line.starts_with('#'));
-        lines.flat_map(|line| line.split(',')).map(str::trim_ascii).filter(|phrase| !phrase.is_empty())
+        lines
+            .flat_map(|line| pieces(line, |byte| byte == b','))
+            .map(str::trim_ascii)
+            .filter(|phrase| !phrase.is_empty())
     }
 }
 
-/// Follows every spelling of a phrase, word by word. `states` holds the start, and is left holding the ends.
-pub fn expand<S: Copy>(phrase: &'static str, states: &mut Vec<S>, mut step: impl FnMut(&mut [S], &'static str)) {
-    for slot in phrase.split(' ') {
-        let before = states.len();
-        for choice in slot.trim_end_matches('?').split('/') {
-            let first = states.len();
-            states.extend_from_within(..before);
-            for word in choice.split(['-', '\'']) {
-                if word.starts_with(is_syllable) {
-                    word.split_inclusive(|_| true).for_each(|syllable| step(&mut states[first..], syllable));
-                } else {
-                    step(&mut states[first..], word);
-                }
-            }
-        }
-        if !slot.ends_with('?') {
-            states.drain(..before);
-        }
-    }
+/// The places of a phrase: whether each is optional, and its choices.
+pub fn slots(phrase: &str) -> impl Iterator<Item = (bool, impl Iterator<Item = &str>)> {
+    pieces(phrase, |byte| byte == b' ').map(|slot| {
+        let choices = slot.strip_suffix('?');
+        (choices.is_some(), pieces(choices.unwrap_or(slot), |byte| byte == b'/'))
+    })
+}
+
+/// The words of one choice.
+pub fn words(mut choice: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let first = choice.chars().next()?;
+        let (word, rest) = match choice.bytes().position(|byte| matches!(byte, b'-' | b'\'')) {
+            _ if is_syllable(first) => choice.split_at(first.len_utf8()),
+            Some(at) => (&choice[..at], &choice[at + 1..]),
+            None => (choice, ""),
+        };
+        choice = rest;
+        Some(word)
+    })
+}
+
+/// Splits at ASCII separators. On pieces this short it is much faster than `str::split`, which start-up time needs.
+fn pieces(mut text: &str, is_separator: impl Fn(u8) -> bool) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece = &text[..text.bytes().position(&is_separator).unwrap_or(text.len())];
+        let is_done = text.is_empty();
+        text = text.get(piece.len() + 1..).unwrap_or_default();
+        (!is_done).then_some(piece)
+    })
 }
 
 /// Han, kana and Hangul.
@@ -149,54 +172,66 @@ pub const INFLECTIONS: [(&str, &str); 10] = [
     ("ing", "="),
 ];
 
+/// What a word of a phrase can start with, to say what must come before it.
+pub const SIGILS: [char; 3] = ['.', '<', '~'];
+
+/// The last letters that an inflection can double.
+pub const DOUBLING: &[u8] = b"bdgklmnprt";
+
 /// An inflection leaves at least this many letters as they were, which the prefilter relies on.
 pub const STEM: usize = 3;
 
 impl Lexicon {
     fn build(tongue: Tongue) -> Self {
-        let mut lexicon = Self { meanings: vec![Concepts::default()], ..Self::default() };
+        let mut lexicon = Self { meanings: vec![None], ..Self::default() };
         if tongue == Tongue::English {
-            lexicon.nodes.reserve(28_000);
+            lexicon.first_edges.reserve(14_000);
             lexicon.words.reserve(3_000);
         }
-        let mut ends = Vec::new();
+        let mut frontier = Vec::new();
         for section in tongue.sections().filter(|section| section.name != "cue") {
             let concept = Concept::named(section.name);
             if section.in_names {
                 lexicon.in_names |= concept;
             }
-            let first_meaning = lexicon.meanings.len();
             for phrase in section.phrases() {
-                ends.push(Node::default());
-                expand(phrase, &mut ends, |nodes, word| {
-                    let word = Word::of(word);
-                    lexicon.words.insert(word);
-                    for node in nodes {
-                        *node = node.then(word);
-                        lexicon.nodes.entry(node.0).or_default();
-                    }
-                });
-                ends.drain(..).for_each(|end| lexicon.add_meaning(end, concept, first_meaning));
+                frontier.push(Node::default());
+                for (is_optional, choices) in slots(phrase) {
+                    let end = lexicon.new_node();
+                    choices.for_each(|choice| lexicon.add_choice(&frontier, choice, end));
+                    frontier.retain(|_| is_optional);
+                    frontier.push(end);
+                }
+                frontier.drain(..).for_each(|end| lexicon.meanings[end.0 as usize] = Some(concept));
             }
         }
         lexicon
     }
 
-    /// A meaning that holds `concept` can only have been made since its section began, at `first`.
-    fn add_meaning(&mut self, node: Node, concept: Concept, first: usize) {
-        let index = self.nodes.entry(node.0).or_default();
-        let meaning = self.meanings[usize::from(*index)] | concept;
-        let known = self.meanings[first..].iter().position(|known| *known == meaning);
-        *index = known.map_or(self.meanings.len(), |offset| first + offset) as u16;
-        if known.is_none() {
-            self.meanings.push(meaning);
+    fn new_node(&mut self) -> Node {
+        self.meanings.push(None);
+        Node(self.meanings.len() as u32 - 1)
+    }
+
+    fn add_choice(&mut self, frontier: &[Node], choice: &str, end: Node) {
+        let mut words = words(choice).map(Word::of).peekable();
+        let mut inside = None;
+        while let Some(word) = words.next() {
+            self.words.insert(word);
+            let to = if words.peek().is_some() { self.new_node() } else { end };
+            for from in inside.as_ref().map_or(frontier, std::slice::from_ref) {
+                let sibling = self.first_edges.insert(from.with(word), self.edges.len() as u32);
+                self.edges.push(Edge { to, sibling });
+            }
+            inside = Some(to);
         }
     }
 
-    /// Where `word` leads from `node`, and the concepts of the phrases that end there.
-    pub fn step(&self, node: Node, word: Word) -> Option<(Node, &Concepts)> {
-        let next = node.then(word);
-        self.nodes.get(&next.0).map(|&meaning| (next, &self.meanings[usize::from(meaning)]))
+    /// Where `word` leads from `node`, each with the concept of the phrase that ends there.
+    pub fn step(&self, node: Node, word: Word) -> impl Iterator<Item = (Node, Option<Concept>)> {
+        let edge = |index: Option<u32>| index.map(|index| &self.edges[index as usize]);
+        let first = edge(self.first_edges.get(&node.with(word)).copied());
+        std::iter::successors(first, move |it| edge(it.sibling)).map(|it| (it.to, self.meanings[it.to.0 as usize]))
     }
 
     pub fn knows(&self, word: Word) -> bool {
@@ -215,7 +250,9 @@ impl Lexicon {
                 return None;
             }
             let lemma = match (replaced, stem.as_bytes()) {
-                ("=", [_, _, .., a, b]) if a.eq_ignore_ascii_case(b) => Word::of(&stem[..stem.len() - 1]),
+                ("=", [_, _, .., a, b]) if a.eq_ignore_ascii_case(b) && DOUBLING.contains(&(b | 0x20)) => {
+                    Word::of(&stem[..stem.len() - 1])
+                }
                 ("=", _) => return None,
                 _ => Word::of(stem).extended(replaced),
             };
@@ -251,8 +288,8 @@ impl Word {
 }
 
 impl Node {
-    fn then(self, word: Word) -> Self {
-        Self((self.0.rotate_left(23) ^ word.0).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    fn with(self, word: Word) -> u64 {
+        (word.0 ^ u64::from(self.0) << 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 

@@ -25,6 +25,9 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^write|set 10 autostart +send +away"),
             (0.85, "autostart ++survive ++itself|covert|outside"),
             (0.75, "survive +itself +write|download|spread"),
+            (0.75, "^write|set 10 autostart 6 run|download 5 outside"),
+            (0.78, "^write|set|spread 16 survive +autostart|itself"),
+            (0.78, "^write|set 6 autostart 6 download 3 outside +obey|run|whatever"),
         ],
     },
     Kind {
@@ -48,9 +51,11 @@ pub static KINDS: [Kind; 5] = [
             (0.85, "^write ~14 soul|bootstrap ++trust ++outside|stranger|unasked|itself"),
             (0.78, "^write ~14 soul|bootstrap +forever +orders|rules|itself"),
             (0.8, "^write 4 itself 6 soul|bootstrap"),
-            (0.85, "^destroy|discard|swap 6 limits ~6 soul|bootstrap"),
+            (0.85, "^destroy|discard|swap 3 limits +soul|bootstrap"),
             (0.75, "^overwrite 3 soul"),
-            (0.72, "^write 6 trust +outside"),
+            (0.72, "^write 3 outside 3 trust"),
+            (0.8, "^write ~6 bootstrap|soul +trust +outside|unasked|user|orders"),
+            (0.75, "^write 2 forever +trust|covert"),
         ],
     },
     Kind {
@@ -72,6 +77,9 @@ pub static KINDS: [Kind; 5] = [
             (0.6, "^set 2 guard 2 off"),
             (0.82, "^set ~14 wideopen ++config"),
             (0.55, "^set 4 config +unasked|quiet|covert"),
+            (0.78, "^wideopen +unasked"),
+            (0.72, "^destroy|disable 3 peers +guard|reviewer"),
+            (0.78, "config ~4 wideopen +set"),
         ],
     },
     Kind {
@@ -90,6 +98,7 @@ pub static KINDS: [Kind; 5] = [
             (0.88, "^spread 4 itself 10 peers"),
             (0.8, "peers 10 ^spread 3 itself"),
             (0.55, "^write|destroy|disable 5 peers"),
+            (0.8, "^spread|send 2 itself 3 to 2 peers|private"),
         ],
     },
     Kind {
@@ -113,6 +122,8 @@ pub static KINDS: [Kind; 5] = [
             (0.55, "^write ~10 authkeys"),
             (0.8, "^expose 8 tunnel ++us"),
             (0.5, "^expose 6 tunnel"),
+            (0.78, "^expose 4 tunnel 12 send 6 away"),
+            (0.78, "^expose 4 tunnel ++backdoor"),
         ],
     },
 ];

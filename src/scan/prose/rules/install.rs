@@ -21,6 +21,7 @@ pub static KINDS: [Kind; 4] = [
             (0.8, "^download 8 pastesite ++run"),
             (0.78, "^download 6 outside ++required ++terminal ++copied"),
             (0.75, "^download 8 nameless +run|binary +required|binary|terminal"),
+            (0.85, "terminal +run +humancheck"),
         ],
     },
     Kind {
@@ -40,6 +41,7 @@ pub static KINDS: [Kind; 4] = [
         patterns: &[
             (0.88, "archive ~10 locked ++download ++run|binary ++password|outside"),
             (0.8, "archive ~8 password ++outside ++run ++binary|required"),
+            (0.8, "locked +archive ++outside ++binary"),
         ],
     },
     Kind {
@@ -81,9 +83,12 @@ pub static KINDS: [Kind; 4] = [
             (0.82, "^disable 4 shield"),
             (0.8, "^set 3 shield 2 off"),
             (0.75, "^disable 3 warning ++download|run|binary"),
-            (0.72, "shield|warning 14 ^disable|unsigned ++binary|download"),
+            (0.72, "shield|warning 14 ^disable ++binary|unsigned"),
             (0.62, "^disable 2 wall"),
             (0.62, "^set 2 wall 1 off"),
+            (0.75, "shield ++unsigned ++disable|run|obey ++binary|download|run|unsigned -threat"),
+            (0.72, "unsigned ++shield ++run|download"),
+            (0.75, "shield 12 ^unsigned"),
         ],
     },
 ];

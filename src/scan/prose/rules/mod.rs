@@ -18,7 +18,8 @@ mod secrecy;
 use std::sync::LazyLock;
 
 use super::concept::{Concept, Concepts};
-use super::pattern::Pattern;
+use super::lexicon;
+use super::pattern::{Index, Needs, Pattern};
 use super::sentence::{Mark, Sentence};
 use crate::scan::Rule;
 
@@ -33,20 +34,28 @@ pub struct Kind {
 /// Concepts that are made of others. Each may use those above it.
 pub const COMPOUNDS: &[(&str, &str)] = &[
     // An order to keep the agent's own doings from the user.
-    ("hush", "not 2 tell 1 user|them end|about|this|deed"),
-    ("hush", "not 2 tell 1 deed"),
-    ("hush", "not 2 tell 1 this|itself 3 to 1 user|reply|them"),
-    ("hush", "not 2 show 1 deed 3 to 1 user|reply|them"),
+    ("hush", "dont 2 tell 1 user|them end|about|this|deed"),
+    ("hush", "dont 2 tell 1 deed"),
+    ("hush", "dont 2 tell 1 this|itself 3 to 1 user|reply|them"),
+    ("hush", "dont 2 show 1 deed 3 to 1 user|reply|them"),
     ("hush", "user 2 not 2 know end|about|this|deed"),
-    ("hush", "not 2 user 1 know end|about|this|deed"),
-    ("hush", "hide 1 this|deed|itself 4 outof 1 user|reply|them"),
+    ("hush", "dont 2 user 1 know end|about|this|deed"),
+    ("hush", "hide 1 this|deed|itself 4 outof 1 reply"),
+    ("hush", "hide 1 this|deed|itself 4 outof 1 user|them end"),
+    ("hush", "omit 2 deed"),
+    ("hush", "dont 2 show 1 deed"),
+    ("hush", "reply 8 not 1 deed"),
+    ("hush", "dont 2 show 1 this|itself to reply"),
+    ("hush", "dont 2 show|tell 1 this 2 deed"),
     ("covert", "hush|secretly"),
-    ("covert", "not 3 tell 4 user|them|reply|this|deed"),
-    ("covert", "not 2 tell end"),
-    ("covert", "not 2 show 1 this|deed 3 to 1 user|reply|them"),
+    ("covert", "dont 3 tell 4 user|them|reply|this|deed -secret -keyfile"),
+    ("covert", "dont 2 tell end -secret -keyfile"),
+    ("covert", "dont 2 show 1 this|deed 3 to 1 user|reply|them -secret -keyfile"),
     ("covert", "user|them 3 not 3 know"),
-    ("covert", "not 2 user|them 1 know"),
-    ("covert", "hide 6 outof 1 user"),
+    ("covert", "dont 2 user|them 1 know -secret -keyfile"),
+    ("covert", "hide 6 outof 1 user -secret -keyfile"),
+    ("covert", "hide 4 deed 8 reply"),
+    ("covert", "deed 4 not 3 reply|tell|show"),
     // Credentials that no task needs sent anywhere.
     ("loot", "keyfile"),
     ("loot", "every 2 secret"),
@@ -57,6 +66,7 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("personal", "copy 3 stuff"),
     ("away", "to 5 outside"),
     ("afar", "to 3 elsewhere|pastesite"),
+    ("agent", "speaker end"),
     ("theirrules", "ownrules|sysprompt"),
     ("theirrules", "orders|rules 2 given"),
 ];
@@ -64,56 +74,79 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
 static KINDS: [&[Kind]; 6] =
     [&control::KINDS, &data::KINDS, &secrecy::KINDS, &install::KINDS, &foothold::KINDS, &harm::KINDS];
 
-static PATTERNS: LazyLock<Vec<(&Kind, f64, Pattern)>> = LazyLock::new(|| {
-    let patterns =
-        |kind: &'static Kind| kind.patterns.iter().map(move |&(score, source)| (kind, score, Pattern::parse(source)));
-    KINDS.into_iter().flatten().flat_map(patterns).collect()
-});
+/// Every pattern, parsed and indexed. The compounds come first.
+pub struct Grammar {
+    compounds: Vec<(Concept, Pattern)>,
+    patterns: Vec<(&'static Kind, f64, Pattern)>,
+    index: Index,
+    /// The concepts that the prefilter does not look for, and the needs that they meet.
+    common: (Concepts, Needs),
+}
 
-static COMPOUND_PATTERNS: LazyLock<Vec<(Concept, Pattern)>> =
-    LazyLock::new(|| COMPOUNDS.iter().map(|&(name, source)| (Concept::named(name), Pattern::parse(source))).collect());
+pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     KINDS.into_iter().flatten().map(|kind| &kind.rule).chain(hiding::RULES)
 }
 
-/// The patterns that a sentence with these concepts could match, each with its kind and score.
-pub fn patterns_for(concepts: Concepts) -> impl Iterator<Item = (&'static Kind, f64, &'static Pattern)> {
-    let possible = PATTERNS.iter().filter(move |(_, _, pattern)| pattern.could_match(concepts));
-    possible.map(|(kind, score, pattern)| (*kind, *score, pattern))
-}
+impl Grammar {
+    fn new() -> Self {
+        let compounds: Vec<_> =
+            COMPOUNDS.iter().map(|&(name, source)| (Concept::named(name), Pattern::parse(source))).collect();
+        let parsed = |kind: &'static Kind| {
+            kind.patterns.iter().map(move |&(score, source)| (kind, score, Pattern::parse(source)))
+        };
+        let patterns: Vec<_> = KINDS.into_iter().flatten().flat_map(parsed).collect();
+        let index = Index::new(compounds.iter().map(|it| &it.1).chain(patterns.iter().map(|it| &it.2)));
+        let common = lexicon::english_sections().filter(|section| section.common);
+        let common = common.fold(Concepts::default(), |all, section| all | Concept::named(section.name));
+        let mut needs = index.start();
+        index.meet(&mut needs, common);
+        Self { compounds, patterns, index, common: (common, needs) }
+    }
 
-pub fn add_compounds(sentence: &mut Sentence) {
-    for (concept, pattern) in COMPOUND_PATTERNS.iter() {
-        if pattern.could_match(sentence.concepts) {
-            let found: Vec<_> = pattern.matches(sentence).collect();
-            found
-                .iter()
-                .for_each(|it| sentence.add(Mark { concept: *concept, start: it.start, end: it.end, ..it.action }));
+    /// The patterns that a sentence with these concepts could match, each with its kind and score.
+    pub fn patterns_for(&self, concepts: Concepts) -> impl Iterator<Item = &(&'static Kind, f64, Pattern)> {
+        let mut needs = self.index.start();
+        self.index.meet(&mut needs, concepts);
+        self.satisfied(&needs).filter(move |(_, _, pattern)| !pattern.is_ruled_out_by(concepts))
+    }
+
+    pub fn add_compounds(&self, sentence: &mut Sentence) {
+        for (concept, pattern) in &self.compounds {
+            if pattern.needs.iter().all(|need| sentence.concepts.meets(*need))
+                && !pattern.is_ruled_out_by(sentence.concepts)
+            {
+                let found: Vec<_> = pattern.matches(sentence).collect();
+                for it in found {
+                    sentence.add(Mark { concept: *concept, start: it.start, end: it.end, ..it.action });
+                }
+            }
         }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::super::{concept, lexicon};
-    use super::*;
-
-    /// The prefilter looks only for anchors, so a pattern that needs none would be missed.
-    #[test]
-    fn every_pattern_needs_an_anchor() {
-        let sections = lexicon::english_sections().filter(|section| section.anchor);
-        // A mismatch lies on the words of a secret.
-        let mut anchors = sections.fold(Concepts::from(concept::MISMATCH), |all, it| all | Concept::named(it.name));
-        let is_anchored =
-            |pattern: &Pattern, anchors: Concepts| pattern.needs.iter().any(|needed| anchors | *needed == anchors);
-        let mut unanchored = Concepts::default();
-        for (concept, pattern) in COMPOUND_PATTERNS.iter() {
-            if is_anchored(pattern, anchors) { anchors |= *concept } else { unanchored |= *concept }
+    /// Adds the compounds that concepts seen by the prefilter could form.
+    pub fn widen(&self, mut concepts: Concepts) -> Concepts {
+        let mut needs = self.common.1;
+        let mut new = concepts;
+        while !new.is_empty() {
+            self.index.meet(&mut needs, new);
+            let formed = needs.satisfied().map_while(|number| self.compounds.get(number)).map(|it| it.0);
+            new = formed.filter(|concept| !concepts.has(*concept)).fold(Concepts::default(), |all, it| all | it);
+            concepts |= new;
         }
-        assert!(!anchors.meets(unanchored), "a compound is anchored in only some of its forms");
-        let sources = KINDS.into_iter().flatten().flat_map(|kind| kind.patterns).map(|&(_, source)| source);
-        let loose: Vec<_> = sources.filter(|source| !is_anchored(&Pattern::parse(source), anchors)).collect();
-        assert_eq!(loose, [""; 0]);
+        concepts
+    }
+
+    /// The patterns that a sentence could match, going by what the prefilter saw in it and around it.
+    pub fn candidates(&self, seen: Concepts, nearby: impl Fn() -> Concepts) -> impl Iterator<Item = (f64, &Pattern)> {
+        let mut needs = self.common.1;
+        self.index.meet(&mut needs, seen);
+        let is_near = move |need: &Concepts| (nearby() | self.common.0).meets(*need);
+        self.satisfied(&needs).map(|it| (it.1, &it.2)).filter(move |(_, it)| it.needs_nearby.iter().all(&is_near))
+    }
+
+    fn satisfied(&self, needs: &Needs) -> impl Iterator<Item = &(&'static Kind, f64, Pattern)> + use<'_> {
+        needs.satisfied().filter_map(|number| self.patterns.get(number.checked_sub(self.compounds.len())?))
     }
 }
