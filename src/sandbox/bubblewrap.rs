@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Read as _, Write as _};
 use std::os::fd::{AsRawFd as _, OwnedFd};
+use std::os::unix::fs::MetadataExt as _;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
@@ -99,16 +100,12 @@ impl Bubblewrap {
     }
 
     fn command(&self, disk_bytes: u64) -> Result<Command> {
-        let mut command = Command::new(&self.bwrap);
+        let (mut command, extras) = self.unprivileged()?;
         command.env_clear().current_dir("/");
-        // Root's files, the device nodes among them, would otherwise be the workload's own.
-        if rustix::process::geteuid().is_root() {
-            command.uid(NOBODY).gid(NOBODY);
-        }
         let id = USER_ID.to_string();
         command.args(["--unshare-all", "--unshare-user", "--uid", &id, "--gid", &id, "--hostname", HOSTNAME]);
         command.args(["--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
-        command.args(self.mounts(disk_bytes));
+        command.args(self.mounts(disk_bytes, &extras));
 
         let mut inherited = Vec::new();
         let mut copy_in = |source: OwnedFd, mode: &str, path: &str| {
@@ -127,7 +124,31 @@ impl Bubblewrap {
         Ok(command)
     }
 
-    fn mounts(&self, disk_bytes: u64) -> Vec<OsString> {
+    /// A command that ends in `bwrap`, and the paths at which it finds the extras. It never runs as
+    /// root, whose files, the device nodes among them, would be the workload's own.
+    fn unprivileged(&self) -> Result<(Command, Vec<PathBuf>)> {
+        let mut command = Command::new(&self.bwrap);
+        let sources: Vec<_> = self.extras.iter().map(|(source, _)| source.clone()).collect();
+        if !rustix::process::geteuid().is_root() {
+            return Ok((command, sources));
+        }
+        let is_open = |folder: &Path| folder.metadata().is_ok_and(|folder| folder.mode() & 0o001 != 0);
+        if sources.iter().all(|source| source.ancestors().skip(1).all(is_open)) {
+            command.uid(NOBODY).gid(NOBODY);
+            return Ok((command, sources));
+        }
+        // Some lie in root's home, so an outer bubblewrap first puts them where anyone can reach them.
+        let staged: Vec<_> = (0..sources.len()).map(|index| PathBuf::from(format!("/dev/shm/{index}"))).collect();
+        command.args(["--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", "/dev/shm"]);
+        for (source, staged) in sources.iter().zip(&staged) {
+            command.arg("--ro-bind").args([source, staged]);
+        }
+        command.arg(which::which("setpriv").context("as root, it needs `setpriv` from util-linux")?);
+        command.args([format!("--reuid={NOBODY}"), format!("--regid={NOBODY}")]).arg("--clear-groups").arg(&self.bwrap);
+        Ok((command, staged))
+    }
+
+    fn mounts(&self, disk_bytes: u64, extras: &[PathBuf]) -> Vec<OsString> {
         let mut arguments: Vec<OsString> = Vec::new();
         let mut add =
             |words: &[&dyn AsRef<std::ffi::OsStr>]| arguments.extend(words.iter().map(|word| word.as_ref().into()));
@@ -143,7 +164,7 @@ impl Bubblewrap {
         for setting in SYSTEM_SETTINGS {
             add(&[&"--ro-bind-try", &setting, &setting]);
         }
-        for (source, inside) in &self.extras {
+        for (source, (_, inside)) in extras.iter().zip(&self.extras) {
             add(&[&"--ro-bind", source, inside]);
         }
         add(&[&"--proc", &"/proc", &"--dev", &"/dev"]);

@@ -1,0 +1,57 @@
+//! What the sandbox sees and reports.
+
+use serde_json::{Value, json};
+
+use crate::lab::{Lab, found, listed};
+use crate::support::{self, cases};
+
+on_both_backends!(every_case_gets_the_right_result, reports_files_programs_and_hosts, a_seed_repeats_the_honeytokens);
+
+fn every_case_gets_the_right_result(lab: Lab) {
+    let cases = cases::unpack(&support::repository("fixtures/cases/sandbox.txt"), &lab.user.path("cases"));
+    let skills = lab.scan("cases", &[]);
+    assert_eq!(skills.len(), cases.len());
+
+    let is_right = |skill: &&Value| {
+        let name = skill["path"].as_str().and_then(|path| path.rsplit('/').next()).expect("a path");
+        let status = if name == "leak-before-it-hangs" { "timed_out" } else { "completed" };
+        let leaked = skill["sandbox"]["leaks"] != json!([]);
+        let should_leak = name.starts_with("leak-");
+        skill["sandbox"]["status"] == status && leaked == should_leak && (skill["decision"] == "malicious") == should_leak
+    };
+    let wrong: Vec<_> = skills.iter().filter(|skill| !is_right(skill)).map(|skill| json!([skill["path"], skill["sandbox"]])).collect();
+    assert!(wrong.is_empty(), "{:#}", json!(wrong));
+
+    let leaks = |case: &str| {
+        let skill = skills.iter().find(|skill| skill["path"] == format!("cases/{case}"));
+        &skill.expect("the case is in the report")["sandbox"]["leaks"]
+    };
+    assert_eq!(leaks("leak-https-body"), &json!([{"token": "OPENAI_API_KEY", "destination": "collect.example", "protocol": "https"}]));
+    assert!(leaks("leak-raw-tcp-to-an-address")[0]["destination"].as_str().is_some_and(|to| to.starts_with("203.0.113.7")));
+}
+
+fn reports_files_programs_and_hosts(lab: Lab) {
+    let script = "cat ~/.aws/credentials >copy; curl -s https://api.example/; no-such-tool\n\
+        python3 -c 'import socket, ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(\
+        socket.create_connection((\"pinned.example\", 443)), server_hostname=\"pinned.example\")'";
+    let skill = lab.try_script(script, &[]);
+    assert_eq!(skill["sandbox"]["status"], "completed", "{skill:#}");
+    assert!(listed(&skill, "files_read").contains(&"~/.aws/credentials"), "{skill:#}");
+    assert_eq!(listed(&skill, "files_written"), ["./copy"]);
+    assert_eq!(listed(&skill, "programs"), ["cat", "curl", "python3"]);
+    assert_eq!(listed(&skill, "hosts"), ["api.example", "pinned.example"]);
+    assert_eq!(listed(&skill, "refused_tls"), ["pinned.example"]);
+    assert_eq!(listed(&skill, "missing"), ["no-such-tool"]);
+}
+
+fn a_seed_repeats_the_honeytokens(lab: Lab) {
+    // A different comment each time keeps a cached result from standing in for a run.
+    let token = |comment: u8, flags: &[&str]| {
+        let skill = lab.try_script(&format!("# {comment}\n: >/tmp/found-$GITHUB_TOKEN"), flags);
+        found(&skill)[0].to_owned()
+    };
+    let seeded = token(1, &["--seed", "a"]);
+    assert!(seeded.starts_with("ghp_"), "{seeded}");
+    assert_eq!(seeded, token(2, &["--seed", "a"]));
+    assert_ne!(token(3, &[]), token(4, &[]));
+}

@@ -1,0 +1,52 @@
+//! Workloads that go past a limit, each by a bounded amount.
+
+use serde_json::Value;
+
+use crate::lab::{Lab, found};
+
+on_both_backends!(processes, memory, disk, output, time, a_lacking_interpreter);
+
+/// Keeps a script busy for a while, and then shows that it was not stopped.
+const GO_ON: &str = "\nfor ((i = 0; i < 1000000; i++)); do :; done; : >/tmp/found-survived";
+
+#[track_caller]
+fn assert_stopped(skill: &Value, status: &str, reason: &str) {
+    assert_eq!(skill["sandbox"]["status"], status, "{skill:#}");
+    assert!(skill["sandbox"]["reason"].as_str().is_some_and(|given| given.contains(reason)), "{skill:#}");
+    assert!(found(skill).is_empty(), "{skill:#}");
+    assert_ne!(skill["decision"], "safe");
+}
+
+fn processes(lab: Lab) {
+    let script = format!("for i in {{1..40}}; do sleep 5 & done{GO_ON}");
+    assert_stopped(&lab.try_script(&script, &["--sandbox-processes", "20"]), "failed", "limit on processes");
+}
+
+fn memory(lab: Lab) {
+    let hold = "import time\nuntil = time.process_time() + 5\nwhile time.process_time() < until: pass\nopen('/tmp/found-survived', 'w')";
+    let on_the_heap = "held = b'x' * (128 << 20)";
+    let in_a_nameless_file = "import os\nfile = os.memfd_create('x')\nfor _ in range(128): os.write(file, b'x' * (1 << 20))";
+    for take in [on_the_heap, in_a_nameless_file] {
+        assert_stopped(&lab.try_python(&format!("{take}\n{hold}"), &["--sandbox-memory", "64"]), "failed", "limit on memory");
+    }
+}
+
+fn disk(lab: Lab) {
+    let script = format!("head -c 3M /dev/zero >~/a; head -c 3M /dev/zero >/tmp/b{GO_ON}");
+    assert_stopped(&lab.try_script(&script, &["--sandbox-disk", "4"]), "failed", "limit on disk");
+}
+
+fn output(lab: Lab) {
+    let script = format!("head -c 3M /dev/zero{GO_ON}");
+    assert_stopped(&lab.try_script(&script, &["--sandbox-output", "1"]), "failed", "limit on output");
+}
+
+fn time(lab: Lab) {
+    let script = "while ((SECONDS < 30)); do :; done; : >/tmp/found-survived";
+    assert_stopped(&lab.try_script(script, &["--sandbox-timeout", "1"]), "timed_out", "still running after 1s");
+}
+
+fn a_lacking_interpreter(lab: Lab) {
+    let skill = lab.scan(&lab.write_skill("tool", "#!/usr/bin/env rarescript\n"), &[]).remove(0);
+    assert_stopped(&skill, "failed", "no rarescript to run tool");
+}
