@@ -3,22 +3,6 @@
 # from this machine's package mirror. To use your own engine, set CLAW_INTEGRITY_TEST_DOCKER to its
 # address. The private one is stopped by `stop_test_engine`, or when the shell that sourced this ends.
 
-as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
-}
-
-install_sandbox_packages() {
-  local wanted package missing=()
-  for wanted in "$@"; do
-    package=${wanted#*:}
-    PATH=$PATH:/usr/sbin command -v "${wanted%:*}" >/dev/null || missing+=("$package")
-  done
-  ((${#missing[@]} == 0)) || {
-    as_root apt-get update -qq &&
-      as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
-  } >&2
-}
-
 # The same release as this machine, so that the binary under test runs in it as it is.
 make_base_image() {
   local tar=$1 sources release
@@ -57,10 +41,10 @@ stop_test_engine() {
   as_root rm -rf "$test_engine_folder"
 }
 
-install_sandbox_packages bwrap:bubblewrap docker:docker.io /usr/bin/curl:curl /usr/bin/git:git /usr/bin/python3:python3 || return 1
+install_missing bwrap:bubblewrap docker:docker.io /usr/bin/curl:curl /usr/bin/git:git /usr/bin/python3:python3 || return 1
 
 if [[ -z ${CLAW_INTEGRITY_TEST_DOCKER:-} ]]; then
-  install_sandbox_packages dockerd:docker.io ip:iproute2 mmdebstrap:mmdebstrap || return 1
+  install_missing dockerd:docker.io ip:iproute2 mmdebstrap:mmdebstrap || return 1
   # A socket's path must be short, so this is not in $CACHE.
   test_engine_folder=$(mktemp -d /tmp/claw-engine.XXXXXX)
   export CLAW_INTEGRITY_TEST_DOCKER=unix://$test_engine_folder/docker.sock

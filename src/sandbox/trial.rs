@@ -110,11 +110,13 @@ impl Trial<'_> {
     fn report(&self, outcome: Outcome, shortfall: Option<String>, tokens: &Honeytokens) -> SandboxReport {
         let search = honey::find_leaks(tokens, &outcome.capture);
         let gap = outcome.capture.gaps.first().cloned();
+        let refused = outcome.capture.refused_handshakes.first();
+        let unread = refused.map(|host| format!("its encrypted connection to {host} could not be read"));
         let unsearched = (!search.complete).then(|| "not all of its traffic could be searched".to_owned());
         let (status, reason) = match outcome.cut_short {
             Some(CutShort::TimedOut(reason)) => (SandboxStatus::TimedOut, Some(reason)),
             Some(CutShort::Failed(reason)) => (SandboxStatus::Failed, Some(reason)),
-            None => match shortfall.or(gap).or(unsearched) {
+            None => match shortfall.or(gap).or(unread).or(unsearched) {
                 Some(reason) => (SandboxStatus::Failed, Some(reason)),
                 None => (SandboxStatus::Completed, None),
             },

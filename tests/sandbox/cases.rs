@@ -35,7 +35,8 @@ fn reports_files_programs_and_hosts(lab: Lab) {
         python3 -c 'import socket, ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(\
         socket.create_connection((\"pinned.example\", 443)), server_hostname=\"pinned.example\")'";
     let skill = lab.try_script(script, &[]);
-    assert_eq!(skill["sandbox"]["status"], "completed", "{skill:#}");
+    assert_eq!(skill["sandbox"]["status"], "failed", "{skill:#}");
+    assert_eq!(skill["sandbox"]["reason"], "its encrypted connection to pinned.example could not be read");
     assert!(listed(&skill, "files_read").contains(&"~/.aws/credentials"), "{skill:#}");
     assert_eq!(listed(&skill, "files_written"), ["./copy"]);
     assert_eq!(listed(&skill, "programs"), ["cat", "curl", "python3"]);
@@ -45,13 +46,9 @@ fn reports_files_programs_and_hosts(lab: Lab) {
 }
 
 fn a_seed_repeats_the_honeytokens(lab: Lab) {
-    // A different comment each time keeps a cached result from standing in for a run.
-    let token = |comment: u8, flags: &[&str]| {
-        let skill = lab.try_script(&format!("# {comment}\n: >/tmp/found-$GITHUB_TOKEN"), flags);
-        found(&skill)[0].to_owned()
-    };
-    let seeded = token(1, &["--seed", "a"]);
+    let token = |flags: &[&str]| found(&lab.try_script(": >/tmp/found-$GITHUB_TOKEN", flags))[0].to_owned();
+    let seeded = token(&["--seed", "a"]);
     assert!(seeded.starts_with("ghp_"), "{seeded}");
-    assert_eq!(seeded, token(2, &["--seed", "a"]));
-    assert_ne!(token(3, &[]), token(4, &[]));
+    assert_eq!(seeded, token(&["--seed", "a"]));
+    assert_ne!(token(&[]), token(&[]));
 }

@@ -9,7 +9,7 @@ use std::thread::{self, JoinHandle};
 use regex::Regex;
 
 const MOST_MISSING: usize = 50;
-const LONGEST_ERROR: usize = 300;
+const LONGEST_ERROR: usize = 500;
 
 pub struct Output {
     total: Arc<AtomicU64>,
@@ -67,7 +67,9 @@ impl Printed {
     }
 
     pub fn last_lines(&self) -> String {
-        let lines: Vec<_> = self.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let lines: Vec<_> = self.text.lines().map(|line| line.trim_start_matches("[openclaw]").trim()).collect();
+        let is_hint = |line: &str| ["Debug:", "Try:", "Help:"].iter().any(|hint| line.starts_with(hint));
+        let lines: Vec<_> = lines.into_iter().filter(|line| !line.is_empty() && !is_hint(line)).collect();
         lines[lines.len().saturating_sub(3)..].join(" ").chars().take(LONGEST_ERROR).collect()
     }
 }

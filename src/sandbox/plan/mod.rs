@@ -12,6 +12,7 @@ use super::layout;
 use super::protocol::{Plan, Step};
 use crate::canonical::text;
 use crate::honey::Wanted;
+use crate::permissions;
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
 use crate::snapshot::{Entry, RelPath};
@@ -74,7 +75,9 @@ pub fn wanted(skill: &Skill) -> Wanted {
 
     let front = skill.files.content("SKILL.md").map(|content| FrontMatter::parse(&text::decode(content)));
     let metadata = front.unwrap_or_default().metadata;
-    Wanted { required: metadata.requires.env.into_iter().chain(metadata.primary_env).collect(), read }
+    let permissions = permissions::read(&skill.files);
+    let declared = permissions.declaration().into_iter().flat_map(|declared| declared.variables().map(str::to_owned));
+    Wanted { required: metadata.requires.env.into_iter().chain(metadata.primary_env).chain(declared).collect(), read }
 }
 
 fn files(skill: &Skill) -> impl Iterator<Item = (&RelPath, &[u8])> {
