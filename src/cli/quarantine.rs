@@ -57,6 +57,8 @@ impl Command {
         let mut quarantine = Quarantine::open(&openclaw::state_folder(profile.as_deref())?)?;
         let is_sound = report_problems(&mut quarantine);
         match action {
+            // "Nothing is in quarantine" would not be true.
+            Action::List { format: Format::Text } if !is_sound && quarantine.entries().is_empty() => Ok(Exit::Failed),
             Action::List { format } => {
                 list(quarantine.entries(), format)?;
                 Ok(if is_sound { Exit::Fine } else { Exit::Failed })
