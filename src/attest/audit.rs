@@ -1,1 +1,147 @@
 //! A reviewer's signature on a skill and its declaration.
+//!
+//! Audits travel with the skill, in [`FOLDER`]. So that storing one voids none, the hash that they
+//! sign leaves out the intact audits in that folder, and nothing else.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::CLOCK_SKEW;
+use crate::canonical::{Digest, json};
+use crate::crypto::{Did, Envelope, EnvelopeError, Identity};
+use crate::permissions;
+use crate::schema::{Schema, SchemaError};
+use crate::snapshot::{Entry, RelPath, Snapshot};
+
+pub const FOLDER: &str = "PERMISSIONS.audits";
+pub const MAX_BYTES: u64 = 64 << 10;
+pub const MAX_NOTE_CHARS: usize = 500;
+const TYPE: &str = "claw_integrity_permissions_audit";
+const VERSION: u64 = 1;
+static SCHEMA: Schema = Schema::new("audit", include_str!("../../schemas/audit.v1.json"));
+
+/// What a reviewer signs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Review {
+    /// As the declaration names it.
+    pub skill: String,
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// How many accesses the reviewer was told are undeclared.
+    pub undeclared: usize,
+    /// A sandbox run completed as part of that check.
+    pub sandboxed: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub issued_at: Timestamp,
+}
+
+/// The exact files that an audit is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subject {
+    pub skill_hash_b64u: Digest,
+    pub permissions_hash_b64u: Digest,
+}
+
+/// An audit whose signature is good. Whether the reviewer is trusted is for the caller to ask.
+#[derive(Clone, Debug)]
+pub struct Audit {
+    pub reviewer: Did,
+    pub review: Review,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AuditError {
+    #[error(transparent)]
+    Json(#[from] json::JsonError),
+    #[error(transparent)]
+    Schema(#[from] SchemaError),
+    #[error(transparent)]
+    Envelope(#[from] EnvelopeError),
+    #[error("it is not a regular file of at most {} KiB", MAX_BYTES >> 10)]
+    NotAFile,
+    #[error("it names a reviewer other than its signer")]
+    OtherReviewer,
+    #[error("it is dated in the future")]
+    FromTheFuture,
+    #[error("{} was changed or removed after the audit", permissions::FILE)]
+    DeclarationChanged,
+    #[error("the skill's files are not those that were audited")]
+    SkillChanged,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    #[serde(rename = "type")]
+    kind: String,
+    version: u64,
+    reviewer_did: Did,
+    #[serde(flatten)]
+    review: Review,
+}
+
+pub fn sign(review: Review, reviewer: &Identity) -> Envelope {
+    let issued_at = review.issued_at;
+    let payload = Payload { kind: TYPE.into(), version: VERSION, reviewer_did: reviewer.did(), review };
+    Envelope::sign(TYPE, &payload, issued_at, reviewer)
+}
+
+/// Whether a document says that it is an audit, inside or outside its signature.
+pub fn is_audit(document: &Value) -> bool {
+    document["envelope_type"] == TYPE || document["payload"]["type"] == TYPE
+}
+
+/// Each JSON file in the skill's folder of audits.
+pub fn stored(files: &Snapshot) -> impl Iterator<Item = (&RelPath, Result<Audit, AuditError>)> {
+    files.entries().filter_map(|(path, entry)| Some((path, read_stored(path, entry)?)))
+}
+
+fn read_stored(path: &RelPath, entry: &Entry) -> Option<Result<Audit, AuditError>> {
+    let (folder, name) = path.as_str().rsplit_once('/')?;
+    (folder == FOLDER && name.ends_with(".json")).then(|| match entry {
+        Entry::File(file) if file.size <= MAX_BYTES => {
+            Audit::read(&json::parse_saved(file.content.as_ref().ok_or(AuditError::NotAFile)?)?)
+        }
+        _ => Err(AuditError::NotAFile),
+    })
+}
+
+impl Subject {
+    /// `None` for a skill without a PERMISSIONS.md.
+    pub fn of(files: &Snapshot) -> Option<Self> {
+        let (_, Entry::File(declaration)) = permissions::find(files)? else { return None };
+        let audited = files.entries().filter(|(path, entry)| !matches!(read_stored(path, entry), Some(Ok(_))));
+        let audited: Snapshot = audited.map(|(path, entry)| (path.clone(), entry.clone())).collect();
+        Some(Self { skill_hash_b64u: audited.hash(), permissions_hash_b64u: declaration.digest })
+    }
+}
+
+impl Audit {
+    pub fn read(document: &Value) -> Result<Self, AuditError> {
+        SCHEMA.refuse_newer(&document["payload"]["version"], VERSION)?;
+        let envelope: Envelope = SCHEMA.read(document)?;
+        let payload = Payload::deserialize(envelope.verify(TYPE, "/issued_at")?)
+            .map_err(|error| SchemaError::Invalid { name: "audit", complaint: error.to_string() })?;
+        if payload.reviewer_did != envelope.signer() {
+            return Err(AuditError::OtherReviewer);
+        }
+        Ok(Self { reviewer: payload.reviewer_did, review: payload.review })
+    }
+
+    pub fn ensure_made_by(&self, now: Timestamp) -> Result<(), AuditError> {
+        if self.review.issued_at.duration_since(now) > CLOCK_SKEW { Err(AuditError::FromTheFuture) } else { Ok(()) }
+    }
+
+    /// `current` is [`Subject::of`] the skill as it is now.
+    pub fn ensure_about(&self, current: Option<Subject>) -> Result<(), AuditError> {
+        let signed = self.review.subject;
+        match current {
+            Some(current) if current == signed => Ok(()),
+            Some(current) if current.permissions_hash_b64u == signed.permissions_hash_b64u => {
+                Err(AuditError::SkillChanged)
+            }
+            _ => Err(AuditError::DeclarationChanged),
+        }
+    }
+}

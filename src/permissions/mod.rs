@@ -2,26 +2,35 @@
 
 mod block;
 pub mod change;
+mod check;
 mod date;
 mod declaration;
 mod entry;
+mod evidence;
 mod grant;
+mod infer;
 mod parse;
 mod path;
 mod problem;
 pub mod programs;
 mod risk;
+mod rules;
 mod summary;
+mod target;
 mod url;
 mod wildcard;
 mod yaml;
 
+pub use check::{Comparison, Mention, compare};
 pub use declaration::{Claims, Declaration};
+pub use evidence::{Evidence, is_base_variable};
 pub use grant::{Scope, kind_name};
+pub use infer::infer;
 pub use parse::{MAX_BYTES, parse};
 pub use path::{PathPattern, Root};
 pub use problem::Problem;
 pub use risk::Risk;
+pub use rules::{RULES, findings};
 pub use summary::{Item, summary};
 
 use crate::snapshot::{Entry, RelPath, Snapshot};
@@ -85,3 +94,6 @@ impl Reading {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,12 +1,58 @@
+//! `permissions`: everything to do with PERMISSIONS.md.
+
+mod audit;
+mod check;
+mod infer;
+mod run;
+mod show;
+mod study;
+mod subject;
+mod validate;
+
 use anyhow::Result;
 
+pub(super) use self::audit::verify_audit;
 use super::Exit;
+pub(super) use crate::attest::audit::is_audit;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Read, write and enforce a skill's PERMISSIONS.md
+    #[command(subcommand)]
+    Permissions(Action),
+}
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Check that the file follows the format
+    Validate(validate::Args),
+    /// Say in plain words what a skill asks for
+    Show(show::Args),
+    /// Write the narrowest file that covers what a skill does
+    Infer(infer::Args),
+    /// Compare what a skill does with what it declares
+    Check(check::Args),
+    /// Sign a skill and its declaration as reviewed
+    Audit(audit::Args),
+    /// Run a command under a skill's permissions, and alert on anything else (Linux)
+    Run(run::Args),
+}
 
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
-        match self {}
+        let Self::Permissions(action) = self;
+        match action {
+            Action::Validate(args) => args.run(),
+            Action::Show(args) => args.run(),
+            Action::Infer(args) => args.run(),
+            Action::Check(args) => args.run(),
+            Action::Audit(args) => args.run(),
+            Action::Run(args) => args.run(),
+        }
     }
+}
+
+/// `1 error`, `2 errors`.
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }

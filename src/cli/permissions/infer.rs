@@ -1,0 +1,53 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use super::study::StudyArgs;
+use super::subject::Subject;
+use crate::cli::{Exit, output};
+use crate::host::files::{Draft, Visibility};
+use crate::permissions::{self, Reading};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The skill's folder
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Save it as the skill's PERMISSIONS.md instead of printing it
+    #[arg(long)]
+    write: bool,
+    /// With --write, replace a file that is there
+    #[arg(long, requires = "write")]
+    force: bool,
+    #[command(flatten)]
+    study: StudyArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let subject = Subject::skill(&self.path, &self.study.limits())?;
+        let exists = format!("{} exists; add --force to replace it", subject.file.display());
+        ensure!(!self.write || self.force || matches!(subject.reading, Reading::Missing), "{exists}");
+        let study = self.study.study(&subject.skill)?;
+        if let Err(error) = study.ensure_complete() {
+            output::warn(format_args!("{error}; the draft may lack entries"));
+        }
+        let text = permissions::infer(&subject.skill, &study.evidence);
+        if let Some(error) = permissions::parse(text.as_bytes()).problems().iter().find(|problem| problem.is_error()) {
+            bail!("what this skill does will not fit in a valid file: {}", error.message);
+        }
+        if self.write {
+            let draft = Draft::new(&subject.file, text.as_bytes(), Visibility::Shared)?;
+            if self.force {
+                draft.replace()?;
+            } else {
+                ensure!(draft.create()?, "{exists}");
+            }
+            output::note(format_args!("Wrote {}. It lists what was found, not what is wise.", subject.file.display()));
+            output::next("Review it", format_args!("permissions show {}", output::quoted(&subject.path)));
+        } else {
+            output::save(None, text.as_bytes(), Visibility::Shared)?;
+        }
+        Ok(if study.leaked() { Exit::No } else { Exit::Fine })
+    }
+}

@@ -1,0 +1,76 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::cli::Exit;
+use crate::cli::limit_args::LimitArgs;
+
+#[derive(clap::Args)]
+#[command(after_help = "The command runs on this machine, not in a sandbox. Exits as the command does, but 1 if it \
+                        succeeded and raised an alert.\n\nExample:\n  \
+                        claw-integrity permissions run --enforce weather -- python3 weather/scripts/forecast.py Oslo")]
+pub struct Args {
+    /// The skill's folder
+    path: PathBuf,
+    /// Have the kernel (Landlock) deny undeclared files
+    #[arg(long)]
+    enforce: bool,
+    /// Where to append the log, as JSON lines [default: a new file in the state folder]
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// The command and its arguments
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[cfg(not(target_os = "linux"))]
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        anyhow::bail!("`permissions run` needs Linux; `permissions check --sandbox` works here")
+    }
+}
+
+#[cfg(target_os = "linux")]
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        use super::subject::Subject;
+        use super::{counted, study};
+        use crate::cli::output;
+        use crate::host::monitor::{Log, Monitor};
+        use crate::permissions::{self, FILE, Scope, kind_name};
+
+        let subject = Subject::skill(&self.path, &self.limits.limits())?;
+        let declaration = subject.declaration()?;
+        let mut monitor = Monitor::new(&subject.skill, &subject.path, declaration, &self.command)?;
+        if self.enforce {
+            monitor.enforce()?.iter().for_each(output::warn);
+        }
+        // No tracer sees a variable being read, so the code has to tell which ones will be missed.
+        let evidence = study::evidence(&subject.skill, self.limits.limits(), None)?;
+        for access in permissions::compare(declaration, &evidence).undeclared {
+            if let Some(Scope::Variable(name)) = access.scope
+                && std::env::var_os(&name).is_some()
+            {
+                output::warn(format_args!("withheld the variable {name}, which {FILE} does not declare"));
+            }
+        }
+
+        let mut log = Log::open(self.log.as_deref(), &subject.skill, self.enforce)?;
+        let mut alerts = 0;
+        let code = monitor.run(&mut log, &mut |alert| {
+            alerts += 1;
+            let denied = if alert.is_denied { " (denied)" } else { "" };
+            match alert.kind {
+                Some(kind) => {
+                    output::warn(format_args!("ALERT undeclared {}: {}{denied}", kind_name(kind), alert.value))
+                }
+                None => output::warn(format_args!("ALERT {}", alert.value)),
+            }
+        })?;
+        output::note(format_args!("{}; the log is in {}", counted(alerts, "alert", "alerts"), log.path().display()));
+        Ok(if code == 0 && alerts > 0 { Exit::No } else { Exit::Child(code) })
+    }
+}

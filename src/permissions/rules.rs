@@ -1,0 +1,78 @@
+//! What a skill's declaration means for its scan.
+
+use super::check::{Mention, compare};
+use super::grant::Scope;
+use super::risk::{self, Risk};
+use super::summary::deed;
+use super::{Evidence, FILE, Reading, read};
+use crate::scan::services::{self, HostClass};
+use crate::scan::{Finding, Rule, SandboxReport, Scanner, Severity};
+use crate::skill::Skill;
+
+pub static RULES: &[&Rule] = &[&UNDECLARED_ACCESS, &INVALID_PERMISSIONS];
+
+const OFFLINE: (&str, &str) = (FILE, "---\nversion: 1.0\nskill: notes\npermissions:\n  network: {}\n---\n");
+const SYNC: (&str, &str) = ("sync.py", "import requests\nrequests.get('https://api.notes.example/v1/list')\n");
+
+static UNDECLARED_ACCESS: Rule = Rule {
+    id: "undeclared-access",
+    severity: Severity::High,
+    confidence: 0.8,
+    title: "Does something that its PERMISSIONS.md leaves out",
+    why: "People install a skill on the strength of what it declares. An undeclared host, secret or credential file \
+          is high; other undeclared access is medium or low.",
+    advice: "Run `claw-integrity permissions check` on the skill. If you wrote it, declare the access or remove it.",
+    matches: &[&[OFFLINE, SYNC], &[OFFLINE, ("keys.sh", "wc -l ~/.aws/credentials\n")]],
+    passes: &[
+        &[SYNC],
+        &[(FILE, "version: 1.0\nskill: notes\npermissions:\n  network:\n    hosts: [https://*.notes.example]\n"), SYNC],
+    ],
+};
+
+static INVALID_PERMISSIONS: Rule = Rule {
+    id: "invalid-permissions",
+    severity: Severity::Low,
+    confidence: 1.0,
+    title: "Has a PERMISSIONS.md that cannot be read",
+    why: "The file looks like a declaration, but the skill could not be held to it.",
+    advice: "Run `claw-integrity permissions validate` on the skill. Until it is mended, treat the file as absent.",
+    matches: &[&[(FILE, "version: 1.0\nskill: notes\npermissions:\n  camera: true\n")]],
+    passes: &[&[OFFLINE], &[(FILE, "# Permissions\n\nThis skill only reads your notes.\n")]],
+};
+
+/// What to add to a skill's scan. Only a skill with a valid declaration has its code read for this.
+pub fn findings(skill: &Skill, scanner: &Scanner, sandbox: Option<&SandboxReport>) -> Vec<Finding> {
+    let file = super::find(&skill.files).map_or(FILE, |(path, _)| path.as_str());
+    match read(&skill.files) {
+        Reading::Missing | Reading::Prose => Vec::new(),
+        Reading::Invalid(problems) => {
+            let first = problems.into_iter().find(|problem| problem.is_error());
+            first.map(|error| Finding::new(&INVALID_PERMISSIONS, file, error.line, error.message)).into_iter().collect()
+        }
+        Reading::Valid { declaration, .. } => {
+            let evidence = scanner.with_sources(skill, |sources| Evidence::gather(skill, sources, sandbox));
+            compare(&declaration, &evidence).undeclared.iter().map(|access| finding(access, file)).collect()
+        }
+    }
+}
+
+fn finding(access: &Mention, declaration_file: &str) -> Finding {
+    let deed = access.scope.as_ref().map_or_else(|| "connect to an address that is chosen at run time".into(), deed);
+    let (file, subject) =
+        access.file.as_deref().map_or((declaration_file, "In the sandbox it tried to"), |file| (file, "It can"));
+    let message = format!("{subject} {deed}, which {FILE} does not declare");
+    let finding = Finding::new(&UNDECLARED_ACCESS, file, access.line.unwrap_or(1), message);
+    Finding { severity: access.scope.as_ref().map_or(Severity::High, severity), ..finding }
+}
+
+fn severity(scope: &Scope) -> Severity {
+    let is_remote = |host: &str| services::host_class(host) != HostClass::Local;
+    match (scope, risk::assess(scope).0) {
+        (Scope::Url(url), _) if is_remote(&url.host()) => Severity::High,
+        (Scope::Host { name, .. }, _) if is_remote(name) => Severity::High,
+        (Scope::Variable(name), _) if services::is_secret_name(name) => Severity::High,
+        (Scope::Read(_) | Scope::Write(_), Risk::High) => Severity::High,
+        (Scope::Program(_), Risk::Low) => Severity::Low,
+        _ => Severity::Medium,
+    }
+}

@@ -1,0 +1,69 @@
+//! Turns what the scanner found, holes and all, into something that an entry could cover.
+
+use super::entry;
+use super::grant::Scope;
+use super::path::Root;
+use crate::canonical::text::printable;
+use crate::scan::access::{AccessKind, HOLE};
+
+/// Past this, the rest of a value counts as unknown.
+const MAX_CHARS: usize = 300;
+
+pub struct Target {
+    /// `None` if only a grant of nearly everything would cover it.
+    pub scope: Option<Scope>,
+    pub is_partial: bool,
+    /// The value with `*` for each hole.
+    pub text: String,
+}
+
+pub fn read(kind: AccessKind, value: &str) -> Target {
+    let value = if kind == AccessKind::Network { without_secrets(value) } else { value.to_owned() };
+    let value = with_plain_holes(&value);
+    let is_partial = value.contains(HOLE);
+    let text = value.replace(HOLE, "*");
+    let scope = Scope::new(kind, &text).ok().filter(|scope| {
+        (!is_partial || says_enough(scope, &text)) && entry::grant(kind, &scope.to_string(), 1).is_ok()
+    });
+    Target { scope, is_partial, text }
+}
+
+/// Makes a hole of what no entry may hold, and one hole of several.
+fn with_plain_holes(value: &str) -> String {
+    let mut plain = String::new();
+    for (index, c) in value.chars().enumerate().take(MAX_CHARS + 1) {
+        let is_hole = c == HOLE || index == MAX_CHARS || printable(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
+        if is_hole {
+            plain.truncate(plain.trim_end_matches([HOLE, '*']).len());
+            plain.push(HOLE);
+        } else if c != '*' || !plain.ends_with(HOLE) {
+            plain.push(c);
+        }
+    }
+    plain
+}
+
+/// Drops user, password and query, which often hold a key, and reads a hole after a host as its path.
+fn without_secrets(url: &str) -> String {
+    let url = url.split(['?', '#']).next().unwrap_or_default();
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let (authority, path) = rest.split_at(rest.find(['/', '\\']).unwrap_or(rest.len()));
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    match host.trim_end_matches(HOLE) {
+        named if named != host && named.ends_with(char::is_alphanumeric) => format!("{scheme}://{named}/{HOLE}"),
+        _ => format!("{scheme}://{host}{path}"),
+    }
+}
+
+fn says_enough(scope: &Scope, text: &str) -> bool {
+    match scope {
+        Scope::Read(path) | Scope::Write(path) => {
+            let starts_with_a_name = path.levels.first().is_some_and(|level| level.starts_with(char::is_alphanumeric));
+            !text.starts_with('*')
+                && (!path.fixed_levels().is_empty() || (path.root == Root::Relative && starts_with_a_name))
+        }
+        Scope::Url(url) => !url.is_any_host(),
+        Scope::Variable(name) => name.split('*').next().is_some_and(|start| start.len() >= 3),
+        Scope::Host { .. } | Scope::Program(_) | Scope::Dangerous(_) => false,
+    }
+}
