@@ -1,1 +1,2 @@
 //! What a skill's code does.
+pub fn accesses(_: &[super::Source<'_>]) -> Vec<super::access::Access> { Vec::new() }
