@@ -1,6 +1,7 @@
 //! Manifests, skill scanning and signed proof bundles for OpenClaw agents.
 
 mod attest;
+mod attester;
 mod canonical;
 #[doc(hidden)]
 pub mod cli;

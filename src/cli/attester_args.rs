@@ -1,9 +1,16 @@
 //! The flags that say how an attester works, which `attest` and `serve` share.
 
-use anyhow::Result;
+use std::time::Duration;
 
+use anyhow::{Context as _, Result};
+
+use super::output;
+use super::sandbox::{SandboxArgs, parse_time};
+use crate::attester::{Attester, TaskRunner, WorstVerdict};
 use crate::host::State;
-use crate::inspect::Inspector;
+use crate::inspect::{Inspector, Selection};
+use crate::sandbox::{Driver, Options, Sandbox};
+use crate::sink::Origin;
 use crate::snapshot::Limits;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -14,6 +21,24 @@ pub struct AttesterArgs {
     /// Whether to run the skills among honeytokens
     #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
     sandbox: When,
+    #[command(flatten)]
+    tasks: TaskArgs,
+    #[command(flatten)]
+    sandbox_args: SandboxArgs,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Tasks")]
+struct TaskArgs {
+    /// Let a task reach this host, if its pack names it too. With none, tasks are declined
+    #[arg(long = "allow-host", value_name = "HOST|URL")]
+    hosts: Vec<Origin>,
+    /// The worst verdict with which an agent still gets its task run
+    #[arg(long, value_enum, value_name = "VERDICT", default_value_t)]
+    worst_verdict: WorstVerdict,
+    /// Time for a task, besides OpenClaw's start [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    task_timeout: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -23,13 +48,42 @@ enum When {
     Auto,
     /// Fail if there is no backend
     Always,
-    /// Static checks only
+    /// Static checks only, and no tasks
     Never,
 }
 
 impl AttesterArgs {
-    pub fn inspector(&self, state: &State, limits: Limits) -> Result<Inspector> {
-        anyhow::ensure!(self.sandbox != When::Always, "no sandbox is available");
-        Inspector::for_user(state, limits)
+    /// A caller that handles `SIGINT` and `SIGTERM` itself passes false for `ends_on_interrupt`.
+    pub fn attester(&self, state: &State, limits: Limits, ends_on_interrupt: bool) -> Result<Attester> {
+        let options = Options { ends_on_interrupt, ..self.sandbox_args.options()? };
+        let inspector = Inspector::for_user(state, limits)?;
+        let inspector = match self.open(options.clone())? {
+            Ok(sandbox) => inspector.with_sandbox(sandbox, Selection::All),
+            Err(reason) if self.sandbox == When::Auto => {
+                output::note(format_args!("Skills get static checks only: {reason}"));
+                inspector
+            }
+            Err(_) => inspector,
+        };
+        Ok(Attester::new(inspector, self.runner(options).context("cannot run tasks")?))
+    }
+
+    fn runner(&self, options: Options) -> Result<Result<TaskRunner, String>> {
+        let TaskArgs { hosts, worst_verdict, task_timeout } = self.tasks.clone();
+        if hosts.is_empty() {
+            return Ok(Err("it allows no host for a model (--allow-host)".into()));
+        }
+        let task_time = task_timeout.unwrap_or(options.task_time);
+        let sandbox = self.open(Options { driver: Driver::Openclaw, model: None, task_time, ..options })?;
+        Ok(sandbox.map(|sandbox| TaskRunner { sandbox, hosts, worst_verdict }))
+    }
+
+    /// The inner error says why there is no sandbox, where the flags let the attester do without.
+    fn open(&self, options: Options) -> Result<Result<Sandbox, String>> {
+        Ok(match self.sandbox {
+            When::Always => Ok(Sandbox::open(options)?),
+            When::Auto => Sandbox::ready(options).map_err(|error| format!("{error:#}")),
+            When::Never => Err("it uses no sandbox (--sandbox never)".into()),
+        })
     }
 }

@@ -3,6 +3,7 @@
 //! They reach the sandbox over its stdin and live in memory only, so a kill leaves nothing behind.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use super::backend::{self, Backend};
 use super::openclaw::{self, Answer};
 use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Plan};
-use super::{Options, layout, plan};
+use super::{Limits, Options, layout, plan};
 use crate::attest::{Happening, TaskOutcome, TaskRun};
 use crate::canonical::Digest;
 use crate::manifest::Agent;
@@ -68,7 +69,7 @@ fn job(backend: &dyn Backend, options: &Options, pack: &Pack, folders: &[String]
         environment: pack.environment.clone().into_iter().chain(layout::environment()).collect(),
         plan: Plan { turns: vec![openclaw::turn(&package, 1, &task.text)], ..Plan::default() },
         network: Network { model: None, allowed: Some(allowed.to_vec()) },
-        limits: openclaw::limits(options.limits, 1, options.scenario_time),
+        limits: openclaw::limits(Limits { time: options.task_time, ..options.limits }, 1, Duration::ZERO),
         skip_waits: false,
         measure: Some(package),
     })

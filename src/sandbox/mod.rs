@@ -60,8 +60,8 @@ impl Sandbox {
     }
 
     /// A sandbox that can run now, with no download or build.
-    pub fn ready(options: Options) -> Option<Self> {
-        Self::open_with(options, Images::UseExisting).ok()
+    pub fn ready(options: Options) -> Result<Self> {
+        Self::open_with(options, Images::UseExisting)
     }
 
     pub fn description(&self) -> &Description {

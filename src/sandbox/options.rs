@@ -21,6 +21,8 @@ pub struct Options {
     pub scenarios: Vec<u8>,
     /// The time that each of them adds to the limit.
     pub scenario_time: Duration,
+    /// The time that a sealed agent has for its task.
+    pub task_time: Duration,
     /// A real model for the `openclaw` driver, in place of the scripted one.
     pub model: Option<OutsideModel>,
     /// Whether `SIGINT` and `SIGTERM` end this process. A caller that handles them says no.
@@ -76,6 +78,7 @@ impl Default for Options {
             base_image: None,
             scenarios: Vec::new(),
             scenario_time: Duration::from_secs(15),
+            task_time: Duration::from_secs(5 * 60),
             model: None,
             ends_on_interrupt: true,
         }

@@ -4,24 +4,24 @@ use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
 use super::explain;
-use crate::attest::{self, JobError, Role, TaskOutcome};
+use crate::attest::{self, JobError, Role, TaskClaim};
+use crate::attester::Attester;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::attester_args::AttesterArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output, wipe};
-use crate::crypto::Identity;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
-use crate::host::files::Visibility;
+use crate::host::files::{self, Visibility};
 use crate::host::{self, State};
-use crate::inspect::Inspector;
 use crate::pack::Job;
 
 const EXAMPLES: &str = "Exits 0 once the bundle is written, whatever its verdicts, and 1 if the job is refused.
 
 Examples:
   claw-integrity attest -o bundle.json
-  claw-integrity attest job.json --trust did:key:z6Mk… --sandbox always -o bundle.json";
+  claw-integrity attest job.json --trust did:key:z6Mk… --sandbox always -o bundle.json
+  claw-integrity attest job.json --allow-host api.anthropic.com -o bundle.json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -59,11 +59,12 @@ impl Args {
 
     fn attest_own_agent(&self, state: &State) -> Result<Exit> {
         let loaded = self.agent.load(Keep::Contents, Personal::default(), self.limits.limits())?;
-        let (identity, inspector) = (input::identity(state)?, self.inspector(state)?);
+        let (identity, attester) = (input::identity(state)?, self.attester(state)?);
+        let inspector = attester.inspector();
         let (context, reports) = (loaded.run_context()?, inspector.inspect_all(loaded.agent.subjects()));
         let bundle = attest::sign_agent(&identity, &loaded.agent, &context, reports, inspector.method(), host::now())?;
         self.save(&bundle)?;
-        self.sum_up(&bundle, &identity)
+        self.sum_up(&bundle, &attester)
     }
 
     fn attest_job(&self, path: &Path, state: &State) -> Result<Exit> {
@@ -88,19 +89,35 @@ impl Args {
             refused(&"the job was already used; ask its owner for a new one");
             return Ok(Exit::No);
         };
-        let inspector = self.inspector(state)?;
-        let reports = inspector.inspect_all(job.pack.agent.subjects());
-        let task =
-            job.pack.task.as_ref().map(|_| TaskOutcome::Declined { reason: "this attester runs no tasks".into() });
-        let bundle = job.attest(&identity, reports, inspector.method(), task)?;
-        // Scanning again harms nobody, so the job is used up only once its bundle is safe on disk.
+        let attester = self.attester(state)?;
+        // A task must never run twice. Scanning again harms nobody, so any other job is used up only
+        // once its bundle is safe on disk.
+        let unspent = if job.pack.task.is_some() {
+            self.check_outputs()?;
+            ticket.spend(job.expires_at())?;
+            None
+        } else {
+            Some(ticket)
+        };
+        let bundle = attester.answer(&identity, &job)?;
         self.save(&bundle)?;
-        ticket.spend(job.expires_at())?;
-        self.sum_up(&bundle, &identity)
+        unspent.map(|ticket| ticket.spend(job.expires_at())).transpose()?;
+        self.sum_up(&bundle, &attester)
     }
 
-    fn inspector(&self, state: &State) -> Result<Inspector> {
-        self.attester.inspector(state, self.limits.limits())
+    fn attester(&self, state: &State) -> Result<Attester> {
+        self.attester.attester(state, self.limits.limits(), true)
+    }
+
+    /// A mistyped path must not cost a job that can be run only once.
+    fn check_outputs(&self) -> Result<()> {
+        for path in [&self.output, &self.urm_out].into_iter().filter_map(|path| output::file_of(path.as_deref())) {
+            ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
+            if path.is_file() || !path.exists() {
+                files::Draft::new(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), b"", Visibility::Shared)?;
+            }
+        }
+        Ok(())
     }
 
     fn save(&self, bundle: &Value) -> Result<()> {
@@ -110,21 +127,38 @@ impl Args {
         output::save_json(self.output.as_deref(), bundle, Visibility::Shared)
     }
 
-    fn sum_up(&self, bundle: &Value, attester: &Identity) -> Result<Exit> {
+    fn sum_up(&self, bundle: &Value, attester: &Attester) -> Result<Exit> {
         let bundle = attest::verify(bundle, host::now())?;
         let coverage = match bundle.method().and_then(|method| method.sandbox.as_ref()) {
             Some(sandbox) => format!("static checks and the {} sandbox", sandbox.backend),
             None => "static checks only".into(),
         };
         output::note(format_args!("Attested with {coverage}: {}.", explain::tally(bundle.verdicts())));
+        if let Some(task) = bundle.task() {
+            output::note(task_summary(task, attester));
+        }
         let file = output::name_of(self.output.as_deref(), "bundle.json");
-        if self.job.is_some() {
-            let (owner, attester) = (bundle.owner(), attester.did());
+        if let (Some(_), Some(attester)) = (&self.job, bundle.attester()) {
+            let owner = bundle.owner();
             output::next("The owner reads the report with", format_args!("open {file}"));
             output::next("Next, anyone runs", format_args!("verify {file} --owner {owner} --attester {attester}"));
         } else {
             output::next("Next", format_args!("verify {file}"));
         }
         Ok(Exit::Fine)
+    }
+}
+
+/// Says nothing that the public bundle does not, since it may end up in a log.
+fn task_summary(task: &TaskClaim, attester: &Attester) -> String {
+    match (task, attester.runs_no_tasks()) {
+        (TaskClaim::Completed(run), _) => {
+            format!("The task ran in OpenClaw {}. Its reply is sealed to the owner.", run.openclaw.version)
+        }
+        (TaskClaim::Failed, _) => "The task failed. The reason is sealed to the owner.".into(),
+        (TaskClaim::Declined, Some(reason)) => format!("The task was declined. This attester runs none: {reason}."),
+        (TaskClaim::Declined, None) => {
+            "The task was declined, as by --worst-verdict or --allow-host. The reason is sealed to the owner.".into()
+        }
     }
 }

@@ -90,7 +90,7 @@ impl SandboxArgs {
 }
 
 /// A bare number is seconds.
-fn parse_time(text: &str) -> Result<Duration> {
+pub fn parse_time(text: &str) -> Result<Duration> {
     let time = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
     ensure!(!time.is_zero() && time <= LONGEST_TIME, "it must be more than nothing, and at most 12h");
     Ok(time)

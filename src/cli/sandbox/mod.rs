@@ -4,7 +4,7 @@ mod args;
 
 use anyhow::Result;
 
-pub use self::args::SandboxArgs;
+pub use self::args::{SandboxArgs, parse_time};
 use super::Exit;
 use crate::sandbox::{SESSION, SUPERVISE};
 
