@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 /// Everything that `cargo build` reads.
-const SOURCE: [&str; 9] =
-    ["Cargo.lock", "Cargo.toml", "askama.toml", "build.rs", "docker", "plugin", "schemas", "src", "templates"];
+const SOURCE: [&str; 7] = ["Cargo.lock", "Cargo.toml", "build.rs", "docker", "plugin", "schemas", "src"];
 
 #[allow(clippy::print_stdout)]
 fn main() -> Result<(), Box<dyn Error>> {
     let mut files = Vec::new();
-    for top in SOURCE.iter().map(Path::new).filter(|top| top.exists()) {
+    for top in SOURCE.iter().map(Path::new) {
         println!("cargo::rerun-if-changed={}", top.display());
         collect(top, &mut files)?;
     }

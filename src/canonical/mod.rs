@@ -5,4 +5,4 @@ mod digest;
 pub mod json;
 pub mod text;
 
-pub use digest::Digest;
+pub use digest::{Digest, DigestError};

@@ -8,6 +8,7 @@ mod guard;
 mod input;
 mod limit_args;
 mod lock;
+mod manual;
 mod output;
 mod permissions;
 mod quarantine;
@@ -50,6 +51,8 @@ enum Command {
     Service(service::Command),
     #[command(flatten)]
     Sandbox(sandbox::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
 }
 
 /// How a command ended. An `Err` is [`Exit::Failed`].
@@ -90,5 +93,6 @@ fn run(command: Command) -> Result<Exit> {
         Command::Quarantine(command) => command.run(),
         Command::Service(command) => command.run(),
         Command::Sandbox(command) => command.run(),
+        Command::Manual(command) => command.run(<Cli as clap::CommandFactory>::command()),
     }
 }

@@ -40,13 +40,20 @@ pub enum Packaging {
     Archive,
 }
 
+/// The verdict on a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Decision {
+    /// The checks that were made found no threat.
     Safe,
+    /// Nothing was found, but something that could run or instruct was not checked.
     Incomplete,
+    /// The risk is 0.7 or more.
     Suspicious,
+    /// The sandbox saw a honeytoken leave.
     Malicious,
+    /// It was moved out of the agent's reach.
     Quarantined,
 }
 
@@ -139,6 +146,7 @@ impl Packaging {
 }
 
 impl Decision {
+    /// As in JSON, such as `safe`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Safe => "safe",

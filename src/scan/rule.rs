@@ -22,17 +22,24 @@ pub struct Rule {
 /// The files of a small skill, as paths and texts.
 pub type Example = &'static [(&'static str, &'static str)];
 
+/// How much a finding weighs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// Adds no risk.
     Info,
+    /// Minor, or only quoted or warned against.
     Low,
+    /// Worth a look, and common in ordinary skills.
     Medium,
+    /// Makes a skill suspicious.
     High,
+    /// Makes a skill suspicious, with a risk of 0.9 or more.
     Critical,
 }
 
 impl Severity {
+    /// As in JSON, such as `high`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Info => "info",

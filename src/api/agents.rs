@@ -1,0 +1,37 @@
+use std::path::Path;
+
+use serde_json::json;
+
+use super::Error;
+use crate::canonical::Digest;
+use crate::host::agent::{self, Options};
+use crate::host::capture::Keep;
+use crate::host::openclaw;
+
+/// What exactly an agent is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The Merkle root over all of it.
+    pub root: Digest,
+    /// The whole manifest, as `schemas/manifest.v1.json` describes it.
+    pub json: String,
+    /// What its user should know, such as a file that OpenClaw would cut short.
+    pub warnings: Vec<String>,
+}
+
+/// Hashes the agent in one folder, as `claw-integrity manifest --workspace` does.
+pub fn manifest(workspace: impl AsRef<Path>) -> Result<Manifest, Error> {
+    let layout = openclaw::workspace_layout(workspace.as_ref()).map_err(Error::unreadable)?;
+    let options = Options {
+        tools: None,
+        mode: Default::default(),
+        salt: None,
+        keep: Keep::Hashes,
+        personal: Default::default(),
+        limits: Default::default(),
+    };
+    let agent = agent::load(&layout, &options).map_err(Error::unreadable)?;
+    let manifest = agent.manifest();
+    Ok(Manifest { root: manifest.root(), json: format!("{:#}", json!(manifest)), warnings: layout.warnings })
+}

@@ -1,0 +1,71 @@
+use std::path::Path;
+
+use super::Error;
+use crate::canonical::Digest;
+use crate::host::targets::{Search, Target};
+use crate::inspect::Inspector;
+use crate::scan::{self, Decision, Scanner, Severity, SkillReport};
+use crate::snapshot::Limits;
+
+/// What the static checks found in one skill.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scan {
+    /// Chosen by the skill's author, so escape it before showing it.
+    pub name: String,
+    /// Where the skill is, starting with the path as given.
+    pub path: String,
+    /// The hash of exactly the files that were judged.
+    pub hash: Digest,
+    /// Accept nothing but [`Decision::Safe`].
+    pub decision: Decision,
+    /// From 0 to 1. A skill is suspicious from 0.7.
+    pub risk: f64,
+    /// Strongest first.
+    pub findings: Vec<Finding>,
+}
+
+/// One place where a rule matched.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A stable id, which `claw-integrity rules ID` explains.
+    pub rule: String,
+    /// How much it weighs.
+    pub severity: Severity,
+    /// Relative to the skill.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// May quote the skill, so escape it before showing it.
+    pub message: String,
+}
+
+/// Judges a skill, a package or a tree of them without running anything, highest risk first.
+///
+/// The list is never empty. Files that lie beside skills are listed only if they are not safe.
+pub fn scan(path: impl AsRef<Path>) -> Result<Vec<Scan>, Error> {
+    let (path, limits) = (path.as_ref(), Limits::default());
+    let mut search = Search::new(&limits);
+    search.add(path).map_err(Error::unreadable)?;
+    let inspector = Inspector::new(Scanner::new(limits));
+    let judge = |target: &Target| -> Vec<Scan> {
+        let judged = target.load(&limits).into_iter().map(|loaded| (inspector.inspect(&loaded.skill), loaded.loose));
+        let listed = judged.filter(|(report, loose)| !loose || report.decision != Decision::Safe);
+        listed.map(|(report, _)| Scan::of(report)).collect()
+    };
+    let mut scans: Vec<_> = inspector.for_each(&search.targets, judge).into_iter().flatten().collect();
+    if scans.is_empty() {
+        return Err(Error::Unreadable(format!("found no skills in {}", path.display())));
+    }
+    scans.sort_by(|a, b| b.risk.total_cmp(&a.risk).then_with(|| a.path.cmp(&b.path)));
+    Ok(scans)
+}
+
+impl Scan {
+    fn of(SkillReport { name, path, hash_b64u, decision, risk, findings, .. }: SkillReport) -> Self {
+        let finding =
+            |scan::Finding { rule, severity, file, line, message, .. }| Finding { rule, severity, file, line, message };
+        Self { name, path, hash: hash_b64u, decision, risk, findings: findings.into_iter().map(finding).collect() }
+    }
+}

@@ -1,0 +1,51 @@
+//! Each reader of strangers' bytes, in a form that a fuzzer can call. `fuzz/` holds the driver.
+
+mod network;
+mod signed;
+mod skills;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A reader, which must not panic, and honest inputs to start from.
+pub struct Target {
+    pub name: &'static str,
+    pub read: fn(&[u8]),
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+pub const TARGETS: [Target; 10] = [
+    Target { name: "bundle", read: signed::bundle, seeds: signed::bundles },
+    Target { name: "job", read: signed::job, seeds: signed::jobs },
+    Target { name: "did", read: signed::did, seeds: signed::dids },
+    Target { name: "front-matter", read: skills::front_matter, seeds: skills::front_matters },
+    Target { name: "permissions", read: skills::permissions, seeds: skills::declarations },
+    Target { name: "archive", read: skills::archive, seeds: skills::archives },
+    Target { name: "prose", read: skills::one_file, seeds: skills::prose_files },
+    Target { name: "code", read: skills::one_file, seeds: skills::code_files },
+    Target { name: "decoding", read: network::decoding, seeds: network::payloads },
+    Target { name: "sink", read: network::sink, seeds: network::conversations },
+];
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The contents of the files in a folder whose names start with `prefix`.
+fn files(folder: &str, prefix: &str) -> Vec<Vec<u8>> {
+    let entries = fs::read_dir(repository(folder)).expect("the folder is in the repository").flatten();
+    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    named.map(|entry| fs::read(entry.path()).expect("the file is readable")).collect()
+}
+
+#[test]
+fn every_target_reads_its_seeds_and_half_of_each() {
+    for Target { name, read, seeds } in TARGETS {
+        let seeds = seeds();
+        assert!(!seeds.is_empty(), "{name}");
+        for seed in seeds.iter().take(20) {
+            read(seed);
+            read(&seed[..seed.len() / 2]);
+        }
+    }
+}
