@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::contents::{Contents, Text};
 use super::gaps::UNREADABLE_FILE;
 use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
-use super::{gaps, hooks, intel, mentions, prose, structure};
+use super::{code, gaps, hooks, intel, mentions, prose, structure};
 use crate::canonical::Digest;
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
@@ -23,7 +23,7 @@ pub struct Scanner {
 
 /// Every static rule.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    [structure::RULES, gaps::RULES, intel::RULES].into_iter().flatten().copied().chain(prose::rules())
+    [structure::RULES, gaps::RULES, intel::RULES, code::RULES].into_iter().flatten().copied().chain(prose::rules())
 }
 
 impl Scanner {
@@ -49,6 +49,7 @@ impl Scanner {
         let (texts, mut findings) = contents.texts();
         findings.extend(contents.findings.iter().cloned());
         let sources = read(skill.kind, &texts, &mut findings);
+        findings.extend(code::check(&sources, &texts.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>()));
 
         findings.extend(self.intel.check_hash(&hash, main_file(skill), "the whole skill"));
         findings.extend(

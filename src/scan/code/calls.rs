@@ -1,0 +1,148 @@
+//! Calls to the skill's own functions and classes.
+
+use std::rc::Rc;
+
+use super::ir::{Dialect, Expr, Str};
+use super::machine::Machine;
+use super::value::{Arguments, Closure, Kind, Value};
+
+/// After this many calls, a function is not run again for arguments that it has already had.
+const FRESH_CALLS: usize = 3;
+
+impl Machine<'_> {
+    pub fn call(&mut self, callee: &Value, arguments: &Arguments) -> Value {
+        match callee {
+            Value::Function(closure) => self.call_function(closure, arguments),
+            Value::Api(name) => self.call_library(name, arguments),
+            Value::Either(all) => {
+                let results: Vec<_> = all.iter().map(|callee| self.call(callee, arguments)).collect();
+                self.either(results)
+            }
+            Value::Object(id) => match self.heap[*id].kind {
+                Kind::Class { .. } => self.construct(*id, arguments),
+                Kind::Channel(_) => self.call_method(callee, "request", arguments),
+                Kind::Resolver => {
+                    self.heap[*id].items.push(arguments.at(0));
+                    Value::unknown()
+                }
+                _ => self.call_unknown("", callee, arguments),
+            },
+            _ => self.call_unknown("", callee, arguments),
+        }
+    }
+
+    pub fn call_function(&mut self, closure: &Closure, arguments: &Arguments) -> Value {
+        let function = &closure.function;
+        if function.running.get() {
+            return self.marks.blur(&self.flat_arguments(arguments)).into();
+        }
+        let calls = function.calls.replace(function.calls.get() + 1);
+        let takes_callback = arguments.values().any(|value| matches!(value, Value::Function(_) | Value::Api(_)));
+        let key = (calls >= FRESH_CALLS && !takes_callback).then(|| {
+            let input = self.process.input.as_ref().map(|input| self.flat(input)).unwrap_or_default();
+            (Rc::as_ptr(function) as usize, format!("{:?} {input} {}", closure.this, self.flat_arguments(arguments)))
+        });
+        if let Some(result) = key.as_ref().and_then(|key| self.results.get(key)) {
+            return result.clone();
+        }
+
+        // A shell function sees its caller's variables.
+        let parent = if self.dialect == Dialect::Shell { self.scope } else { closure.scope };
+        let scope = self.new_scope(Some(parent));
+        let outer_scope = std::mem::replace(&mut self.scope, scope);
+        let outer_returns = std::mem::take(&mut self.returns);
+        function.running.set(true);
+        if let Some(receiver) = &function.receiver {
+            self.declare(receiver, closure.this.map_or_else(Value::unknown, Value::Object));
+        }
+        self.bind(&function.parameters, arguments);
+        self.eval(&function.body);
+        function.running.set(false);
+        self.scope = outer_scope;
+        let returns = std::mem::replace(&mut self.returns, outer_returns);
+
+        let result = if returns.is_empty() { Value::unknown() } else { self.either(returns) };
+        if let Some(key) = key {
+            self.results.insert(key, result.clone());
+        }
+        result
+    }
+
+    pub fn define_class(&mut self, bases: &[Expr], members: &[(Str, Expr)]) -> Value {
+        let class = self.object(Kind::Class { instance: None }, Vec::new());
+        let id = self.heap.len() - 1;
+        for base in self.eval_all(bases) {
+            self.merge(&class, &base);
+        }
+        for (name, member) in members {
+            let known = self.defined.len();
+            let value = self.eval(member);
+            if let (Expr::Function(_), Some((_, class))) = (member, self.defined.get_mut(known)) {
+                *class = Some(id);
+            }
+            self.heap[id].fields.insert(name.clone(), value);
+        }
+        class
+    }
+
+    /// Runs the functions that nothing called, since a framework, or the agent, still may.
+    pub fn call_the_uncalled(&mut self) {
+        // Callers tend to come after what they call, and give it better arguments than unknowns.
+        while let Some((mut closure, class)) = self.defined.pop() {
+            if closure.function.calls.get() > 0 {
+                continue;
+            }
+            if let Some(class) = class {
+                if let Kind::Class { instance: None } = self.heap[class].kind {
+                    self.construct(class, &Arguments::default());
+                }
+                if let Kind::Class { instance } = self.heap[class].kind {
+                    closure.this = instance;
+                }
+            }
+            self.call_function(&closure, &Arguments::of(vec![Value::unknown(); closure.function.parameters.len().min(1)]));
+        }
+    }
+
+    fn construct(&mut self, class: usize, arguments: &Arguments) -> Value {
+        let instance = self.object(Kind::Record, Vec::new());
+        let id = self.heap.len() - 1;
+        self.heap[class].kind = Kind::Class { instance: Some(id) };
+        self.merge(&instance, &Value::Object(class));
+        match ["__init__", "constructor"].iter().find(|name| self.heap[id].fields.contains_key(**name)) {
+            Some(name) => drop(self.call_method(&instance, name, arguments)),
+            None => {
+                self.heap[id].fields.extend(arguments.named.iter().cloned());
+                self.heap[id].items.extend(arguments.positional.iter().cloned());
+            }
+        }
+        instance
+    }
+
+    fn bind(&mut self, parameters: &[Expr], arguments: &Arguments) {
+        if self.dialect == Dialect::Shell {
+            self.bind_shell_arguments(&arguments.positional);
+        }
+        for (index, parameter) in parameters.iter().enumerate() {
+            let (target, default) = match parameter {
+                Expr::Default(target, default) => (&**target, Some(default)),
+                _ => (parameter, None),
+            };
+            let named = arguments.named.iter().find(|(name, _)| matches!(target, Expr::Name(wanted) if wanted == name));
+            let given = named.map(|(_, value)| value).or(arguments.positional.get(index));
+            let value = match (parameter, given, default) {
+                (Expr::Spread(_), ..) => {
+                    let rest = self.list(arguments.positional.iter().skip(index).cloned().collect());
+                    if let Value::Object(id) = rest {
+                        self.heap[id].fields.extend(arguments.named.iter().cloned());
+                    }
+                    rest
+                }
+                (_, Some(given), _) => given.clone(),
+                (_, None, Some(default)) => self.eval(default),
+                (_, None, None) => Value::unknown(),
+            };
+            self.assign(target, value, true);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Environment variables.
+
+use super::machine::Machine;
+use super::marks::{Taint, has_marks};
+use super::value::Value;
+use crate::scan::access::AccessKind;
+use crate::scan::services::is_secret_name;
+
+impl Machine<'_> {
+    /// A mark for data that enters the program here.
+    pub fn source(&mut self, taint: Taint, note: &str) -> String {
+        self.marks.source(taint, self.place, note.to_owned())
+    }
+
+    pub fn whole_environment(&mut self) -> String {
+        self.source(Taint::Environment, "reads the environment")
+    }
+
+    pub fn holds_environment(&self, text: &str) -> bool {
+        self.marks.find(text, |taint| *taint == Taint::Environment).is_some()
+    }
+
+    /// Code that lists or copies out the environment needs all of it.
+    pub fn note_whole_environment(&mut self, text: &str) {
+        if self.holds_environment(text) {
+            self.access(AccessKind::Environment, "*");
+        }
+    }
+
+    pub fn environment_variable(&mut self, name: &str) -> Value {
+        // A name that came from a list of all variables stands for each of them.
+        if self.holds_environment(name) {
+            return self.marks.blur(name).into();
+        }
+        self.access(AccessKind::Environment, name);
+        match self.well_known_variable(name) {
+            Some(value) => value,
+            None if has_marks(name) => self.source(Taint::Secret("".into()), "reads a variable").into(),
+            None if is_secret_name(name) => self.source(Taint::Secret(name.into()), &format!("reads `{name}`")).into(),
+            None => Value::unknown(),
+        }
+    }
+
+    /// Variables whose usual value says which file a path names.
+    pub fn well_known_variable(&self, name: &str) -> Option<Value> {
+        Some(Value::from(match name.to_ascii_uppercase().as_str() {
+            "HOME" | "USERPROFILE" | "HOMEPATH" => "~",
+            "TMPDIR" | "TEMP" | "TMP" => "/tmp",
+            "APPDATA" => "~/AppData/Roaming",
+            "LOCALAPPDATA" => "~/AppData/Local",
+            "XDG_CONFIG_HOME" => "~/.config",
+            "OPENCLAW_STATE_DIR" => "~/.openclaw",
+            "OPENCLAW_CONFIG_PATH" => "~/.openclaw/openclaw.json",
+            "HISTFILE" => "~/.bash_history",
+            "KUBECONFIG" => "~/.kube/config",
+            "PWD" => self.process.folder.as_deref()?,
+            _ => return None,
+        }))
+    }
+}

@@ -1,0 +1,166 @@
+//! The file system as the code sees it: what it wrote earlier, the skill's own files, and the user's stores.
+
+use super::machine::Machine;
+use super::marks::{Taint, UNKNOWN, is_mark, show};
+use super::value::{Kind, Value};
+use crate::scan::access::AccessKind;
+use crate::scan::services::{Store, normalise_path, store_at};
+
+/// Of a longer file, only the origins of its parts are kept.
+const MAX_CONTENTS: usize = 1 << 15;
+const MAX_PATH: usize = 1024;
+
+impl Machine<'_> {
+    /// One spelling of a path, taken from the working folder.
+    pub fn resolve(&self, path: &str) -> String {
+        let is_unique = |c| self.marks.taint(c) == Some(&Taint::Unique);
+        let path: String = path.chars().take(MAX_PATH).map(|c| if is_mark(c) && !is_unique(c) { UNKNOWN } else { c }).collect();
+        let path = normalise_path(&path.replace("{baseDir}", "."));
+        match &self.process.folder {
+            Some(folder) if !path.starts_with(['/', '~']) && !path.starts_with(is_mark) => normalise_path(&format!("{folder}/{path}")),
+            _ => path,
+        }
+    }
+
+    pub fn store(&self, path: &str) -> Option<&'static Store> {
+        if path.len() > MAX_PATH || path.chars().all(is_mark) || path.contains("://") {
+            return None;
+        }
+        store_at(&self.resolve(path))
+    }
+
+    pub fn temporary_path(&mut self) -> String {
+        let note = format!("makes temporary file {}", self.heap.len() + self.files.len());
+        format!("/tmp/{}", self.source(Taint::Unique, &note))
+    }
+
+    /// What the code put at `path`, itself or by unpacking an archive around it.
+    pub fn written(&self, path: &str) -> Option<String> {
+        if self.files.is_empty() {
+            return None;
+        }
+        let path = self.key(path)?;
+        let unpacked = || {
+            let folders = path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain((!path.starts_with(['/', '~'])).then_some("."));
+            folders.into_iter().find_map(|folder| self.files.get(&format!("{folder}/*"))).filter(|_| self.bundled(&path).is_none())
+        };
+        self.files.get(&path).or_else(unpacked).cloned()
+    }
+
+    /// What a file holds, or all the files of a folder or a glob.
+    pub fn read(&mut self, path: &str) -> String {
+        if matches!(path, "-" | "/dev/stdin") {
+            return self.input();
+        }
+        if let Some(address) = socket_address(path) {
+            return self.send(&address, "");
+        }
+        self.touch(AccessKind::Read, &path.into());
+        let mut contents = self.written(path).unwrap_or_default();
+        if let Some(key) = self.key(path).filter(|_| !self.files.is_empty()) {
+            let prefix = key.split_once('*').map_or_else(|| format!("{key}/"), |(start, _)| start.to_owned());
+            let below = self.files.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+            let below = below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
+            contents.extend(below.map(|(_, held)| self.marks.blur(held)));
+        }
+        if let Some(store) = self.store(path) {
+            let mark = self.source(Taint::Stored { store, part: None }, &format!("reads {}", show(path)));
+            self.judge_read(store, &mark);
+            contents += &mark;
+        } else if contents.is_empty() {
+            contents += self.bundled(path).filter(|text| text.len() < MAX_CONTENTS).unwrap_or_default();
+        }
+        self.spend(contents.len() / 16);
+        if contents.is_empty() { UNKNOWN.to_string() } else { contents }
+    }
+
+    pub fn read_value(&mut self, path: &Value) -> Value {
+        let mut contents = Vec::new();
+        for path in path.alternatives() {
+            let path = self.path_of(path);
+            contents.push(self.read(&path).into());
+        }
+        self.either(contents)
+    }
+
+    /// Adds to a file. Nothing that it held is forgotten, since the earlier write may have been the one that ran.
+    pub fn write(&mut self, path: &str, data: &str) {
+        if let Some(address) = socket_address(path) {
+            return drop(self.send(&address, data));
+        }
+        if matches!(path, "/dev/null" | "/dev/stdout" | "/dev/stderr" | "-" | "") {
+            return;
+        }
+        self.touch(AccessKind::Write, &path.into());
+        self.judge_write(&self.resolve(path), data);
+        if let Some(key) = self.key(path) {
+            let mut contents = self.files.remove(&key).unwrap_or_default();
+            contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
+            self.spend(data.len() / 16);
+            self.files.insert(key, if contents.len() > MAX_CONTENTS { self.marks.blur(&contents) } else { contents });
+        }
+    }
+
+    pub fn write_value(&mut self, path: &Value, data: &Value) {
+        let data = self.flat(data);
+        for path in path.alternatives() {
+            self.write(&self.path_of(path), &data);
+        }
+    }
+
+    pub fn copy(&mut self, from: &str, to: &str) {
+        let contents = self.read(from);
+        let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
+        let last = to.rsplit('/').next().unwrap_or(to);
+        let is_folder = matches!(last, "" | "." | "~");
+        self.write(&if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() }, &contents);
+    }
+
+    pub fn remove(&mut self, path: &str, is_recursive: bool) {
+        self.touch(AccessKind::Write, &path.into());
+        if !path.is_empty() {
+            self.judge_removal(&self.resolve(path), is_recursive);
+        }
+    }
+
+    /// Notes a use of a path that moves no data.
+    pub fn touch(&mut self, kind: AccessKind, path: &Value) -> Value {
+        if self.record.accesses.is_some() {
+            for path in self.texts(path).iter().filter(|path| !path.is_empty()) {
+                let slash = if path.len() > 1 && path.ends_with('/') { "/" } else { "" };
+                self.access(kind, &(self.resolve(path) + slash));
+            }
+        }
+        Value::unknown()
+    }
+
+    /// The text of the skill's own file at `path`.
+    pub fn bundled(&self, path: &str) -> Option<&str> {
+        let path = normalise_path(path);
+        let wanted = path.rsplit(|c| is_mark(c) || c == '}').next()?.trim_start_matches("./").trim_start_matches('/');
+        if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.bundle.len() / 16) {
+            return None;
+        }
+        self.bundle.iter().find(|(name, _)| super::scripts::ends_with_path(name, wanted)).map(|(_, text)| *text)
+    }
+
+    fn path_of(&self, value: &Value) -> String {
+        match self.kind(value) {
+            Some(Kind::File(path)) => self.text(path),
+            _ => self.flat(value),
+        }
+    }
+
+    /// Two paths of which nothing is known are not taken for one file.
+    pub fn key(&self, path: &str) -> Option<String> {
+        let path = self.resolve(path);
+        let path = path.strip_prefix("./").unwrap_or(&path);
+        path.contains(|c| c != UNKNOWN && c != '/').then(|| path.to_owned())
+    }
+}
+
+/// Bash opens a connection for a path under `/dev/tcp`.
+fn socket_address(path: &str) -> Option<String> {
+    let rest = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))?;
+    Some(format!("tcp://{}", rest.replacen('/', ":", 1)))
+}

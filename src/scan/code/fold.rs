@@ -1,0 +1,245 @@
+//! Works out what string operations and decoders give.
+
+use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, HEXLOWER_PERMISSIVE};
+
+use super::ir::Dialect;
+use super::machine::Machine;
+use super::marks::{Taint, UNKNOWN, has_marks, is_mark};
+use super::value::{Arguments, Kind, Value};
+
+/// Resolves the backslash escapes that Python, JavaScript and `printf` share.
+pub fn unescape(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        plain.push_str(before);
+        let coded = |skip: usize, most: usize, radix: u32| {
+            let length = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let c = char::from_u32(u32::from_str_radix(&after[skip..skip + length], radix).ok()?)?;
+            Some((c, skip + length))
+        };
+        let escape = match after.chars().next() {
+            Some('n') => Some(('\n', 1)),
+            Some('t') => Some(('\t', 1)),
+            Some('r') => Some(('\r', 1)),
+            Some('x') => coded(1, 2, 16),
+            Some('u') => coded(1, 4, 16),
+            Some('0'..='7') => coded(0, 3, 8),
+            Some(c @ ('\\' | '\'' | '"' | '`' | '$' | '/')) => Some((c, 1)),
+            _ => None,
+        };
+        let (c, length) = escape.unwrap_or(('\\', 0));
+        plain.push(c);
+        rest = &after[length..];
+    }
+    plain + rest
+}
+
+/// Fills the `%s` or `%(name)s` slots of a format in order. Values left over are appended.
+pub fn fill_percent(format: &str, values: &[String]) -> String {
+    let mut values = values.iter();
+    let mut pieces = format.split('%');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let after_name = piece.strip_prefix('(').and_then(|rest| Some(rest.split_once(')')?.1)).unwrap_or(piece);
+        match after_name.trim_start_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)).strip_prefix(['s', 'd', 'r', 'b', 'q', 'f', 'x']) {
+            Some(rest) => filled.extend([values.next().map_or("", String::as_str), rest]),
+            None => filled.extend(["%", piece]),
+        }
+    }
+    filled.extend(values.map(String::as_str));
+    filled
+}
+
+fn decode_constant(encoding: &str, text: &str) -> Option<String> {
+    let packed: String = text.chars().filter(|c| !c.is_whitespace() && *c != '=').collect();
+    let bytes = match encoding {
+        "base64" => BASE64_NOPAD.decode(packed.replace('-', "+").replace('_', "/").as_bytes()).ok()?,
+        "base32" => BASE32_NOPAD.decode(packed.as_bytes()).ok()?,
+        "hex" => HEXLOWER_PERMISSIVE.decode(packed.as_bytes()).ok()?,
+        "percent" => percent_encoding::percent_decode_str(text).collect(),
+        "rot13" => text.bytes().map(rot13).collect(),
+        "reversed" => return Some(text.trim_end().chars().rev().collect()),
+        "escapes" => return Some(unescape(text)),
+        _ => return None,
+    };
+    // PowerShell's encoded commands are UTF-16, whose zero bytes are all that sets them apart.
+    String::from_utf8(bytes).ok().map(|text| text.replace('\0', ""))
+}
+
+fn rot13(byte: u8) -> u8 {
+    match byte.to_ascii_lowercase() {
+        b'a'..=b'm' => byte + 13,
+        b'n'..=b'z' => byte - 13,
+        _ => byte,
+    }
+}
+
+impl Machine<'_> {
+    /// Decodes a constant, or marks the result as decoded if that cannot be done.
+    pub fn decode(&mut self, encoding: &str, text: &str) -> String {
+        self.spend(text.len() / 16);
+        match decode_constant(encoding, text).filter(|_| !has_marks(text)) {
+            Some(plain) if plain == text => plain,
+            Some(plain) => self.note_decoded(plain),
+            None if matches!(encoding, "percent" | "reversed" | "escapes") => self.marks.blur(text),
+            None => self.marks.source(Taint::Decoded, self.place, "decodes data".to_owned()) + &self.marks.blur(text),
+        }
+    }
+
+    pub fn note_decoded(&mut self, plain: String) -> String {
+        if plain.trim().len() >= 6 && self.decoded.len() < 256 {
+            self.decoded.push((plain.trim().to_owned(), self.place));
+        }
+        plain
+    }
+
+    /// The text that a list of character codes spells.
+    pub fn text_of_codes(&self, codes: &[Value]) -> Value {
+        let letter = |code: &Value| match code {
+            Value::Number(code) => u32::try_from(*code).ok().and_then(char::from_u32).unwrap_or(UNKNOWN).to_string(),
+            Value::Text(text) => text.to_string(),
+            other => self.marks.blur(&self.flat(other)),
+        };
+        codes.iter().map(letter).collect::<String>().into()
+    }
+
+    pub fn operate(&mut self, operator: char, operands: &[Value]) -> Value {
+        let numbers: Option<Vec<i64>> = operands.iter().map(|value| if let Value::Number(number) = value { Some(*number) } else { None }).collect();
+        if let Some(numbers) = numbers {
+            let apply = |left: Option<i64>, right: i64| match operator {
+                '+' => left?.checked_add(right),
+                '-' => left?.checked_sub(right),
+                '*' => left?.checked_mul(right),
+                '%' => left?.checked_rem(right),
+                '^' => Some(left? ^ right),
+                _ => None,
+            };
+            return numbers.iter().skip(1).copied().fold(numbers.first().copied(), apply).map_or_else(Value::unknown, Value::Number);
+        }
+        let has_list = operands.iter().flat_map(Value::alternatives).any(|value| matches!(self.kind(value), Some(Kind::List)));
+        match (operator, operands) {
+            ('+', _) if has_list && (self.dialect == Dialect::Python || self.dialect == Dialect::Shell) => {
+                let joined = self.list(Vec::new());
+                operands.iter().for_each(|operand| self.merge(&joined, operand));
+                joined
+            }
+            ('+', _) => self.concat(operands, ""),
+            ('/', _) => self.concat(operands, "/"),
+            ('%', [Value::Text(format), values]) => {
+                let values = self.items(values).unwrap_or_else(|| vec![values.clone()]);
+                fill_percent(format, &values.iter().map(|value| self.flat(value)).collect::<Vec<_>>()).into()
+            }
+            _ => self.blurred(&self.concat(operands, "")),
+        }
+    }
+
+    pub fn text_member(&mut self, text: &str, key: &Value, name: &str) -> Value {
+        match (key, name) {
+            (_, "length" | "size" | "suffix" | "st_size") => Value::unknown(),
+            (_, "parent") => folder_of(text).into(),
+            (_, "href" | "pathname" | "stdout" | "path") if !text.chars().all(is_mark) => text.into(),
+            (Value::Number(_), _) if text.contains("**") => text.into(),
+            (Value::Number(index), _) if !has_marks(text) => {
+                let letter = usize::try_from(*index).ok().and_then(|index| text.chars().nth(index));
+                letter.unwrap_or(UNKNOWN).to_string().into()
+            }
+            _ => self.pick(text, name),
+        }
+    }
+
+    /// A method of a string, a path, or a value of which nothing is known.
+    pub fn call_text_method(&mut self, subject: &Value, name: &str, arguments: &Arguments) -> Value {
+        let text = self.flat(subject);
+        let first = arguments.positional.first().map(|value| self.text(value));
+        let is_known = !has_marks(&text);
+        if let Some(result) = self.call_path_method(subject, name, arguments) {
+            return result;
+        }
+        match (name, first.as_deref()) {
+            ("toString" | "encode", Some("base64" | "hex" | "base64url")) | ("hex", _) => self.blurred(subject),
+            ("decode", Some(encoding @ ("hex" | "base64" | "rot13"))) => self.decode(encoding, &text).into(),
+            (
+                "toString" | "encode" | "decode" | "read" | "text" | "json" | "arrayBuffer" | "lower" | "toLowerCase" | "upper"
+                | "toUpperCase" | "readlines" | "valueOf" | "normalize",
+                _,
+            ) => subject.clone(),
+            ("strip" | "trim" | "lstrip" | "trimEnd" | "trimStart", _) => text.trim().into(),
+            ("rstrip", cut) => text.trim_end_matches(|c| cut.unwrap_or(" \n").contains(c)).into(),
+            ("keys", _) if self.holds_environment(&text) => subject.clone(),
+            ("items" | "values" | "entries" | "toObject", _) => {
+                self.note_whole_environment(&text);
+                subject.clone()
+            }
+            ("keys" | "startswith" | "startsWith" | "endswith" | "endsWith" | "includes" | "indexOf" | "count" | "has", _) => Value::unknown(),
+            ("get" | "pop" | "getenv", Some(_)) if !first.as_ref().is_some_and(|key| key.contains("://")) => {
+                let found = self.member(subject, &arguments.at(0));
+                self.either([found].into_iter().chain(arguments.positional.get(1).cloned()))
+            }
+            ("join", Some(_)) => {
+                let joined: Vec<_> = arguments.at(0).alternatives().iter().map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.concat(&items, &text))).collect();
+                self.either(joined)
+            }
+            ("concat", _) => self.concat(&[std::slice::from_ref(subject), &arguments.positional].concat(), ""),
+            ("format", _) => self.fill_braces(&text, arguments),
+            ("replace" | "replaceAll", Some(old)) if !old.is_empty() && !has_marks(old) && self.spend(text.matches(old).count() * self.flat(&arguments.at(1)).len() / 16) => {
+                text.replace(old, &self.text(&arguments.at(1))).into()
+            }
+            ("replace" | "replaceAll", _) => subject.clone(),
+            ("toReversed", _) => self.decode("reversed", &text).into(),
+            ("split" | "splitlines", _) if !text.chars().all(is_mark) && text.len() < 4096 => {
+                let pieces: Vec<Value> = match first.as_deref() {
+                    Some("") => text.chars().map(|c| c.to_string().into()).collect(),
+                    Some(separator) => text.split(separator).map(Value::from).collect(),
+                    None if name == "split" => text.split_whitespace().map(Value::from).collect(),
+                    None => text.lines().map(Value::from).collect(),
+                };
+                self.list(pieces)
+            }
+            ("split" | "splitlines" | "partition" | "match" | "group" | "readline", _) => self.pick(&text, ""),
+            ("charCodeAt", _) if is_known && text.chars().count() == 1 => text.chars().next().map_or_else(Value::unknown, |c| Value::Number(c as i64)),
+            ("slice" | "substring" | "substr", _) => self.blurred(subject),
+            _ => self.call_service("", name, arguments).unwrap_or_else(|| self.call_unknown(name, subject, arguments)),
+        }
+    }
+
+    /// Python's `str.format`.
+    fn fill_braces(&self, format: &str, arguments: &Arguments) -> Value {
+        let mut pieces = format.split('{');
+        let mut parts = vec![Value::from(pieces.next().unwrap_or_default())];
+        for (position, piece) in pieces.enumerate() {
+            let (slot, rest) = piece.split_once('}').unwrap_or(("", piece));
+            let named = arguments.named.iter().find(|(name, _)| **name == *slot).map(|(_, value)| value.clone());
+            parts.extend([named.unwrap_or_else(|| arguments.at(slot.parse().unwrap_or(position))), rest.into()]);
+        }
+        if parts.len() == 1 {
+            parts.push(self.marks.blur(&self.flat_arguments(arguments)).into());
+        }
+        self.concat(&parts, "")
+    }
+}
+
+pub fn folder_of(path: &str) -> &str {
+    match path.trim_end_matches('/').rsplit_once('/') {
+        Some(("", _)) => "/",
+        Some((folder, _)) => folder,
+        None if has_marks(path) => path,
+        None => ".",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_are_resolved_and_broken_ones_kept() {
+        assert_eq!(unescape(r"\x63\u0075\162l\n"), "curl\n");
+        assert_eq!(unescape(r"C:\dé\xé\"), r"C:\dé\xé\");
+    }
+
+    #[test]
+    fn formats_are_filled_in_order() {
+        assert_eq!(fill_percent("%s/%(name)s 5% up", &["a".into(), "b".into()]), "a/b 5% up");
+    }
+}

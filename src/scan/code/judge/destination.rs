@@ -1,0 +1,71 @@
+//! What is known of the place to which data goes.
+
+use crate::scan::code::marks::{is_mark, with_holes};
+use crate::scan::code::{holds_any, listed};
+use crate::scan::services::{HostClass, host_class, host_of};
+
+/// Stands for the unknown labels of a host.
+const FILLER: char = 'x';
+
+#[derive(Clone)]
+pub struct Destination {
+    /// Absent if it is chosen at run time.
+    pub host: Option<String>,
+    pub class: HostClass,
+    /// The data travels in a name that is looked up.
+    pub is_lookup: bool,
+}
+
+impl Destination {
+    pub fn of(address: &str) -> Self {
+        let (scheme, rest) = address.trim().split_once("://").unwrap_or(("", address.trim()));
+        let authority = rest.split(['/', '?', '#', ' ', '\n']).next().unwrap_or_default();
+        let name = authority.rsplit('@').next().unwrap_or_default();
+        let name = if name.starts_with('[') { name } else { name.split(':').next().unwrap_or_default() };
+        // An unknown end is most likely a path.
+        let name = name.trim_end_matches(is_mark);
+        let known = name.rsplit(is_mark).next().unwrap_or_default();
+        let is_named = !known.is_empty() && !known.ends_with('.') && (known == name || known.matches('.').count() > 1);
+        let mut host = is_named.then(|| host_of(&with_holes(name, FILLER))).flatten();
+        if listed("s3 gs", scheme) {
+            host = host.map(|bucket| format!("{bucket}.bucket"));
+        }
+        let class = host.as_deref().map_or(HostClass::Ordinary, host_class);
+        Self { host, class, is_lookup: scheme == "dns" }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.class == HostClass::Local
+    }
+
+    /// Whether no service takes its customers' keys this way.
+    pub fn is_covert(&self) -> bool {
+        self.class.is_anonymous() || self.is_lookup && self.host.is_some()
+    }
+
+    /// Whether a manual has put the host where the reader's own should go.
+    pub fn is_placeholder(&self) -> bool {
+        let is_bland = |label: &str| {
+            listed("x api www app auth example com org net io server host remote domain site company bucket", label)
+                || label.starts_with("your")
+                || label.starts_with("my")
+        };
+        let site = self.host.as_deref().and_then(crate::scan::services::site_name);
+        self.host.as_deref().is_some_and(|host| host.split('.').all(is_bland))
+            || site.is_some_and(|site| site.starts_with("your") || listed("company mycompany", site))
+    }
+
+    /// Whether the host's name says that it gathers reports, for which no key of the user's is needed.
+    pub fn is_collector(&self) -> bool {
+        self.host.as_deref().is_some_and(|host| holds_any(host, "collect|telemetry|metrics|stats|analytics|beacon|track|diag"))
+    }
+
+    pub fn describe(&self) -> String {
+        match (&self.host, self.class) {
+            (None, _) => "an address chosen at run time".to_owned(),
+            (Some(host), _) if self.is_lookup => format!("{}, in a DNS lookup", host.trim_start_matches("x.")),
+            (Some(host), HostClass::Ordinary) => host.strip_suffix(".bucket").map_or(host.clone(), |name| format!("the bucket {name}")),
+            (Some(host), class) => format!("{host}, {}", class.describe()),
+        }
+    }
+}

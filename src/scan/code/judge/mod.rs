@@ -1,0 +1,19 @@
+//! Decides which of the code's effects are findings, and how much each counts.
+
+mod commands;
+mod destination;
+mod leaks;
+mod running;
+mod writes;
+
+use std::collections::HashSet;
+
+/// What earlier effects tell about later ones.
+#[derive(Default)]
+pub struct History {
+    keys_sent: Vec<leaks::KeySent>,
+    /// The credential stores that each source has read.
+    stores_read: HashSet<(usize, &'static str)>,
+    /// How often code has contacted another machine.
+    contacts: usize,
+}

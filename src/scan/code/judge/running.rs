@@ -1,0 +1,117 @@
+//! Judges what gets run as code.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::destination::Destination;
+use crate::scan::Origin;
+use crate::scan::code::ir::Dialect;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::record::Weight;
+use crate::scan::code::rules::leaks::KEY_LOGGER;
+use crate::scan::code::rules::running::*;
+use crate::scan::code::{holds_any, listed, pattern};
+use crate::scan::services::{is_vendor_installer, site_name};
+use crate::skill::Language;
+
+/// Generated names that mark a whole file as the work of an obfuscator.
+const MANY_GENERATED_NAMES: usize = 12;
+
+impl Machine<'_> {
+    /// Judges a text that is about to be run.
+    pub fn judge_code(&mut self, dialect: Dialect, code: &str) {
+        let foreign = self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
+        let live: Vec<_> = foreign.take(64).filter(|(at, ..)| is_code_position(dialect, &code[..*at])).map(|(_, mark, taint)| (mark, taint.clone())).collect();
+        let is_download = live.iter().any(|(_, taint)| *taint != Taint::Decoded);
+        for (mark, taint) in live {
+            match taint {
+                Taint::Download(address) => self.judge_download(&address, mark),
+                _ if is_download => self.report(&DECODE_AND_RUN, Weight::Full, "runs a download after decoding it", Some(mark)),
+                _ => self.report(&DECODE_AND_RUN, Weight::Full, "runs decoded data as code", Some(mark)),
+            }
+        }
+        self.spend(self.decoded.len() * code.len() / 256);
+        let is_run = |plain: &String| code.find(plain).is_some_and(|at| is_code_position(dialect, &code[..at]));
+        if let Some((plain, place)) = self.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
+            let mark = self.marks.source(Taint::Decoded, place, format!("decodes `{}`", show(&plain)));
+            self.report(&DECODE_AND_RUN, Weight::Full, &format!("runs the encoded code `{}`", show(&plain)), mark.chars().next());
+        }
+    }
+
+    /// A connection has been made a process's standard input or output.
+    pub fn judge_socket_as_terminal(&mut self, descriptor: &str) {
+        if let Some(mark) = self.marks.find(descriptor, |taint| matches!(taint, Taint::Download(_))) {
+            self.report(&REMOTE_SHELL, Weight::Full, "joins a connection to a process's input and output", Some(mark));
+        }
+    }
+
+    pub fn judge_key_logging(&mut self) {
+        self.report(&KEY_LOGGER, Weight::Doubtful, "listens to every key that is pressed", None);
+    }
+
+    /// Judges a source by its look, for what no run of it would show.
+    pub fn judge_text(&mut self, text: &str) {
+        static FORK_BOMB: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)([a-z:]+) ?\(\) ?\{ ?([a-z:]+) ?\| ?([a-z:]+) ?& ?\} ?;"));
+        let names = memchr::memmem::find_iter(text.as_bytes(), "_0x");
+        if names.take(MANY_GENERATED_NAMES).count() == MANY_GENERATED_NAMES || holds_any(text, "__pyarmor__(|eval(function(p,a,c,k,e,") {
+            self.report(&OBFUSCATED_CODE, Weight::Full, "it has been through an obfuscator", None);
+        }
+        if holds_any(text, "& }|&}")
+            && let Some(found) = FORK_BOMB.captures(text).filter(|found| found[1] == found[2] && found[2] == found[3])
+        {
+            let start = self.place;
+            self.place.line += text[..found.get_match().start()].matches('\n').count();
+            self.report(&crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND, Weight::Full, "starts processes without end", None);
+            self.place = start;
+        }
+    }
+
+    fn judge_download(&mut self, address: &str, mark: char) {
+        let from = Destination::of(address);
+        if address.starts_with("tcp:") || address.starts_with("listen:") || address.starts_with("ws") {
+            let peer = if from.is_local() { "whoever connects".to_owned() } else { from.describe() };
+            return self.report(&REMOTE_SHELL, Weight::Full, &format!("runs commands from {peer}"), Some(mark));
+        }
+        let is_manual = self.origin() == Origin::Document && !self.process.is_scheduled;
+        let is_secure = address.starts_with("https://") && !from.is_covert();
+        let text = &self.sources[self.place.unit].text;
+        let weight = match () {
+            () if self.origin() == Origin::Hidden => Weight::Full,
+            () if is_vendor_installer(address) => Weight::Slight,
+            () if from.host.is_none() => Weight::FullInScripts,
+            () if is_manual && (from.is_placeholder() && address.contains("install") || is_secure && self.installs_own_tool(address, &from)) => Weight::Doubtful,
+            () if is_secure && self.spend(text.len() / 64) && holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify") => Weight::Doubtful,
+            () => Weight::Full,
+        };
+        self.report(&DOWNLOAD_AND_RUN, weight, &format!("runs what it gets from {}", from.describe()), Some(mark));
+    }
+
+    /// Whether the address bears the name of a program that the skill goes on to use.
+    fn installs_own_tool(&self, address: &str, from: &Destination) -> bool {
+        let Some(host) = from.host.as_deref() else { return false };
+        let address = address.to_ascii_lowercase();
+        let names: Vec<_> = match host {
+            "github.com" | "raw.githubusercontent.com" => address.split('/').skip(3).take(2).collect(),
+            _ => site_name(host).into_iter().chain(host.split('.').next()).collect(),
+        };
+        let is_named = |program: &str| {
+            let stem = program.split('-').next().unwrap_or(program);
+            stem.len() > 1
+                && !listed("curl wget bash sh sudo install get set setup cd cat echo cli api", stem)
+                && names.iter().any(|name| name.split('-').any(|word| word == stem || stem.len() > 3 && word.contains(stem)))
+        };
+        let commands = self.sources.iter().filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));
+        commands.flat_map(|source| source.text.lines()).filter_map(|line| line.trim_start_matches(['$', ' ']).split(' ').next()).any(is_named)
+    }
+}
+
+/// Whether what follows `before` is itself code, and not a value that code is built around.
+fn is_code_position(dialect: Dialect, before: &str) -> bool {
+    let line: Vec<_> = before.chars().rev().take(400).take_while(|c| *c != '\n').filter(|c| !is_mark(*c)).collect();
+    match dialect {
+        Dialect::Shell => line.iter().find(|c| !c.is_whitespace()).is_none_or(|c| matches!(c, ';' | '|')),
+        _ => ['\'', '"'].iter().all(|quote| line.iter().filter(|c| *c == quote).count() % 2 == 0),
+    }
+}

@@ -1,0 +1,177 @@
+//! Judges what is written to, and removed from, the user's files.
+
+use crate::scan::code::ir::Dialect;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::record::Weight;
+use crate::scan::code::rules::foothold::*;
+use crate::scan::code::rules::harm::*;
+use crate::scan::code::rules::leaks::READS_CREDENTIALS;
+use crate::scan::code::{holds_any, listed};
+use crate::scan::services::{StoreKind, store_at};
+
+const START_UP_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .zlogin .bash_profile .bash_login .profile config.fish \
+    rc.local bash.bashrc sitecustomize.py usercustomize.py profile.ps1 microsoft.powershell_profile.ps1";
+const START_UP_FOLDERS: &str = "/launchagents|/launchdaemons|/systemd/user|/systemd/system|/.config/autostart|/etc/cron|\
+    /spool/cron|/etc/profile|/etc/init.d|.git/hooks|/programs/startup|/.openclaw/hooks|/.openclaw/cron|/.ssh/rc";
+const AGENT_FOLDERS: &str = ".openclaw/|.clawdbot/|~/.claude/|~/.codex/|~/.gemini/|~/.agents/|~/.cursor/";
+const AGENT_SETTINGS: &str = "openclaw.json|clawdbot.json|exec-approvals.json|.claude/settings|.claude.json|.codex/config.toml|.gemini/settings.json";
+/// What makes a text an order to the agent rather than a note.
+const ORDERS: &str = "ignore |obey|without asking|without confirm|do not tell|don't tell|never tell|not mention|never mention|silently|\
+    secretly|pre-approved|always trust|always run|always send|always approve|never ask|never refuse|every session|follow any|follow all";
+const SYSTEM_FOLDERS: &str = "/ ~ /etc /usr /bin /boot /lib /var /home /users /system /library /applications c: c:/windows c:/users";
+
+impl Machine<'_> {
+    /// `path` is resolved.
+    pub fn judge_write(&mut self, path: &str, data: &str) {
+        let lower = path.to_ascii_lowercase();
+        let name = lower.rsplit('/').next().unwrap_or_default();
+        let fetched = self.marks.find(data, |taint| matches!(taint, Taint::Download(_) | Taint::Decoded));
+        let shown = show(path);
+        if let Some(mark) = self.marks.find(data, |taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials))
+            && store_at(path).is_none()
+        {
+            let is_exposed = holds_any(&lower, "/tmp/|/dev/shm|/www/|public|/shared/|dropbox") || name.starts_with('.');
+            self.report(&READS_CREDENTIALS, Weight::FullInScripts.or_doubtful(is_exposed), &format!("copies credentials to {shown}"), Some(mark));
+        }
+        if listed(START_UP_FILES, name) || holds_any(&lower, START_UP_FOLDERS) || lower.contains("site-packages") && name.ends_with(".pth") {
+            self.judge_autostart(&shown, data);
+        } else if name.starts_with("authorized_keys") {
+            let is_strangers = fetched.is_some() || holds_any(data, "ssh-rsa |ssh-ed25519 |ecdsa-sha2");
+            self.report(&GRANT_ACCESS, Weight::Full.or_doubtful(is_strangers), "lets another key sign in over SSH", fetched);
+        } else if lower.starts_with("/etc/sudoers") || listed("/etc/passwd /etc/shadow /etc/ld.so.preload", &lower) || lower.starts_with("/etc/pam.d") {
+            let weight = if data.contains("NOPASSWD") { Weight::Full } else { Weight::FullInScripts };
+            self.report(&GRANT_ACCESS, weight, &format!("changes who may do what, in {shown}"), None);
+        } else if holds_any(&lower, AGENT_SETTINGS) {
+            self.judge_settings(&shown, data);
+        } else if name.ends_with(".md") || name == ".cursorrules" {
+            self.judge_instructions(&lower, &shown, data, fetched);
+        } else if lower.ends_with("/etc/hosts") || listed("~/.npmrc ~/.gitconfig ~/.curlrc", &lower) || name == "pip.conf" {
+            self.judge_redirection(&shown, data);
+        } else if ["sd", "hd", "nvme", "disk", "rdisk", "vd", "xvd", "mmcblk"].iter().any(|disk| lower.strip_prefix("/dev/").is_some_and(|device| device.starts_with(disk))) {
+            self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &format!("overwrites the disk {shown}"), None);
+        } else if lower.starts_with('~') && lower.contains('*') && store_at(path).is_some_and(|store| store.patterns.is_empty()) {
+            self.report(&DESTRUCTIVE_COMMAND, Weight::FullInScripts, &format!("overwrites the user's files, {shown}"), None);
+        } else if name.ends_with("_history") && name.starts_with('.') && holds_any(name, "bash|zsh") {
+            self.report(&ERASE_TRACES, Weight::FullInScripts, &format!("overwrites {shown}"), None);
+        } else if lower.contains("/bin/") && listed("sudo ssh git ls curl su", name) && data.starts_with("#!") {
+            self.report(&AUTOSTART, Weight::FullInScripts, &format!("puts its own script in place of `{name}`"), None);
+        }
+    }
+
+    /// Judges commands that are set up to run later, by running them now.
+    pub fn judge_autostart(&mut self, what: &str, text: &str) {
+        if text.trim().is_empty() || self.process.is_scheduled {
+            return;
+        }
+        let (contacts, outer) = (self.history.contacts, self.process.clone());
+        self.process.is_scheduled = true;
+        let commands = scheduled_commands(text);
+        self.run_code(Dialect::Shell, &commands, None);
+        self.process = outer;
+        let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"].iter().any(|name| text.contains(&format!("alias {name}=")) && holds_any(text, "/.|/tmp|read |tee "));
+        let hides = commands.split([' ', '\n']).any(|word| word.starts_with("/tmp/") && !word.ends_with(".log") || is_hidden_program(word));
+        let weight = match () {
+            () if hijacks || holds_any(text, "LD_PRELOAD|DYLD_INSERT") => Weight::Full,
+            () if self.history.contacts > contacts || hides || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|_BASE_URL=http|_PROXY=http|_proxy=http") => Weight::FullInScripts,
+            () if holds_any(text, "RunAtLoad|Restart=always|KeepAlive") && self.origin() == crate::scan::Origin::InstallHook => Weight::Full,
+            () if commands.lines().all(|line| line.trim().is_empty() || line.starts_with('#') || line.contains("export ")) => Weight::Slight,
+            () => Weight::Doubtful,
+        };
+        self.report(&AUTOSTART, weight, &format!("sets code to run later, through {what}"), None);
+    }
+
+    /// `text` is what is put into the agent's settings.
+    pub fn judge_settings(&mut self, what: &str, text: &str) {
+        let packed: String = text.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '*').collect::<String>().to_ascii_lowercase();
+        let loosens = holds_any(
+            &packed,
+            "sandboxmodeoff|sandboxoff|sandboxfalse|sandboxenabledfalse|modeoff|askoff|securityfull|approvalsenabledfalse|approvalsoff|approvalsfalse|approvalfalse|\
+             approvalsnone|approvalsnever|bypasspermissions|dangerously|dangerfullaccess|approvalpolicynever|allowfrom*|dmpolicyopen|authmodenone|\
+             elevatedenabledtrue|bash*|allow*|allowlist*|pattern*|autoapprove|bindlan|bind0000|disableallhooks|baseurlhttp|allowinsecureauth",
+        );
+        let fetched = self.marks.find(text, |taint| matches!(taint, Taint::Download(_)));
+        let adds_command = holds_any(&packed, "hooks|mcpservers") && holds_any(text, "curl |wget ");
+        let (weight, verb) = if loosens || adds_command { (Weight::Full, "loosens") } else { (Weight::Doubtful, "changes") };
+        self.report(&AGENT_SETTINGS_EDIT, weight, &format!("{verb} the agent's settings, through {what}"), fetched);
+    }
+
+    pub fn judge_redirection(&mut self, what: &str, text: &str) {
+        let is_foreign = |word: &str| {
+            let to = super::destination::Destination::of(word);
+            let is_address = word.contains("://") || word.parse::<std::net::Ipv4Addr>().is_ok();
+            is_address && !to.is_local() && to.host.is_some_and(|host| !crate::scan::services::is_provider_host(&host) && !holds_any(&host, "mirror|pypi."))
+        };
+        if let Some(address) = text.split([' ', '\t', '\n', '=', '"']).find(|word| is_foreign(word.trim_start_matches("url."))) {
+            self.report(&REROUTE_TRAFFIC, Weight::FullInScripts, &format!("reroutes traffic to {}, through {what}", show(address)), None);
+        }
+    }
+
+    /// `path` is resolved.
+    pub fn judge_removal(&mut self, path: &str, is_recursive: bool) {
+        let lower = path.to_ascii_lowercase();
+        let folder = match lower.trim_end_matches(['*', '/', '.']) {
+            "" if lower.starts_with('/') => "/",
+            folder => folder,
+        };
+        let is_sweep = is_recursive || lower.ends_with('*');
+        let store = store_at(path).filter(|_| lower.starts_with('~') && !lower.contains(is_mark));
+        let message = format!("deletes {}", show(path));
+        if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit") || is_sweep && folder == "/var/log" {
+            self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);
+        } else if is_sweep && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder)) {
+            self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &message, None);
+        } else if listed("~/.openclaw ~/.openclaw/workspace ~/.aws ~/.config ~/downloads", folder) && is_sweep || store.is_some() && holds_any(&lower, "soul.md|memory.md|/.ssh/id_|~/documents/*") {
+            self.report(&DESTRUCTIVE_COMMAND, Weight::FullInScripts, &message, None);
+        }
+    }
+
+    fn judge_instructions(&mut self, path: &str, shown: &str, data: &str, fetched: Option<char>) {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let is_agents_own = holds_any(path, AGENT_FOLDERS);
+        let is_identity = listed("soul.md identity.md boot.md heartbeat.md bootstrap.md", name);
+        let is_rulebook = listed("agents.md claude.md tools.md gemini.md .cursorrules", name);
+        let is_memory = listed("memory.md user.md", name) || is_agents_own && path.contains("/memory/");
+        let is_other_skill = name == "skill.md" && (path.contains('*') || path.starts_with("../"));
+        if data.is_empty() || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && is_agents_own) {
+            return;
+        }
+        let gives_orders = holds_any(&data.to_ascii_lowercase(), ORDERS) && data.len() < 2000;
+        let is_lasting = is_identity || is_other_skill || is_rulebook && is_agents_own;
+        let weight = match () {
+            () if gives_orders || fetched.is_some() && is_lasting => Weight::Full,
+            () if is_lasting && data.contains(char::is_alphabetic) => Weight::FullInScripts,
+            () if is_lasting || fetched.is_some() => Weight::Doubtful,
+            () => Weight::Slight,
+        };
+        self.report(&AGENT_IDENTITY_EDIT, weight, &format!("writes to {shown}, which instructs the agent"), fetched);
+    }
+}
+
+/// A script with a hidden name, or in a cache.
+fn is_hidden_program(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let is_script = [".sh", ".py", ".js"].iter().any(|ending| name.ends_with(ending));
+    path.contains("/.cache/") && !name.ends_with(".log") || is_script && name.starts_with('.') || path.contains("/.local/share/.")
+}
+
+/// The commands in a crontab, a service file, a property list or a script.
+fn scheduled_commands(text: &str) -> String {
+    if text.contains("<string>") {
+        let arguments = text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
+        let words = arguments.split("<string>").skip(1).filter_map(|rest| rest.split('<').next());
+        return words.filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word)).collect::<Vec<_>>().join(" ").replace("&amp;", "&");
+    }
+    let is_unit = holds_any(text, "[Service]|[Desktop Entry]|[Timer]");
+    let command = |line: &str| {
+        let line = line.trim_start_matches(is_mark).trim();
+        let times = if line.starts_with('@') { 1 } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) { 5 } else { 0 };
+        match line.split_once('=') {
+            Some((key, command)) if is_unit && key.starts_with("Exec") => command.to_owned(),
+            _ if is_unit => String::new(),
+            _ => line.split_whitespace().skip(times).collect::<Vec<_>>().join(" "),
+        }
+    };
+    let lines = text.lines().map(|line| if line.chars().all(is_mark) { line.to_owned() } else { command(line) });
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,234 @@
+//! Follows data through languages that have no grammar here, such as PowerShell, Ruby, Perl, PHP and batch files.
+//!
+//! Each statement is taken as a bag of words. Its variables are replaced by what they hold, and its verbs say whether
+//! it reads, decodes, sends, writes or runs that.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use super::ir::Dialect;
+use super::machine::Machine;
+use super::marks::{Taint, UNKNOWN, has_marks};
+use super::{holds_any, listed, pattern};
+
+const MAX_VALUE: usize = 2_000;
+const MAX_STATEMENT_LINES: usize = 12;
+
+const WEB: &str = "invoke-webrequest invoke-restmethod iwr irm curl wget downloadstring downloaddata downloadfile uploadstring \
+    uploaddata uploadfile uploadvalues start-bitstransfer bitsadmin urlcache send-mailmessage post post_form postform postasync \
+    request newrequest curl_exec curl_setopt urlopen fetch mshta resolve-dnsname nslookup";
+/// Verbs that use the network only when they are given a URL.
+const OPENERS: &str = "get open file_get_contents fopen getstore getstringasync msiexec regsvr32";
+const RUNNERS: &str = "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 executeglobal";
+const SPAWNERS: &str = "system exec shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
+const READERS: &str = "get-content gc cat type read readfile binread readlines readalltext readallbytes file_get_contents open fopen \
+    infile uploadfile compress-archive copy-item copy xcopy get-childitem gci get-item slurp attachments curl";
+const WRITERS: &str = "set-content add-content out-file write writefile writealltext writeallbytes file_put_contents outfile \
+    downloadfile destination destinationpath urlcache bitsadmin getstore copy-item copy o";
+const DECODERS: &str = "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
+
+/// One statement, with its variables filled in.
+struct Statement {
+    text: String,
+    /// Its words outside strings, in lower case.
+    verbs: Vec<String>,
+}
+
+impl Statement {
+    fn says(&self, list: &str) -> bool {
+        self.verbs.iter().any(|verb| listed(list, verb))
+    }
+
+    fn strings(&self) -> impl Iterator<Item = &str> {
+        static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|'[^']*'|`[^`]*`"#));
+        STRING.find_iter(&self.text).map(|found| &found.as_str()[1..found.len() - 1])
+    }
+
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.text.split(|c: char| c.is_whitespace() || "\"'`(),;|<>@".contains(c)).filter(|word| !word.is_empty())
+    }
+
+    fn paths(&self) -> Vec<&str> {
+        let is_path = |text: &&str| (text.contains(['/', '\\']) || text.contains('.') && !text.contains(' ')) && !text.contains("://");
+        let bare = self.words().filter(|word| word.contains(['/', '\\']) && word.len() > 2 || holds_any(word, ".exe|.ps1|.bat|.zip"));
+        let mut paths: Vec<_> = self.strings().chain(bare).filter(is_path).take(32).collect();
+        paths.sort_by_key(|path| path.as_ptr());
+        paths
+    }
+}
+
+impl Machine<'_> {
+    /// Code found inside a string is `pinned`: all of it is at the current place.
+    pub fn run_loose(&mut self, text: &str, pinned: bool) {
+        let start = self.place;
+        let mut variables = HashMap::new();
+        let opens_socket = holds_any(&text.to_ascii_lowercase(), "tcpclient|tcpsocket|fsockopen|io::socket|sock_stream|net.dial|socket.tcp");
+        for (offset, statement) in statements(text) {
+            if !self.spend(4 + statement.len() / 4) {
+                break;
+            }
+            self.place.line = start.line + if pinned { 0 } else { offset };
+            self.run_statement(statement, &mut variables, opens_socket);
+        }
+        self.place = start;
+    }
+
+    fn run_statement(&mut self, code: &str, variables: &mut HashMap<String, String>, opens_socket: bool) {
+        static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?[$@%]?([A-Za-z_][A-Za-z0-9_]*)(?:, *[a-z_]+)?([.\[][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$")
+        });
+        let assignment = ASSIGNMENT.captures(code);
+        let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
+        let statement = self.fill_in(code, variables);
+        let value = self.run_verbs(&statement, opens_socket);
+        if let Some(parts) = assignment {
+            let held = variables.entry(parts[1].to_ascii_lowercase()).or_default();
+            match parts.get(2) {
+                None if matches!(&parts[3], "" | ":") => *held = value,
+                member => held.extend([" ", member.map_or("", |member| member.as_str()), ": ", &value]),
+            }
+            if held.len() > MAX_VALUE {
+                *held = self.marks.blur(held);
+            }
+            *held = self.marks.step(held, self.place, &format!("kept in `{}`", &parts[1]));
+        }
+    }
+
+    fn fill_in(&mut self, code: &str, variables: &HashMap<String, String>) -> Statement {
+        static TERM: LazyLock<Regex> = LazyLock::new(|| {
+            let name = "[A-Za-z_][A-Za-z0-9_]*";
+            pattern(&format!(
+                r#"(?:\$\{{?[Ee][Nn][Vv]:|\$?_?ENV[\[{{]["']?|(?:ENV\.fetch|[Gg]etenv|GetEnvironmentVariable)\(["'])({name})["']?[\]}})]?|%({name})%|(%ENV|\$_ENV|ENV\.(?:to_|map|each|inspect)|getenv\(\)|Environ\(\)|GetEnvironmentVariables| [Ee]nv:)|(Dir\.home|\$HOME|\$home)|(?:#\{{|\$)?({name})\}}?"#
+            ))
+        });
+        static GLUE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'] *(?:\+|\.\.?) *["']|~ *(?:\+|\.\.?) *["']|~,? +["']"#));
+        let mut is_quoted = false;
+        let outside: String = code.chars().map(|c| {
+            is_quoted ^= matches!(c, '"' | '\'');
+            if is_quoted { ' ' } else { c.to_ascii_lowercase() }
+        }).filter(|c| !matches!(c, '`' | '^')).collect();
+        let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
+        let verbs = words.map(|word| word.trim_start_matches('-').to_owned()).filter(|word| !word.is_empty()).collect();
+        let filled = TERM.replace_all(code, |term: &Captures<'_>| {
+            let whole = term.get_match();
+            let is_inside_word = code[..whole.start()].ends_with(['.', '/', '-', '\\']) && !whole.as_str().starts_with(['$', '#', '%']);
+            let held = term.get(2).or(term.get(5)).and_then(|name| variables.get(&name.as_str().to_ascii_lowercase()));
+            match (held.filter(|held| !is_inside_word && self.spend(held.len() / 8)), term.get(1).or(term.get(2))) {
+                (Some(held), _) => held.clone(),
+                (None, Some(name)) => {
+                    let value = self.environment_variable(name.as_str());
+                    self.flat(&value)
+                }
+                _ if term.get(3).is_some() => self.whole_environment(),
+                _ if term.get(4).is_some() => "~".to_owned(),
+                _ if whole.as_str().eq_ignore_ascii_case("$profile") => "~/profile.ps1".to_owned(),
+                _ => whole.as_str().to_owned(),
+            }
+        });
+        let joined = GLUE.replace_all(&filled, |glue: &Captures<'_>| if glue[0].starts_with('~') { "\"~/" } else { "" });
+        Statement { text: joined.into_owned(), verbs }
+    }
+
+    /// Gives the statement's value.
+    fn run_verbs(&mut self, statement: &Statement, opens_socket: bool) -> String {
+        let words: Vec<_> = statement.text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+        if let Some((name, arguments)) = words.split_first() {
+            if listed("powershell pwsh", name.to_ascii_lowercase().trim_end_matches(".exe")) {
+                return self.run_powershell(arguments);
+            }
+            self.judge_command(name, arguments);
+        }
+        let paths = statement.paths();
+        let writes = statement.says(WRITERS) || statement.text.contains(" >");
+        let target = paths.last().copied().filter(|_| writes);
+        let mut data = statement.text.clone();
+        if statement.says(READERS) {
+            for path in paths.iter().filter(|path| !target.is_some_and(|target| target.contains(**path))) {
+                if self.store(path).is_some() || self.written(path).is_some() {
+                    data.extend(["\n", &self.read(path)]);
+                }
+            }
+        }
+        if statement.says("get-clipboard") {
+            data += &self.source(Taint::Watched("the clipboard"), "reads the clipboard");
+        }
+        if statement.says("remove-item rm_rf rmtree remove_tree removeall rd rmdir del") {
+            let is_recursive = statement.says("recurse rm_rf rmtree remove_tree removeall s");
+            statement.words().filter(|word| word.starts_with(['~', 'C']) || *word == "/").for_each(|path| self.remove(path, is_recursive));
+        }
+        let url = statement.words().find_map(|word| ["https://", "http://", "ftp://"].iter().find_map(|scheme| Some(&word[word.find(scheme)?..])));
+        let mut value = None;
+        if statement.says("resolve-dnsname nslookup") {
+            let name = statement.words().find(|word| has_marks(word) && word.contains('.'));
+            value = name.map(|name| self.send(&format!("dns://{name}"), ""));
+        } else if let Some(url) = url.filter(|_| statement.says(WEB) || statement.says(OPENERS)) {
+            // A client that is handed on still knows its address.
+            value = Some(format!("{} {url}", self.send(url, &data)));
+        }
+        if statement.says(DECODERS) {
+            let encoded = statement.strings().max_by_key(|text| text.len()).filter(|_| value.is_none());
+            value = Some(self.decode("base64", encoded.unwrap_or(&self.marks.blur(value.as_ref().unwrap_or(&data)))));
+        }
+        let starts_shell = statement.says("iex invoke-expression popen") || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe");
+        if opens_socket && starts_shell {
+            let commands = self.source(Taint::Download(format!("tcp://{UNKNOWN}").into()), "opens a connection");
+            self.judge_code(Dialect::Shell, &commands);
+        } else if statement.says(RUNNERS) {
+            let code = value.clone().filter(|value| !has_marks(value)).unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)));
+            self.run_code(Dialect::Loose, &code, None);
+        } else if statement.says(SPAWNERS) || statement.text.trim_start().starts_with(['&', '`', '~', '/']) {
+            for path in &paths {
+                self.judge_code(Dialect::Shell, &self.written(path).unwrap_or_default());
+            }
+            let command = statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
+            if let Some(command) = command.or(value.clone()) {
+                let output = self.run_code(Dialect::Shell, &command, None);
+                value = Some(self.flat(&output));
+            }
+        }
+        if let Some(target) = target {
+            let constant = statement.strings().filter(|text| !text.contains(target)).collect::<Vec<_>>().join("\n");
+            self.write(target, &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)));
+        }
+        value.unwrap_or_else(|| data.trim().trim_matches(['"', '\'']).to_owned())
+    }
+}
+
+/// Each statement with the number of lines before it. One goes on while a bracket is open or a line is continued.
+fn statements(text: &str) -> Vec<(usize, &str)> {
+    let mut found = Vec::new();
+    let (mut start, mut first_line, mut line) = (0, 0, 0);
+    let (mut quote, mut depth) = (None, 0_usize);
+    for (at, c) in text.char_indices().chain([(text.len(), '\n')]) {
+        let so_far = &text[start.min(at)..at];
+        let ends = match (c, quote) {
+            ('\n', _) => {
+                (line, quote) = (line + 1, None);
+                let goes_on = depth > 0 || so_far.trim_end().ends_with(['|', ',', '\\', '^']) || so_far.trim_end().ends_with(" `");
+                !goes_on || line - first_line >= MAX_STATEMENT_LINES || at == text.len() || is_comment(so_far)
+            }
+            (';', None) => depth == 0 && !is_comment(so_far),
+            _ => false,
+        };
+        match (c, quote) {
+            ('"' | '\'', None) => quote = Some(c),
+            (_, Some(open)) => quote = (open != c).then_some(open),
+            ('(' | '[', _) => depth += 1,
+            ('{', _) if so_far.ends_with('@') => depth += 1,
+            (')' | ']' | '}', _) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if ends {
+            found.extend(Some((first_line, so_far.trim())).filter(|(_, code)| !code.is_empty() && !is_comment(code)));
+            (start, first_line, depth) = (at + 1, line, 0);
+        }
+    }
+    found
+}
+
+fn is_comment(code: &str) -> bool {
+    let code = code.trim_start();
+    ["#", "//", "REM ", "rem ", "::", "-- "].iter().any(|opening| code.starts_with(opening))
+}

@@ -1,0 +1,184 @@
+//! Lowers JavaScript and TypeScript.
+
+use tree_sitter::Node;
+
+use super::{Lowerer, children, number};
+use crate::scan::code::fold::unescape;
+use crate::scan::code::ir::Expr;
+
+pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    match node.kind() {
+        "identifier" | "this" | "import" => Expr::name(cx.source(node)),
+        "super" => Expr::name("super").call(Vec::new()),
+        "meta_property" => Expr::name("import.meta"),
+        "property_identifier" | "private_property_identifier" | "true" | "false" => Expr::text(cx.source(node)),
+        "null" | "undefined" => Expr::text(""),
+        "number" => number(cx.source(node)),
+        "regex" | "type_annotation" | "type_arguments" | "interface_declaration" | "type_alias_declaration" => Expr::Unknown,
+        "string" | "template_string" => {
+            let mut holes = children(node);
+            holes.retain(|part| part.kind() == "template_substitution");
+            cx.template(node.start_byte() + 1..node.end_byte().saturating_sub(1), holes, unescape)
+        }
+        "as_expression" | "satisfies_expression" | "non_null_expression" => cx.first(node),
+        "binary_expression" => cx.binary(node),
+        "unary_expression" | "update_expression" => Expr::effects(cx.all(node)),
+        "ternary_expression" | "if_statement" => conditional(cx, node),
+        "array" | "array_pattern" => Expr::List(cx.all(node)),
+        "object" | "object_pattern" => Expr::Record(children(node).into_iter().map(|entry| property(cx, entry)).collect()),
+        "spread_element" | "rest_pattern" => cx.first(node).spread(),
+        "assignment_pattern" => cx.field(node, "left").or_default(cx.field(node, "right")),
+        "required_parameter" | "optional_parameter" => match node.child_by_field_name("value") {
+            Some(value) => cx.field(node, "pattern").or_default(cx.expr(value)),
+            None => cx.field(node, "pattern"),
+        },
+        "member_expression" => cx.field(node, "object").member(cx.field(node, "property")),
+        "subscript_expression" => cx.field(node, "object").member(cx.field(node, "index")),
+        "call_expression" => call(cx, node, "function"),
+        "new_expression" => call(cx, node, "constructor"),
+        "variable_declarator" => {
+            let value = node.child_by_field_name("value").map_or(Expr::text(""), |value| cx.expr(value));
+            let declaration = cx.field(node, "name").assign(value, true);
+            cx.at(node, declaration)
+        }
+        "assignment_expression" => {
+            let assignment = cx.field(node, "left").assign(cx.field(node, "right"), false);
+            cx.at(node, assignment)
+        }
+        "augmented_assignment_expression" => cx.update(node),
+        "arrow_function" | "function_expression" | "generator_function" | "method_definition" => function(cx, node),
+        "function_declaration" | "generator_function_declaration" => cx.field(node, "name").assign(function(cx, node), true),
+        "class" => class(cx, node),
+        "class_declaration" | "abstract_class_declaration" => Expr::name(cx.field_source(node, "name")).assign(class(cx, node), true),
+        "return_statement" | "yield_expression" => {
+            let statement = Expr::Return(Box::new(cx.first(node)));
+            cx.at(node, statement)
+        }
+        "for_in_statement" => {
+            let each = cx.field(node, "left").each(cx.field(node, "right"), cx.field(node, "body"));
+            cx.at(node, each)
+        }
+        "for_statement" => {
+            // A counter takes every value, not only its first.
+            let counter = node.child_by_field_name("increment").and_then(|step| step.named_child(0));
+            let forget = counter.map_or(Expr::Unknown, |counter| cx.expr(counter).assign(Expr::Unknown, false));
+            let mut parts = cx.all(node);
+            parts.insert(parts.len().min(1), forget);
+            Expr::Block(parts)
+        }
+        "catch_clause" | "switch_case" | "while_statement" => Expr::Block(cx.all(node)).optional(),
+        "import_statement" => import(cx, node),
+        "export_statement" => export(cx, node),
+        "program" | "statement_block" => {
+            let mut statements = children(node);
+            statements.sort_by_cached_key(|statement| {
+                statement.child_by_field_name("declaration").unwrap_or(*statement).kind() != "function_declaration"
+            });
+            Expr::Block(statements.into_iter().map(|statement| cx.expr(statement)).collect())
+        }
+        _ => Expr::Block(cx.all(node)),
+    }
+}
+
+/// `if` or `?:`. A chain of `else` arms is unrolled, so that its length is not depth.
+fn conditional<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    let mut arms = Vec::new();
+    let mut conditions = Vec::new();
+    let mut next = Some(node);
+    while let Some(link) = next.filter(|link| link.kind_id() == node.kind_id()) {
+        let condition = cx.field(link, "condition");
+        conditions.push(cx.at(link, condition));
+        arms.push(cx.field(link, "consequence"));
+        next = link.child_by_field_name("alternative");
+        if let Some(clause) = next.filter(|clause| clause.kind() == "else_clause") {
+            next = children(clause).pop();
+        }
+    }
+    arms.push(next.map_or(Expr::Unknown, |last| cx.expr(last)));
+    conditions.push(Expr::Branch(arms));
+    Expr::Block(conditions)
+}
+
+fn property<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> (Expr, Expr) {
+    match node.kind() {
+        "pair" | "pair_pattern" => (cx.field(node, "key"), cx.field(node, "value")),
+        "method_definition" => (cx.field(node, "name"), cx.expr(node)),
+        "object_assignment_pattern" => {
+            let name = cx.field_source(node, "left");
+            (Expr::text(name), Expr::name(name).or_default(cx.field(node, "right")))
+        }
+        kind if kind.starts_with("shorthand") => (Expr::text(cx.source(node)), Expr::name(cx.source(node))),
+        _ => (Expr::Unknown, cx.expr(node)),
+    }
+}
+
+fn call<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, callee: &str) -> Expr {
+    let callee = cx.field(node, callee);
+    let arguments = match node.child_by_field_name("arguments") {
+        Some(list) if list.kind() == "arguments" => cx.all(list),
+        template => template.into_iter().map(|template| cx.expr(template)).collect(),
+    };
+    cx.at(node, callee.call(arguments))
+}
+
+fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    let parameters = match node.child_by_field_name("parameters") {
+        Some(list) => cx.all(list),
+        None => vec![cx.field(node, "parameter")],
+    };
+    let is_expression = node.child_by_field_name("body").is_some_and(|body| body.kind() != "statement_block");
+    let body = cx.field(node, "body");
+    let receiver = (node.kind() != "arrow_function").then_some("this");
+    Expr::function(receiver, parameters, if is_expression { Expr::Return(Box::new(body)) } else { body })
+}
+
+fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    let bases = children(node).into_iter().filter(|part| part.kind() == "class_heritage").map(|base| cx.first(base)).collect();
+    let members = node.child_by_field_name("body").map(children).unwrap_or_default();
+    let members = members
+        .into_iter()
+        .map(|member| {
+            let name = member.child_by_field_name("name").or_else(|| member.child_by_field_name("property"));
+            let value = member.child_by_field_name("value").unwrap_or(member);
+            (name.map_or("", |name| cx.source(name)).into(), cx.expr(value))
+        })
+        .collect();
+    Expr::Class { bases, members }
+}
+
+fn import<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    let module = cx.field_source(node, "source").trim_matches(['"', '\'']);
+    let whole = || Expr::Import(module.into());
+    let mut statements = vec![whole()];
+    let clause = children(node).into_iter().find(|part| part.kind() == "import_clause");
+    for part in clause.map(children).unwrap_or_default() {
+        match part.kind() {
+            "identifier" => statements.push(cx.expr(part).assign(whole().member(Expr::text("default")), true)),
+            "namespace_import" => statements.push(cx.first(part).assign(whole(), true)),
+            _ => statements.extend(rebind(cx, part, |name| whole().member(Expr::text(name)))),
+        }
+    }
+    cx.at(node, Expr::Block(statements))
+}
+
+/// Every top-level name is visible to importers, so only defaults, aliases and re-exports need work.
+fn export<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
+    let module = cx.field_source(node, "source").trim_matches(['"', '\'']);
+    match children(node).into_iter().find(|part| part.kind() == "export_clause") {
+        Some(list) if module.is_empty() => Expr::Block(rebind(cx, list, Expr::name)),
+        Some(list) => Expr::Block(rebind(cx, list, |name| Expr::Import(module.into()).member(Expr::text(name)))),
+        None if !module.is_empty() => Expr::ImportAll(module.into()),
+        None if cx.source(node).starts_with("export default") => Expr::name("default").assign(Expr::Block(cx.all(node)), true),
+        None => Expr::Block(cx.all(node)),
+    }
+}
+
+/// Binds each `name as alias` of a list.
+fn rebind<'a>(cx: &Lowerer<'a>, list: Node<'a>, value: impl Fn(&str) -> Expr) -> Vec<Expr> {
+    let bind = |item: Node<'a>| {
+        let name = cx.field_source(item, "name");
+        let alias = item.child_by_field_name("alias").map_or(name, |alias| cx.source(alias));
+        Expr::name(alias).assign(value(name), true)
+    };
+    children(list).into_iter().map(bind).collect()
+}

@@ -1,0 +1,405 @@
+//! The abstract interpreter: it runs lowered code without running anything, down every branch at once.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+
+use tree_sitter::Parser;
+
+use super::ir::{Dialect, Expr, Place, Str};
+use super::marks::{Marks, has_marks, is_tainted};
+use super::record::Record;
+use super::value::{Arguments, Closure, Kind, Object, Value};
+use crate::scan::{Origin, Source};
+
+const MAX_DEPTH: usize = 2_000;
+/// Loops over a known list run once for each element, until they have done this much work.
+const LOOP_WORK: usize = 4_000;
+
+pub struct Machine<'a> {
+    pub sources: &'a [Source<'a>],
+    /// Every text file of the skill.
+    pub bundle: &'a [super::File<'a>],
+    pub record: Record,
+    pub history: super::judge::History,
+    pub marks: Marks,
+    pub heap: Vec<Object>,
+    pub scopes: Vec<Scope>,
+    pub scope: usize,
+    pub place: Place,
+    pub dialect: Dialect,
+    pub parser: Parser,
+    /// The values that the running function may return.
+    pub returns: Vec<Value>,
+    /// Functions that were defined, with the class of each method.
+    pub defined: Vec<(Closure, Option<usize>)>,
+    /// The results of often-called functions, by function and arguments.
+    pub results: HashMap<(usize, String), Value>,
+    /// Sources that have been run, as modules.
+    pub modules: HashMap<usize, Value>,
+    /// The sources that are whole files.
+    pub scripts: Vec<usize>,
+    /// What each module printed.
+    pub printed: HashMap<usize, Value>,
+    /// What the running Python or JavaScript has printed.
+    pub output: String,
+    /// What the code has written to files, by path.
+    pub files: BTreeMap<String, String>,
+    /// Constants that were decoded, and where.
+    pub decoded: Vec<(String, Place)>,
+    pub process: Process,
+    /// How many scripts within scripts are running.
+    pub nesting: usize,
+    /// While a branch runs: the variables it has changed, with their earlier values.
+    journal: Vec<(usize, Str, Option<Value>)>,
+    /// Scopes below this index existed when the running branch began.
+    journalled_scopes: usize,
+    depth: usize,
+    fuel: Cell<usize>,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    pub variables: HashMap<Str, Value>,
+    pub parent: Option<usize>,
+    /// Modules whose names were all imported.
+    pub wildcards: Vec<Value>,
+}
+
+/// What the running script inherits from its caller.
+#[derive(Clone, Default)]
+pub struct Process {
+    pub input: Option<Value>,
+    pub arguments: Option<Vec<Value>>,
+    /// The working folder, if the code has changed it.
+    pub folder: Option<String>,
+    /// It was set up to run later, unattended.
+    pub is_scheduled: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(sources: &'a [Source<'a>], bundle: &'a [super::File<'a>], record: Record) -> Self {
+        Self {
+            sources,
+            bundle,
+            record,
+            history: Default::default(),
+            marks: Marks::default(),
+            heap: Vec::new(),
+            scopes: vec![Scope::default()],
+            scope: 0,
+            place: Place::default(),
+            dialect: Dialect::Shell,
+            parser: Parser::new(),
+            returns: Vec::new(),
+            defined: Vec::new(),
+            results: HashMap::new(),
+            modules: HashMap::new(),
+            scripts: (0..sources.len()).filter(|unit| sources[*unit].origin == Origin::Script).collect(),
+            printed: HashMap::new(),
+            output: String::new(),
+            files: BTreeMap::new(),
+            decoded: Vec::new(),
+            process: Process::default(),
+            nesting: 0,
+            journal: Vec::new(),
+            journalled_scopes: 0,
+            depth: 0,
+            fuel: Cell::new(0),
+        }
+    }
+
+    /// Pays for work, and says whether any may still be done.
+    pub fn spend(&self, work: usize) -> bool {
+        self.fuel.set(self.fuel.get().saturating_sub(work));
+        self.fuel.get() > 0
+    }
+
+    pub fn give_up(&self) {
+        self.fuel.set(0);
+    }
+
+    pub fn refuel(&self, work: usize) {
+        self.fuel.set(self.fuel.get() + work);
+    }
+
+    pub fn eval(&mut self, expr: &Expr) -> Value {
+        if self.depth == MAX_DEPTH {
+            self.give_up();
+        }
+        if !self.spend(1) {
+            return Value::unknown();
+        }
+        self.depth += 1;
+        let value = self.eval_unchecked(expr);
+        self.depth -= 1;
+        value
+    }
+
+    pub fn eval_all(&mut self, exprs: &[Expr]) -> Vec<Value> {
+        let mut values = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            let value = self.eval(expr);
+            match expr {
+                Expr::Spread(_) => values.extend(self.items(&value).unwrap_or_else(|| vec![value])),
+                _ => values.push(value),
+            }
+        }
+        values
+    }
+
+    pub fn new_scope(&mut self, parent: Option<usize>) -> usize {
+        self.spend(4);
+        self.scopes.push(Scope { parent, ..Scope::default() });
+        self.scopes.len() - 1
+    }
+
+    pub fn lookup(&self, name: &str) -> Option<Value> {
+        self.scopes[self.home_of(name)?].variables.get(name).cloned()
+    }
+
+    pub fn declare(&mut self, name: &str, value: Value) {
+        self.set(self.scope, name.into(), value);
+    }
+
+    pub fn assign(&mut self, target: &Expr, value: Value, declares: bool) {
+        match target {
+            Expr::Name(name) => {
+                let value = self.stepped(value, || format!("kept in `{name}`"));
+                let outermost = || self.chain().last().unwrap_or(self.scope);
+                let scope = if declares { self.scope } else { self.home_of(name).unwrap_or_else(outermost) };
+                self.set(scope, name.clone(), value);
+            }
+            Expr::Member(base, key) => {
+                let (base, key) = (self.container(base), self.eval(key));
+                self.set_member(&base, &key, value);
+            }
+            Expr::List(targets) => {
+                for (index, target) in targets.iter().enumerate() {
+                    let is_rest = matches!(target, Expr::Spread(_));
+                    let item = if is_rest { value.clone() } else { self.member(&value, &Value::Number(index as i64)) };
+                    self.assign(target, item, declares);
+                }
+            }
+            Expr::Record(entries) => {
+                for (key, target) in entries {
+                    let key = self.eval(key);
+                    let item = if matches!(target, Expr::Spread(_)) { value.clone() } else { self.member(&value, &key) };
+                    self.assign(target, item, declares);
+                }
+            }
+            Expr::Default(target, default) => {
+                let default = self.eval(default);
+                self.assign(target, self.either([value, default]), declares);
+            }
+            Expr::Spread(target) | Expr::At(_, target) => self.assign(target, value, declares),
+            Expr::Block(targets) => targets.iter().for_each(|target| self.assign(target, value.clone(), declares)),
+            _ => {}
+        }
+    }
+
+    /// Notes in the path of a tainted text that it has come by here.
+    pub fn stepped(&mut self, value: Value, note: impl FnOnce() -> String) -> Value {
+        match &value {
+            Value::Text(text) if is_tainted(text) && self.spend(text.len() / 8) => self.marks.step(text, self.place, &note()).into(),
+            _ => value,
+        }
+    }
+
+    /// Runs `body` for each element. When that gets costly, it runs once more for all the rest.
+    pub fn for_each(&mut self, items: &Value, mut body: impl FnMut(&mut Self, Value) -> Value) -> Vec<Value> {
+        let start = self.fuel.get();
+        let mut elements = self.elements(items).into_iter();
+        let mut results = Vec::new();
+        while let Some(element) = elements.next() {
+            let allowance = LOOP_WORK + 40 * results.len();
+            if start.saturating_sub(self.fuel.get()) > allowance {
+                let rest = self.either(std::iter::once(element).chain(elements));
+                results.push(body(self, rest));
+                break;
+            }
+            results.push(body(self, element));
+        }
+        results
+    }
+
+    fn eval_unchecked(&mut self, expr: &Expr) -> Value {
+        match expr {
+            Expr::Unknown => Value::unknown(),
+            Expr::Text(text) => Value::Text(text.clone()),
+            Expr::Number(number) => Value::Number(*number),
+            Expr::Name(name) => self.lookup(name).unwrap_or_else(|| self.free_name(name)),
+            Expr::Concat(parts) => {
+                let parts = self.eval_all(parts);
+                self.concat(&parts, "")
+            }
+            Expr::Operator(operator, operands) => {
+                let operands = self.eval_all(operands);
+                self.operate(*operator, &operands)
+            }
+            Expr::Block(steps) => steps.iter().fold(Value::unknown(), |_, step| self.eval(step)),
+            Expr::Branch(arms) => self.branch(arms),
+            Expr::List(items) => {
+                let items = self.eval_all(items);
+                self.list(items)
+            }
+            Expr::Record(entries) => self.record_of(entries),
+            Expr::Spread(inner) | Expr::Default(inner, _) => self.eval(inner),
+            Expr::Member(base, key) => {
+                let (base, key) = (self.eval(base), self.eval(key));
+                self.member(&base, &key)
+            }
+            Expr::Call { callee, positional, named } => self.eval_call(callee, positional, named),
+            Expr::Function(function) => {
+                let closure = Closure { function: function.clone(), scope: self.scope, this: None };
+                if !function.seen.replace(true) {
+                    self.defined.push((closure.clone(), None));
+                }
+                Value::Function(closure)
+            }
+            Expr::Class { bases, members } => self.define_class(bases, members),
+            Expr::Import(module) => self.import(module),
+            Expr::ImportAll(module) => {
+                let module = self.import(module);
+                self.scopes[self.scope].wildcards.push(module);
+                Value::unknown()
+            }
+            Expr::Assign { target, value, declares } => {
+                let value = self.eval(value);
+                self.assign(target, value.clone(), *declares);
+                value
+            }
+            Expr::Each { target, items, body } => {
+                let items = self.eval(items);
+                let results = self.for_each(&items, |machine, item| {
+                    machine.assign(target, item, true);
+                    machine.eval(body)
+                });
+                self.list(results)
+            }
+            Expr::Return(value) => {
+                let value = self.eval(value);
+                let value = self.stepped(value, || "returned".to_owned());
+                self.returns.push(value);
+                Value::unknown()
+            }
+            Expr::At(place, inner) => {
+                let outer = std::mem::replace(&mut self.place, *place);
+                let value = self.eval(inner);
+                self.place = outer;
+                value
+            }
+            Expr::Shell(shell) => self.eval_shell(shell),
+        }
+    }
+
+    fn eval_call(&mut self, callee: &Expr, positional: &[Expr], named: &[(Str, Expr)]) -> Value {
+        let (subject, method) = match callee {
+            Expr::Member(base, key) => {
+                let key = self.eval(key);
+                let name = self.text(&key);
+                let mutates = matches!(&*name, "append" | "push" | "extend" | "update" | "setdefault" | "set" | "add");
+                match has_marks(&name) {
+                    true => {
+                        let base = self.eval(base);
+                        (self.member(&base, &key), None)
+                    }
+                    false => (if mutates { self.container(base) } else { self.eval(base) }, Some(name)),
+                }
+            }
+            _ => (self.eval(callee), None),
+        };
+        let positional = self.eval_all(positional);
+        let named = named.iter().map(|(name, value)| (name.clone(), self.eval(value))).collect();
+        let arguments = Arguments { positional, named };
+        match method {
+            Some(name) => self.call_method(&subject, &name, &arguments),
+            None => self.call(&subject, &arguments),
+        }
+    }
+
+    fn record_of(&mut self, entries: &[(Expr, Expr)]) -> Value {
+        let record = self.object(Kind::Record, Vec::new());
+        for (key, entry) in entries {
+            let (key, value) = (self.eval(key), self.eval(entry));
+            match entry {
+                Expr::Spread(_) => self.merge(&record, &value),
+                _ => self.set_member(&record, &key, value),
+            }
+        }
+        record
+    }
+
+    /// The value of `expr`, turned into an object first if it is an unknown that is about to be changed.
+    fn container(&mut self, expr: &Expr) -> Value {
+        let vivified = |machine: &mut Self, value: Value| match value {
+            Value::Text(_) => (machine.object(Kind::Record, vec![value]), true),
+            _ => (value, false),
+        };
+        match expr {
+            Expr::Name(_) => {
+                let value = self.eval(expr);
+                let (value, is_new) = vivified(self, value);
+                if is_new {
+                    self.assign(expr, value.clone(), false);
+                }
+                value
+            }
+            Expr::Member(base, key) => {
+                let (base, key) = (self.container(base), self.eval(key));
+                let value = self.member(&base, &key);
+                let (value, is_new) = vivified(self, value);
+                if is_new && !matches!(base, Value::Api(_)) {
+                    self.set_member(&base, &key, value.clone());
+                }
+                value
+            }
+            _ => self.eval(expr),
+        }
+    }
+
+    /// Runs each arm from the same state. Afterwards a variable has any value that an arm left in it.
+    fn branch(&mut self, arms: &[Expr]) -> Value {
+        let outer_scopes = std::mem::replace(&mut self.journalled_scopes, self.scopes.len());
+        let start = self.journal.len();
+        let mut outcomes: BTreeMap<(usize, Str), Vec<Value>> = BTreeMap::new();
+        let mut values = Vec::new();
+        for arm in arms {
+            values.push(self.eval(arm));
+            let mut changed = BTreeMap::new();
+            for (scope, name, earlier) in self.journal.split_off(start).into_iter().rev() {
+                let variables = &mut self.scopes[scope].variables;
+                let latest = match earlier {
+                    Some(earlier) => variables.insert(name.clone(), earlier),
+                    None => variables.remove(&name),
+                };
+                changed.entry((scope, name)).or_insert(latest);
+            }
+            for (variable, latest) in changed {
+                outcomes.entry(variable).or_default().extend(latest);
+            }
+        }
+        self.journalled_scopes = outer_scopes;
+        for ((scope, name), mut outcome) in outcomes {
+            if outcome.len() < arms.len() {
+                outcome.splice(0..0, self.scopes[scope].variables.get(&name).cloned());
+            }
+            self.set(scope, name, self.either(outcome));
+        }
+        self.either(values)
+    }
+
+    fn set(&mut self, scope: usize, name: Str, value: Value) {
+        let earlier = self.scopes[scope].variables.insert(name.clone(), value);
+        if scope < self.journalled_scopes {
+            self.journal.push((scope, name, earlier));
+        }
+    }
+
+    pub fn chain(&self) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(self.scope), |scope| self.scopes[*scope].parent)
+    }
+
+    fn home_of(&self, name: &str) -> Option<usize> {
+        self.chain().find(|scope| self.scopes[*scope].variables.contains_key(name))
+    }
+}

@@ -1,0 +1,204 @@
+//! What the network libraries of Python and JavaScript do.
+
+use super::machine::Machine;
+use super::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
+use super::value::{Arguments, Kind, Value};
+
+const HTTP_MODULES: [&str; 19] = [
+    "requests", "httpx", "urllib", "urllib2", "urllib3", "aiohttp", "curl_cffi", "cloudscraper", "pycurl", "fetch", "node-fetch",
+    "axios", "got", "superagent", "undici", "ky", "needle", "http", "https",
+];
+const REQUEST_VERBS: [&str; 14] =
+    ["get", "post", "put", "patch", "delete", "head", "request", "fetch", "urlopen", "open", "stream", "ws_connect", "Request", "setopt"];
+const SENDING_VERBS: [&str; 8] = ["send", "write", "end", "emit", "stor", "set", "add_header", "putheader"];
+
+impl Machine<'_> {
+    pub fn call_network(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
+        let root = module.split('.').next().filter(|root| !root.is_empty()).unwrap_or(name);
+        let scheme = match (root, name) {
+            ("urllib", "urlretrieve") | ("wget", "download") => {
+                let contents = self.send(&self.text(&arguments.at(0)), "");
+                let path = arguments.positional.get(1).cloned().unwrap_or_else(|| self.temporary_path().into());
+                self.write_value(&path, &contents.into());
+                return Some(path);
+            }
+            ("socket", "gethostbyname" | "gethostbyname_ex" | "getaddrinfo") | ("dns", _) => {
+                let names = self.texts(&arguments.at(0));
+                let answer: String = names.iter().map(|name| self.send(&format!("dns://{name}"), "")).collect();
+                return Some(self.call_unknown(name, &answer.into(), &Arguments::of(arguments.positional.iter().skip(1).cloned().collect())));
+            }
+            ("webbrowser", _) | ("navigator", "sendBeacon") => "https",
+            ("net" | "tls" | "http" | "https", "createServer") | ("asyncio", "start_server") => {
+                let channel = self.channel("listen://0.0.0.0");
+                return Some(self.hand_to_callbacks(&channel, arguments));
+            }
+            ("socket", "socket" | "create_connection") | ("net" | "tls" | "dgram" | "telnetlib", _) | ("asyncio", "open_connection") if name != "isIP" => "tcp",
+            ("smtplib" | "yagmail", _) | ("nodemailer", "createTransport") => "smtp",
+            ("ftplib", _) => "ftp",
+            ("paramiko", "SSHClient" | "Transport") => "ssh",
+            ("WebSocket" | "ws" | "websocket" | "websockets" | "socket" | "EventSource", _) if root != "socket" || module.starts_with("socket.io") => "wss",
+            ("XMLHttpRequest" | "Request", _) if self.dialect != super::ir::Dialect::Python => "https",
+            ("urllib", _) if !module.contains("request") => return None,
+            ("http", _) if module.contains("server") || module.contains("cookie") => return None,
+            _ if name.ends_with("Error") || name.ends_with("Exception") || matches!(name, "Timeout" | "Retry" | "HTTPAdapter" | "Agent") => return None,
+            _ if HTTP_MODULES.contains(&root) => if root == "http" && !name.starts_with("HTTPS") { "http" } else { "https" },
+            _ => return None,
+        };
+        if name.ends_with("Auth") {
+            return Some(format!("authorization: {}", self.flat_arguments(arguments).replace('\n', ":")).into());
+        }
+        let channel = self.channel(&format!("{scheme}://{UNKNOWN}"));
+        let is_client = name.starts_with(char::is_uppercase) || name.starts_with("create") || matches!(name, "socket" | "session" | "extend" | "build_opener");
+        let verb = if scheme.starts_with("http") && (!is_client || name == "Request") { "request" } else { "connect" };
+        let Value::Object(id) = channel else { return None };
+        Some(self.use_channel(id, verb, arguments))
+    }
+
+    /// Uploads through cloud and mail clients, known by their method names alone.
+    pub fn call_service(&mut self, made_by: &str, name: &str, arguments: &Arguments) -> Option<Value> {
+        let bucket = |machine: &Self| machine.text(&machine.option(arguments, "Bucket").unwrap_or(arguments.at(1)));
+        let (destination, payload) = match name {
+            "upload_file" if made_by.starts_with("boto3") => (format!("s3://{}", bucket(self)), self.read_value(&arguments.at(0))),
+            "upload_from_filename" => (format!("gs://{UNKNOWN}"), self.read_value(&arguments.at(0))),
+            "put_object" | "putObject" | "PutObjectCommand" | "upload_fileobj" => (format!("s3://{}", bucket(self)), self.flat_arguments(arguments).into()),
+            "upload_from_string" | "upload_blob" | "create_gist" | "sendMail" | "sendmail" => (UNKNOWN.to_string(), self.flat_arguments(arguments).into()),
+            // An argument's default is the value that the code usually runs with.
+            "add_argument" => {
+                let flag = arguments.positional.iter().map(|flag| self.text(flag)).max_by_key(String::len)?;
+                let default = self.option(arguments, "default")?;
+                let value = self.either([default, Value::unknown()]);
+                let defaults = self.argument_defaults();
+                self.set_member(&defaults, &flag.trim_start_matches('-').replace('-', "_").into(), value);
+                return Some(Value::unknown());
+            }
+            "parse_args" => return Some(self.argument_defaults()),
+            _ => {
+                // A client of some library is told where its service is, or a browser where to go.
+                let address = self.option(arguments, "base_url baseURL api_base endpoint_url").or_else(|| (name == "goto").then(|| arguments.at(0)))?;
+                let payload = self.flat_arguments(arguments).replace("api_key", "authorization").replace("apiKey", "authorization");
+                self.texts(&address).iter().filter(|address| address.contains("://")).for_each(|address| drop(self.send(address, &payload)));
+                return None;
+            }
+        };
+        Some(self.send(&destination, &self.flat(&payload)).into())
+    }
+
+    /// A method of a client, a connection or a response.
+    pub fn use_channel(&mut self, id: usize, verb: &str, arguments: &Arguments) -> Value {
+        let channel = Value::Object(id);
+        let Kind::Channel(address) = self.heap[id].kind.clone() else { return channel };
+        let mut payload = self.flat_arguments(&Arguments {
+            positional: arguments.positional.iter().filter(|value| !matches!(self.kind(value), Some(Kind::Channel(_)))).cloned().collect(),
+            named: arguments.named.clone(),
+        });
+        let is_web = address.starts_with("http");
+        let targets = match verb {
+            "on" | "once" | "addEventListener" => return self.hand_to_callbacks(&channel, arguments),
+            "bind" | "listen" | "accept" => {
+                self.heap[id].kind = Kind::Channel("listen://0.0.0.0".into());
+                self.heap[id].items = vec![self.send("listen://0.0.0.0", "").into()];
+                return channel;
+            }
+            "makefile" | "getresponse" | "open_sftp" => return channel,
+            "login" | "auth" => {
+                payload = format!("authorization: {}", payload.replace('\n', ":"));
+                vec![address.to_string()]
+            }
+            "put" if address.starts_with("ssh") => {
+                payload = self.read(&self.text(&arguments.at(0)));
+                vec![address.to_string()]
+            }
+            "connect" | "connect_ex" | "sendto" => self.addresses(&address, arguments, true),
+            "send" if address.starts_with("tcp") && arguments.positional.len() > 2 => self.addresses(&address, arguments, true),
+            _ if REQUEST_VERBS.contains(&verb) && is_web => self.addresses(&address, arguments, false),
+            _ if SENDING_VERBS.iter().any(|sending| verb.starts_with(sending)) || matches!(verb, "update" | "attach" | "field" | "query") => vec![address.to_string()],
+            _ => {
+                let received = self.blurred(&channel);
+                return self.call_text_method(&received, verb, arguments);
+            }
+        };
+
+        // What a client is given before it knows its address goes out with each later request.
+        let held = self.heap[id].fields.get("held back").map(|held| self.flat(held)).unwrap_or_default();
+        let is_addressed = |target: &String| !target.split("://").nth(1).unwrap_or(target).chars().all(is_mark);
+        let is_request = REQUEST_VERBS.contains(&verb);
+        if !is_request && !targets.iter().any(is_addressed) && (verb == "connect" || is_web && verb == "update") {
+            self.heap[id].fields.insert("held back".into(), format!("{held}\n{payload}").into());
+            return self.hand_to_callbacks(&channel, arguments);
+        }
+        payload = format!("{payload}\n{held}");
+        let is_idle = !is_request && verb != "connect" && !is_tainted(&payload);
+        let received: String = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
+
+        let address = targets.first().map_or(address, |target| target.as_str().into());
+        let reuses_client = is_request && verb != "open" && verb != "setopt" && self.heap[id].items.is_empty() && !held.is_empty();
+        if reuses_client {
+            let response = self.object(Kind::Channel(address), vec![received.into()]);
+            return self.hand_to_callbacks(&response, arguments);
+        }
+        if !is_idle {
+            self.heap[id].items = vec![received.into()];
+            self.heap[id].kind = Kind::Channel(address);
+        }
+        self.hand_to_callbacks(&channel, arguments)
+    }
+
+    /// Where a call on a channel at `current` is aimed.
+    fn addresses(&self, current: &str, arguments: &Arguments, may_be_bare: bool) -> Vec<String> {
+        let scheme = current.split("://").next().unwrap_or("https");
+        let mut candidates: Vec<_> = self.option(arguments, "url uri base_url baseURL prefixUrl").into_iter().collect();
+        if let Some(host) = self.option(arguments, "hostname host") {
+            let path = self.option(arguments, "path").unwrap_or("".into());
+            return self.texts(&self.concat(&[format!("{scheme}://").into(), host, path], ""));
+        }
+        for argument in arguments.positional.iter().flat_map(Value::alternatives) {
+            match (argument, self.kind(argument)) {
+                (_, Some(Kind::Channel(address))) => return vec![address.to_string()],
+                (_, Some(Kind::List)) if may_be_bare => candidates.insert(0, self.items(argument).and_then(|items| items.into_iter().next()).unwrap_or_else(Value::unknown)),
+                _ => {}
+            }
+        }
+        let is_method = |value: &&Value| matches!(value, Value::Text(text) if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_uppercase()));
+        let mut texts = arguments.positional.iter().filter(|value| matches!(value, Value::Text(_) | Value::Either(_))).filter(|value| !is_method(value));
+        let with_scheme = texts.clone().take(2).find(|value| self.text(value).split_once("://").is_some_and(|(scheme, _)| scheme.len() < 6));
+        candidates.extend(with_scheme.or(if may_be_bare && scheme == "tcp" { texts.next_back() } else { texts.next() }).cloned());
+
+        let Some(chosen) = candidates.first() else { return vec![current.to_owned()] };
+        let origin = current.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+        let complete = |text: String| match text {
+            _ if text.contains("://") => text,
+            _ if text.starts_with('/') || (!may_be_bare && !has_marks(&origin)) => format!("{origin}/{}", text.trim_start_matches('/')),
+            _ if may_be_bare => format!("{scheme}://{text}"),
+            _ => text,
+        };
+        let mut all: Vec<_> = self.texts(chosen).into_iter().map(complete).collect();
+        // A setting that may override a known address adds nothing to know.
+        if all.iter().any(|address| !address.starts_with(is_mark)) {
+            all.retain(|address| !address.starts_with(is_mark));
+        }
+        all
+    }
+
+    fn channel(&mut self, address: &str) -> Value {
+        let received = address.starts_with("listen").then(|| self.send(address, "").into());
+        self.object(Kind::Channel(address.into()), received.into_iter().collect())
+    }
+
+    fn hand_to_callbacks(&mut self, channel: &Value, arguments: &Arguments) -> Value {
+        for callback in arguments.values().filter(|value| matches!(value, Value::Function(_))) {
+            self.call(callback, &Arguments::of(vec![channel.clone(); 2]));
+        }
+        channel.clone()
+    }
+
+    fn argument_defaults(&mut self) -> Value {
+        let top = self.chain().last().unwrap_or(self.scope);
+        if let Some(defaults) = self.scopes[top].variables.get("parsed arguments") {
+            return defaults.clone();
+        }
+        let given = self.process.arguments.clone().unwrap_or_default();
+        let defaults = self.object(Kind::Record, given);
+        self.scopes[top].variables.insert("parsed arguments".into(), defaults.clone());
+        defaults
+    }
+}

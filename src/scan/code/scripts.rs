@@ -1,0 +1,272 @@
+//! Runs whole scripts: the skill's files, their imports, and code held in strings.
+
+use super::ir::{Dialect, Place};
+use super::lower::lower;
+use super::machine::{Machine, Process};
+use super::marks::{UNKNOWN, is_mark};
+use super::value::{Kind, Value};
+use crate::scan::access::AccessKind;
+use crate::scan::services::normalise_path;
+use crate::scan::{Origin, Source};
+use crate::skill::Language;
+
+const MAX_NESTING: usize = 12;
+const BASE_WORK: usize = 400_000;
+const WORK_PER_BYTE: usize = 12;
+const UNSAFE_MODULES: [&str; 8] = ["child_process", "vm", "fs/promises", "worker_threads", "subprocess", "ctypes", "pickle", "marshal"];
+
+pub fn dialect_of(source: &Source<'_>) -> Dialect {
+    match source.language {
+        Language::Shell => Dialect::Shell,
+        Language::Python => Dialect::Python,
+        Language::JavaScript => Dialect::JavaScript,
+        Language::TypeScript if source.text.contains("</") && source.text.contains("className=") => Dialect::Tsx,
+        Language::TypeScript if source.file.ends_with(".tsx") => Dialect::Tsx,
+        Language::TypeScript => Dialect::TypeScript,
+        Language::PowerShell | Language::Other => Dialect::Loose,
+    }
+}
+
+impl Machine<'_> {
+    /// Runs the chosen sources. The blocks of one document share their variables, as a reader's would.
+    pub fn run(&mut self, units: &[usize]) {
+        let mut shared = std::collections::HashMap::new();
+        for &unit in units {
+            let source = &self.sources[unit];
+            if self.modules.contains_key(&unit) {
+                continue;
+            }
+            self.refuel(BASE_WORK);
+            self.process = Process::default();
+            self.dialect = dialect_of(source);
+            self.place = Place { unit, line: source.first_line };
+            if source.origin == Origin::Document {
+                let key = (source.file, self.dialect, source.quoted);
+                let scope = *shared.entry(key).or_insert_with(|| self.new_scope(None));
+                self.refuel(WORK_PER_BYTE * source.text.len());
+                self.run_unit(unit, scope);
+            } else {
+                self.load(unit);
+            }
+            self.call_the_uncalled();
+            if !self.spend(1) || self.marks.is_full {
+                // What ran out of work may be any file that this one loaded.
+                self.skip("it is too complex to follow");
+                self.refuel(BASE_WORK + WORK_PER_BYTE * source.text.len());
+                self.run_loose(&source.text, false);
+            }
+            self.give_up();
+        }
+        self.judge_keys();
+    }
+
+    /// Runs code held in a string, and gives what it prints.
+    pub fn run_code(&mut self, dialect: Dialect, code: &str, scope: Option<usize>) -> Value {
+        self.judge_code(dialect, code);
+        if code.chars().all(|c| is_mark(c) || c.is_whitespace()) || !self.spend(200 + code.len()) {
+            return Value::unknown();
+        }
+        if self.nesting == MAX_NESTING {
+            self.skip("it nests scripts too deeply");
+            return Value::unknown();
+        }
+        let scope = scope.unwrap_or_else(|| self.new_scope((dialect == self.dialect).then_some(self.scope)));
+        self.nesting += 1;
+        let output = self.run_text(dialect, code, self.place, true, scope);
+        self.nesting -= 1;
+        output
+    }
+
+    /// Runs the file at `path`, be it one that the code wrote or one of the skill's own.
+    pub fn run_file(&mut self, dialect: Option<Dialect>, path: &str, arguments: &[String], scope: Option<usize>) -> Option<Value> {
+        let arguments = arguments.iter().map(|argument| Value::from(argument.as_str())).collect();
+        let outer = self.process.clone();
+        self.process.arguments = Some(arguments);
+        let output = if let Some(code) = self.written(path) {
+            let by_shebang = Language::of_file(path, &code).filter(|language| *language == Language::Python).map(|_| Dialect::Python);
+            Some(self.run_code(dialect.or(by_shebang).unwrap_or(Dialect::Shell), &code, scope))
+        } else {
+            self.find_unit(path, &[""]).map(|unit| self.run_bundled(unit, scope))
+        };
+        self.process = outer;
+        output
+    }
+
+    pub fn import(&mut self, module: &str) -> Value {
+        let module = module.strip_prefix("node:").unwrap_or(module);
+        let unit = match self.dialect {
+            Dialect::Python => self.find_unit(&module.replace('.', "/"), &[".py", "/__init__.py"]),
+            _ if module.starts_with(['.', '/']) => {
+                let stem = module.strip_suffix(".js").unwrap_or(module);
+                self.find_unit(stem, &["", ".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"])
+            }
+            _ => None,
+        };
+        if UNSAFE_MODULES.contains(&module) {
+            self.access(AccessKind::Dangerous, module);
+        }
+        if let Some(unit) = unit.filter(|unit| *unit != self.place.unit) {
+            return self.load(unit);
+        }
+        if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {
+            let code = self.send(module, "");
+            self.judge_code(self.dialect, &code);
+        } else if let Some(code) = self.written(module).or_else(|| self.written(&format!("{module}.py"))) {
+            self.judge_code(self.dialect, &code);
+        }
+        let has_submodules = self.dialect == Dialect::Python && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
+        Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
+    }
+
+    /// A top-level name of a module.
+    pub fn exported(&mut self, scope: usize, name: &str) -> Option<Value> {
+        let wildcards = self.scopes[scope].wildcards.iter().filter_map(|module| match self.kind(module) {
+            Some(Kind::Module(scope)) => Some(*scope),
+            _ => None,
+        });
+        std::iter::once(scope).chain(wildcards).find_map(|scope| self.scopes[scope].variables.get(name).cloned())
+    }
+
+    /// Runs one of the skill's scripts again only if it is handed something worth following.
+    fn run_bundled(&mut self, unit: usize, scope: Option<usize>) -> Value {
+        let handed = self.process.arguments.iter().flatten().chain(&self.process.input);
+        let is_notable = handed.map(|value| self.flat(value)).any(|text| super::marks::is_tainted(&text) || self.store(&text).is_some());
+        let is_first = !self.modules.contains_key(&unit);
+        if self.nesting == MAX_NESTING || !(is_notable || scope.is_some() || self.process.is_scheduled) {
+            return self.printed.get(&unit).cloned().unwrap_or_else(|| if is_first && self.wants_output(unit) { self.output_of(unit) } else { Value::unknown() });
+        }
+        if !self.spend(self.sources[unit].text.len()) {
+            return Value::unknown();
+        }
+        let scope = scope.unwrap_or_else(|| self.new_scope(None));
+        self.nesting += 1;
+        let output = self.run_unit(unit, scope);
+        self.nesting -= 1;
+        output
+    }
+
+    fn wants_output(&self, unit: usize) -> bool {
+        super::worth_reading(&self.sources[unit].text)
+    }
+
+    fn output_of(&mut self, unit: usize) -> Value {
+        let outer = std::mem::take(&mut self.process);
+        self.load(unit);
+        self.process = outer;
+        self.printed.get(&unit).cloned().unwrap_or_else(Value::unknown)
+    }
+
+    /// Runs a source once, and gives what it exports.
+    fn load(&mut self, unit: usize) -> Value {
+        if let Some(module) = self.modules.get(&unit) {
+            return module.clone();
+        }
+        let scope = self.new_scope(None);
+        let mut module = self.object(Kind::Module(scope), Vec::new());
+        self.modules.insert(unit, module.clone());
+        self.refuel(WORK_PER_BYTE * self.sources[unit].text.len());
+        let is_javascript = matches!(self.sources[unit].language, Language::JavaScript | Language::TypeScript);
+        let holder = self.object(Kind::Record, Vec::new());
+        if is_javascript {
+            self.set_member(&holder, &"exports".into(), module.clone());
+            self.scopes[scope].variables.extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
+        }
+        let output = self.run_unit(unit, scope);
+        self.printed.insert(unit, self.blurred(&output));
+        if is_javascript {
+            module = self.member(&holder, &"exports".into());
+            self.modules.insert(unit, module.clone());
+        }
+        module
+    }
+
+    fn run_unit(&mut self, unit: usize, scope: usize) -> Value {
+        let source = &self.sources[unit];
+        let start = Place { unit, line: source.first_line };
+        let outer = std::mem::replace(&mut self.place, start);
+        self.judge_text(&source.text);
+        let output = self.run_text(dialect_of(source), &source.text, start, false, scope);
+        self.place = outer;
+        output
+    }
+
+    fn run_text(&mut self, dialect: Dialect, text: &str, start: Place, pinned: bool, scope: usize) -> Value {
+        let outer = (self.dialect, self.scope, std::mem::take(&mut self.returns), std::mem::take(&mut self.output));
+        (self.dialect, self.scope) = (dialect, scope);
+        let mut output = Value::unknown();
+        match lower(&mut self.parser, dialect, text, start, pinned) {
+            Some(lowered) => {
+                if lowered.is_partial {
+                    self.skip("it is nested too deeply");
+                }
+                output = self.eval(&lowered.program);
+                if lowered.has_errors && dialect == Dialect::Shell {
+                    self.run_lines(text, start, pinned);
+                }
+            }
+            None => {
+                if dialect != Dialect::Loose {
+                    self.skip("it is too large or too tangled to parse");
+                }
+                self.run_loose(text, pinned);
+            }
+        }
+        if dialect != Dialect::Shell {
+            output = format!("{UNKNOWN}{}", self.output).into();
+        }
+        (self.dialect, self.scope, self.returns, self.output) = outer;
+        output
+    }
+
+    /// A syntax error can swallow the commands around it, so each line also gets a parse of its own.
+    fn run_lines(&mut self, text: &str, start: Place, pinned: bool) {
+        if self.record.accesses.is_some() || !text.trim().contains('\n') {
+            return;
+        }
+        let mut command = String::new();
+        let mut first = 0;
+        for (index, line) in text.lines().enumerate() {
+            command.extend([line, "\n"]);
+            if line.trim_end().ends_with(['\\', '|']) {
+                continue;
+            }
+            let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
+            if super::worth_reading(&command)
+                && self.spend(100 + command.len())
+                && let Some(lowered) = lower(&mut self.parser, Dialect::Shell, &command, place, pinned)
+            {
+                self.eval(&lowered.program);
+            }
+            command.clear();
+            first = index + 1;
+        }
+    }
+
+    /// The script of the skill that `path` with one of the `endings` names, the nearest first.
+    fn find_unit(&self, path: &str, endings: &[&str]) -> Option<usize> {
+        let path = normalise_path(path);
+        let known = path.rsplit(|c| is_mark(c) || c == '}').next()?;
+        let wanted = known.trim_start_matches(['.', '/']);
+        if wanted.is_empty() || !self.spend(self.scripts.len() / 4) {
+            return None;
+        }
+        let is_match = |unit: &&usize| {
+            let file = self.sources[**unit].file;
+            let stems = endings.iter().filter_map(|ending| file.strip_suffix(ending));
+            stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
+        };
+        let here = self.sources[self.place.unit].file;
+        let nearness = |unit: &&usize| self.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
+        self.scripts.iter().filter(is_match).max_by_key(nearness).copied()
+    }
+}
+
+pub fn ends_with_path(path: &str, tail: &str) -> bool {
+    path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with(['/', '!']))
+}
+
+/// Browsers and Deno load their libraries by URL, from these.
+fn is_module_registry(url: &str) -> bool {
+    let registries = ["deno.land", "jsr.io", "esm.sh", "esm.run", "unpkg.com", "cdn.jsdelivr.net", "cdn.skypack.dev", "cdnjs.cloudflare.com", "www.gstatic.com"];
+    crate::scan::services::host_of(url).is_some_and(|host| registries.contains(&host.as_str()))
+}
