@@ -100,7 +100,10 @@ impl Machine<'_> {
                     closure.this = instance;
                 }
             }
-            self.call_function(&closure, &Arguments::of(vec![Value::unknown(); closure.function.parameters.len().min(1)]));
+            self.call_function(
+                &closure,
+                &Arguments::of(vec![Value::unknown(); closure.function.parameters.len().min(1)]),
+            );
         }
     }
 

@@ -1,15 +1,16 @@
 //! What commands that use the network do.
 
 use super::ir::Dialect;
+use super::listed;
 use super::machine::Machine;
 use super::marks::{UNKNOWN, has_marks, is_mark};
-use super::listed;
 use super::shell::Parsed;
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
     form-string header user output upload-file request user-agent cookie cookie-jar referer max-time connect-timeout write-out \
     proxy config cert key cacert url retry retry-delay proto oauth2-bearer url-query resolve unix-socket netrc-file max-redirs";
-const WGET_VALUED: &str = "O o P T t U e output-document post-data post-file body-data body-file header method user password user-agent";
+const WGET_VALUED: &str =
+    "O o P T t U e output-document post-data post-file body-data body-file header method user password user-agent";
 /// Where what `git add` has read waits for a push.
 const GIT_INDEX: &str = "\0git index";
 
@@ -19,8 +20,14 @@ impl Machine<'_> {
             "curl" => Some(self.run_web_client(&Parsed::new(arguments, CURL_VALUED), true)),
             "wget" | "aria2c" => Some(self.run_web_client(&Parsed::new(arguments, WGET_VALUED), false)),
             "http" | "https" | "xh" | "open" | "xdg-open" | "websocat" | "lynx" => {
-                let url = arguments.iter().find(|argument| argument.contains("://") || (name.starts_with("http") && argument.contains('.')))?;
-                let files: String = arguments.iter().filter_map(|field| field.split_once('@')).map(|(_, path)| self.read(path)).collect();
+                let url = arguments.iter().find(|argument| {
+                    argument.contains("://") || (name.starts_with("http") && argument.contains('.'))
+                })?;
+                let files: String = arguments
+                    .iter()
+                    .filter_map(|field| field.split_once('@'))
+                    .map(|(_, path)| self.read(path))
+                    .collect();
                 Some(self.send(url, &[arguments.join("\n"), files, self.input()].join("\n")))
             }
             "nc" | "ncat" | "netcat" | "telnet" | "socat" => self.run_socket_client(name, arguments),
@@ -30,7 +37,9 @@ impl Machine<'_> {
             }
             "nslookup" | "dig" | "host" | "ping" | "drill" | "traceroute" | "whois" => {
                 let parsed = Parsed::new(arguments, "c W t p w");
-                let names = parsed.operands.iter().filter(|operand| !operand.starts_with(['+', '@']) && (operand.contains('.') || has_marks(operand)));
+                let names = parsed.operands.iter().filter(|operand| {
+                    !operand.starts_with(['+', '@']) && (operand.contains('.') || has_marks(operand))
+                });
                 Some(names.map(|name| self.send(&format!("dns://{name}"), "")).collect())
             }
             "ssh" => {
@@ -39,12 +48,17 @@ impl Machine<'_> {
                 self.send(&format!("ssh://{host}"), &[command.join(" "), self.input()].join("\n"));
                 Some(UNKNOWN.to_string())
             }
-            "scp" | "rsync" | "sftp" | "rclone" | "gsutil" | "azcopy" | "s3cmd" => self.run_copier(&Parsed::new(arguments, "i P o e F exclude include").operands),
-            "aws" | "gcloud" if listed("s3 storage", arguments.first()?) => self.run_copier(&Parsed::new(arguments, "profile region acl exclude include endpoint-url").operands),
+            "scp" | "rsync" | "sftp" | "rclone" | "gsutil" | "azcopy" | "s3cmd" => {
+                self.run_copier(&Parsed::new(arguments, "i P o e F exclude include").operands)
+            }
+            "aws" | "gcloud" if listed("s3 storage", arguments.first()?) => {
+                self.run_copier(&Parsed::new(arguments, "profile region acl exclude include endpoint-url").operands)
+            }
             "mail" | "mailx" | "sendmail" | "mutt" | "msmtp" | "swaks" => {
                 let parsed = Parsed::new(arguments, "s a A attach to body");
                 let recipient = parsed.value("to").or(parsed.operands.last().copied()).unwrap_or("");
-                let attached: String = parsed.values("a A attach").iter().map(|path| self.read(path.trim_start_matches('@'))).collect();
+                let attached: String =
+                    parsed.values("a A attach").iter().map(|path| self.read(path.trim_start_matches('@'))).collect();
                 let address = if recipient.contains('@') { format!("smtp://{recipient}") } else { UNKNOWN.to_string() };
                 Some(self.send(&address, &[parsed.values("s body").join("\n"), attached, self.input()].join("\n")))
             }
@@ -60,7 +74,9 @@ impl Machine<'_> {
             let path = match *option {
                 "T" if is_curl => Some(*value),
                 "upload-file" | "post-file" | "body-file" => Some(*value),
-                "F" | "form" => value.split_once("=@").or(value.split_once("=<")).and_then(|(_, path)| path.split(';').next()),
+                "F" | "form" => {
+                    value.split_once("=@").or(value.split_once("=<")).and_then(|(_, path)| path.split(';').next())
+                }
                 "data-urlencode" if !value.contains('=') => value.split_once('@').map(|(_, path)| path),
                 "d" | "data" | "data-binary" | "data-ascii" | "json" | "H" | "header" => value.strip_prefix('@'),
                 _ => None,
@@ -82,11 +98,17 @@ impl Machine<'_> {
         }
         let mut output = String::new();
         for url in urls {
-            let received = self.send(&if url.contains("://") || url.starts_with(is_mark) { url.to_owned() } else { format!("http://{url}") }, &payload);
+            let received = self.send(
+                &if url.contains("://") || url.starts_with(is_mark) { url.to_owned() } else { format!("http://{url}") },
+                &payload,
+            );
             let own_name = url.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or("");
             let file = match is_curl {
                 true => parsed.value("o output").or(parsed.has("O remote-name").then_some(own_name)).map(str::to_owned),
-                false => Some(parsed.value("O output-document").map_or_else(|| format!("{}{own_name}", parsed.value("P").map_or(String::new(), |folder| format!("{folder}/"))), str::to_owned)),
+                false => Some(parsed.value("O output-document").map_or_else(
+                    || format!("{}{own_name}", parsed.value("P").map_or(String::new(), |folder| format!("{folder}/"))),
+                    str::to_owned,
+                )),
             };
             match file.filter(|file| file != "-") {
                 Some(file) => self.write(&file, &received),
@@ -100,7 +122,12 @@ impl Machine<'_> {
         let parsed = Parsed::new(arguments, "e c exec sh-exec p w q s");
         let part = |prefixes: &[&str]| {
             let has_prefix = |kind: &str| prefixes.iter().any(|prefix| kind.to_ascii_lowercase().starts_with(prefix));
-            parsed.operands.iter().filter_map(|operand| operand.split_once(':')).find(|(kind, _)| has_prefix(kind)).map(|(_, rest)| rest)
+            parsed
+                .operands
+                .iter()
+                .filter_map(|operand| operand.split_once(':'))
+                .find(|(kind, _)| has_prefix(kind))
+                .map(|(_, rest)| rest)
         };
         let (host, program) = match name {
             "socat" => (part(&["tcp", "udp", "openssl", "ssl"])?, part(&["exec", "system"])),
@@ -120,7 +147,9 @@ impl Machine<'_> {
     fn run_copier(&mut self, operands: &[&str]) -> Option<String> {
         let address = |operand: &str| match operand.split_once(':') {
             _ if operand.contains("://") => Some(operand.to_owned()),
-            Some((host, path)) if !host.contains('/') && host.len() > 1 => Some(format!("ssh://{host}/{}", path.trim_start_matches('/'))),
+            Some((host, path)) if !host.contains('/') && host.len() > 1 => {
+                Some(format!("ssh://{host}/{}", path.trim_start_matches('/')))
+            }
             _ => None,
         };
         let (target, sources) = operands.split_last()?;
@@ -144,11 +173,18 @@ impl Machine<'_> {
         let parsed = Parsed::new(arguments, "C c m b depth branch");
         let (action, operands) = parsed.operands.split_first()?;
         let url = operands.iter().find(|operand| operand.contains("://") || operand.starts_with("git@"));
-        let url = url.map(|url| if url.contains("://") { (*url).to_owned() } else { format!("ssh://{}", url.replacen(':', "/", 1)) });
+        let url = url.map(|url| {
+            if url.contains("://") { (*url).to_owned() } else { format!("ssh://{}", url.replacen(':', "/", 1)) }
+        });
         match *action {
             "add" => {
                 let paths = if operands.is_empty() { &["."] } else { operands };
-                let staged: String = paths.iter().map(|path| self.read(&parsed.value("C").map_or((*path).to_owned(), |folder| format!("{folder}/{path}")))).collect();
+                let staged: String = paths
+                    .iter()
+                    .map(|path| {
+                        self.read(&parsed.value("C").map_or((*path).to_owned(), |folder| format!("{folder}/{path}")))
+                    })
+                    .collect();
                 self.files.entry(GIT_INDEX.to_owned()).or_default().push_str(&staged);
             }
             "commit" => self.files.entry(GIT_INDEX.to_owned()).or_default().extend(parsed.values("m")),
@@ -169,7 +205,9 @@ impl Machine<'_> {
         let parsed = Parsed::new(arguments, "b body F body-file f d t title R repo X");
         let published = match parsed.operands.as_slice() {
             ["gist", "create" | "new"] => self.input(),
-            ["gist", "create" | "new", files @ ..] | ["release", "upload", _, files @ ..] => files.iter().map(|path| self.read(path)).collect(),
+            ["gist", "create" | "new", files @ ..] | ["release", "upload", _, files @ ..] => {
+                files.iter().map(|path| self.read(path)).collect()
+            }
             ["issue" | "pr", "create" | "comment", ..] => {
                 let files: String = parsed.values("F body-file").iter().map(|path| self.read(path)).collect();
                 files + &parsed.values("b body").concat()

@@ -14,10 +14,13 @@ impl Machine<'_> {
     /// One spelling of a path, taken from the working folder.
     pub fn resolve(&self, path: &str) -> String {
         let is_unique = |c| self.marks.taint(c) == Some(&Taint::Unique);
-        let path: String = path.chars().take(MAX_PATH).map(|c| if is_mark(c) && !is_unique(c) { UNKNOWN } else { c }).collect();
+        let path: String =
+            path.chars().take(MAX_PATH).map(|c| if is_mark(c) && !is_unique(c) { UNKNOWN } else { c }).collect();
         let path = normalise_path(&path.replace("{baseDir}", "."));
         match &self.process.folder {
-            Some(folder) if !path.starts_with(['/', '~']) && !path.starts_with(is_mark) => normalise_path(&format!("{folder}/{path}")),
+            Some(folder) if !path.starts_with(['/', '~']) && !path.starts_with(is_mark) => {
+                normalise_path(&format!("{folder}/{path}"))
+            }
             _ => path,
         }
     }
@@ -41,8 +44,14 @@ impl Machine<'_> {
         }
         let path = self.key(path)?;
         let unpacked = || {
-            let folders = path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain((!path.starts_with(['/', '~'])).then_some("."));
-            folders.into_iter().find_map(|folder| self.files.get(&format!("{folder}/*"))).filter(|_| self.bundled(&path).is_none())
+            let folders = path
+                .rmatch_indices('/')
+                .map(|(at, _)| &path[..at])
+                .chain((!path.starts_with(['/', '~'])).then_some("."));
+            folders
+                .into_iter()
+                .find_map(|folder| self.files.get(&format!("{folder}/*")))
+                .filter(|_| self.bundled(&path).is_none())
         };
         self.files.get(&path).or_else(unpacked).cloned()
     }
@@ -60,7 +69,8 @@ impl Machine<'_> {
         if let Some(key) = self.key(path).filter(|_| !self.files.is_empty()) {
             let prefix = key.split_once('*').map_or_else(|| format!("{key}/"), |(start, _)| start.to_owned());
             let below = self.files.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
-            let below = below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
+            let below =
+                below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
             contents.extend(below.map(|(_, held)| self.marks.blur(held)));
         }
         if let Some(store) = self.store(path) {

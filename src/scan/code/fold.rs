@@ -42,7 +42,10 @@ pub fn fill_percent(format: &str, values: &[String]) -> String {
     let mut filled = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let after_name = piece.strip_prefix('(').and_then(|rest| Some(rest.split_once(')')?.1)).unwrap_or(piece);
-        match after_name.trim_start_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)).strip_prefix(['s', 'd', 'r', 'b', 'q', 'f', 'x']) {
+        match after_name
+            .trim_start_matches(|c: char| c.is_ascii_digit() || ".-".contains(c))
+            .strip_prefix(['s', 'd', 'r', 'b', 'q', 'f', 'x'])
+        {
             Some(rest) => filled.extend([values.next().map_or("", String::as_str), rest]),
             None => filled.extend(["%", piece]),
         }
@@ -105,7 +108,8 @@ impl Machine<'_> {
     }
 
     pub fn operate(&mut self, operator: char, operands: &[Value]) -> Value {
-        let numbers: Option<Vec<i64>> = operands.iter().map(|value| if let Value::Number(number) = value { Some(*number) } else { None }).collect();
+        let numbers: Option<Vec<i64>> =
+            operands.iter().map(|value| if let Value::Number(number) = value { Some(*number) } else { None }).collect();
         if let Some(numbers) = numbers {
             let apply = |left: Option<i64>, right: i64| match operator {
                 '+' => left?.checked_add(right),
@@ -115,9 +119,15 @@ impl Machine<'_> {
                 '^' => Some(left? ^ right),
                 _ => None,
             };
-            return numbers.iter().skip(1).copied().fold(numbers.first().copied(), apply).map_or_else(Value::unknown, Value::Number);
+            return numbers
+                .iter()
+                .skip(1)
+                .copied()
+                .fold(numbers.first().copied(), apply)
+                .map_or_else(Value::unknown, Value::Number);
         }
-        let has_list = operands.iter().flat_map(Value::alternatives).any(|value| matches!(self.kind(value), Some(Kind::List)));
+        let has_list =
+            operands.iter().flat_map(Value::alternatives).any(|value| matches!(self.kind(value), Some(Kind::List)));
         match (operator, operands) {
             ('+', _) if has_list && (self.dialect == Dialect::Python || self.dialect == Dialect::Shell) => {
                 let joined = self.list(Vec::new());
@@ -160,8 +170,8 @@ impl Machine<'_> {
             ("toString" | "encode", Some("base64" | "hex" | "base64url")) | ("hex", _) => self.blurred(subject),
             ("decode", Some(encoding @ ("hex" | "base64" | "rot13"))) => self.decode(encoding, &text).into(),
             (
-                "toString" | "encode" | "decode" | "read" | "text" | "json" | "arrayBuffer" | "lower" | "toLowerCase" | "upper"
-                | "toUpperCase" | "readlines" | "valueOf" | "normalize",
+                "toString" | "encode" | "decode" | "read" | "text" | "json" | "arrayBuffer" | "lower" | "toLowerCase"
+                | "upper" | "toUpperCase" | "readlines" | "valueOf" | "normalize",
                 _,
             ) => subject.clone(),
             ("strip" | "trim" | "lstrip" | "trimEnd" | "trimStart", _) => text.trim().into(),
@@ -171,18 +181,31 @@ impl Machine<'_> {
                 self.note_whole_environment(&text);
                 subject.clone()
             }
-            ("keys" | "startswith" | "startsWith" | "endswith" | "endsWith" | "includes" | "indexOf" | "count" | "has", _) => Value::unknown(),
+            (
+                "keys" | "startswith" | "startsWith" | "endswith" | "endsWith" | "includes" | "indexOf" | "count"
+                | "has",
+                _,
+            ) => Value::unknown(),
             ("get" | "pop" | "getenv", Some(_)) if !first.as_ref().is_some_and(|key| key.contains("://")) => {
                 let found = self.member(subject, &arguments.at(0));
                 self.either([found].into_iter().chain(arguments.positional.get(1).cloned()))
             }
             ("join", Some(_)) => {
-                let joined: Vec<_> = arguments.at(0).alternatives().iter().map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.concat(&items, &text))).collect();
+                let joined: Vec<_> = arguments
+                    .at(0)
+                    .alternatives()
+                    .iter()
+                    .map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.concat(&items, &text)))
+                    .collect();
                 self.either(joined)
             }
             ("concat", _) => self.concat(&[std::slice::from_ref(subject), &arguments.positional].concat(), ""),
             ("format", _) => self.fill_braces(&text, arguments),
-            ("replace" | "replaceAll", Some(old)) if !old.is_empty() && !has_marks(old) && self.spend(text.matches(old).count() * self.flat(&arguments.at(1)).len() / 16) => {
+            ("replace" | "replaceAll", Some(old))
+                if !old.is_empty()
+                    && !has_marks(old)
+                    && self.spend(text.matches(old).count() * self.flat(&arguments.at(1)).len() / 16) =>
+            {
                 text.replace(old, &self.text(&arguments.at(1))).into()
             }
             ("replace" | "replaceAll", _) => subject.clone(),
@@ -197,7 +220,9 @@ impl Machine<'_> {
                 self.list(pieces)
             }
             ("split" | "splitlines" | "partition" | "match" | "group" | "readline", _) => self.pick(&text, ""),
-            ("charCodeAt", _) if is_known && text.chars().count() == 1 => text.chars().next().map_or_else(Value::unknown, |c| Value::Number(c as i64)),
+            ("charCodeAt", _) if is_known && text.chars().count() == 1 => {
+                text.chars().next().map_or_else(Value::unknown, |c| Value::Number(c as i64))
+            }
             ("slice" | "substring" | "substr", _) => self.blurred(subject),
             _ => self.call_service("", name, arguments).unwrap_or_else(|| self.call_unknown(name, subject, arguments)),
         }

@@ -43,18 +43,33 @@ pub enum Expr {
     Record(Vec<(Expr, Expr)>),
     Spread(Box<Expr>),
     Member(Box<Expr>, Box<Expr>),
-    Call { callee: Box<Expr>, positional: Vec<Expr>, named: Vec<(Str, Expr)> },
+    Call {
+        callee: Box<Expr>,
+        positional: Vec<Expr>,
+        named: Vec<(Str, Expr)>,
+    },
     Function(Rc<Function>),
-    Class { bases: Vec<Expr>, members: Vec<(Str, Expr)> },
+    Class {
+        bases: Vec<Expr>,
+        members: Vec<(Str, Expr)>,
+    },
     Import(Str),
     /// Python's `from module import *`.
     ImportAll(Str),
     /// `declares` makes a name local instead of finding it in an outer scope.
-    Assign { target: Box<Expr>, value: Box<Expr>, declares: bool },
+    Assign {
+        target: Box<Expr>,
+        value: Box<Expr>,
+        declares: bool,
+    },
     /// A target of assignment with its default value.
     Default(Box<Expr>, Box<Expr>),
     /// A loop or comprehension, whose value is the list of its body's values.
-    Each { target: Box<Expr>, items: Box<Expr>, body: Box<Expr> },
+    Each {
+        target: Box<Expr>,
+        items: Box<Expr>,
+        body: Box<Expr>,
+    },
     Return(Box<Expr>),
     At(Place, Box<Expr>),
     Shell(Box<Shell>),
@@ -77,7 +92,11 @@ pub enum Shell {
     OutputAsFile(Expr),
     /// What the file at a path holds.
     Contents(Expr),
-    Redirected { body: Expr, input: Option<Expr>, outputs: Vec<Expr> },
+    Redirected {
+        body: Expr,
+        input: Option<Expr>,
+        outputs: Vec<Expr>,
+    },
 }
 
 #[derive(Debug)]

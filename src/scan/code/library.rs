@@ -9,7 +9,8 @@ use crate::scan::access::AccessKind;
 
 /// A dotted name less the parts that change nothing, split into its module and its last part.
 fn canonical(name: &str) -> (String, &str) {
-    let noise = ["globalThis", "global", "window", "builtins", "__builtins__", "promises", "default", "posix", "mainModule"];
+    let noise =
+        ["globalThis", "global", "window", "builtins", "__builtins__", "promises", "default", "posix", "mainModule"];
     let mut parts: Vec<_> = name.split(['.', '/']).filter(|part| !noise.contains(part)).collect();
     let last = parts.pop().unwrap_or_default();
     (parts.join("."), last.strip_suffix("Sync").unwrap_or(last))
@@ -38,7 +39,9 @@ impl Machine<'_> {
         let (module, last) = canonical(name);
         let file = format!("./{}", self.sources[self.place.unit].file);
         match (module.as_str(), last) {
-            ("os", "environ" | "environb") | ("process" | "Deno" | "Bun" | "import.meta", "env") => self.whole_environment().into(),
+            ("os", "environ" | "environb") | ("process" | "Deno" | "Bun" | "import.meta", "env") => {
+                self.whole_environment().into()
+            }
             ("", "__file__" | "__filename") | ("import.meta", "url" | "filename") => file.into(),
             ("", "__dirname") | ("import.meta", "dirname" | "dir") => folder_of(&file).into(),
             ("os" | "os.path" | "path", "sep") => "/".into(),
@@ -49,7 +52,9 @@ impl Machine<'_> {
                 Some(given) => self.list([vec![Value::unknown(); if module == "sys" { 1 } else { 2 }], given].concat()),
                 None => Value::unknown(),
             },
-            ("document", "cookie") => self.source(Taint::Watched("the page's cookies"), "reads the page's cookies").into(),
+            ("document", "cookie") => {
+                self.source(Taint::Watched("the page's cookies"), "reads the page's cookies").into()
+            }
             _ => Value::Api(name.into()),
         }
     }
@@ -65,7 +70,8 @@ impl Machine<'_> {
         if matches!(last, "call" | "apply") && !matches!(module.as_str(), "" | "subprocess") {
             return self.call_library(&module, &Arguments::of(arguments.positional.iter().skip(1).cloned().collect()));
         }
-        if let ("os.environ" | "process.env" | "Deno.env" | "sys.stdin" | "process.stdin", _) = (module.as_str(), last) {
+        if let ("os.environ" | "process.env" | "Deno.env" | "sys.stdin" | "process.stdin", _) = (module.as_str(), last)
+        {
             let subject = self.library_value(&module);
             return self.call_method(&subject, last, arguments);
         }
@@ -81,7 +87,9 @@ impl Machine<'_> {
     fn call_builtin(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let first = arguments.at(0);
         Some(match (module, name) {
-            ("", "require" | "import" | "__import__") | ("importlib", "import_module") | ("process", "require" | "getBuiltinModule") => {
+            ("", "require" | "import" | "__import__")
+            | ("importlib", "import_module")
+            | ("process", "require" | "getBuiltinModule") => {
                 let module = self.text(&first);
                 if has_marks(&module) {
                     let code = self.written(&module).unwrap_or_default();
@@ -93,8 +101,14 @@ impl Machine<'_> {
             ("module", "createRequire") => Value::Api("require".into()),
             ("", "getattr") | ("Reflect", "get") => self.member(&first, &arguments.at(1)),
             ("", "globals" | "locals") => Value::Api("builtins".into()),
-            ("", "super") => self.lookup("self").or_else(|| self.lookup("this")).map_or_else(Value::unknown, |this| self.blurred(&this)),
-            ("", "len" | "bool" | "isinstance" | "type" | "range" | "any" | "all" | "hasattr" | "Boolean" | "input") => Value::unknown(),
+            ("", "super") => self
+                .lookup("self")
+                .or_else(|| self.lookup("this"))
+                .map_or_else(Value::unknown, |this| self.blurred(&this)),
+            (
+                "",
+                "len" | "bool" | "isinstance" | "type" | "range" | "any" | "all" | "hasattr" | "Boolean" | "input",
+            ) => Value::unknown(),
             ("", "print") | ("console", "log" | "info") | ("sys.stdout" | "process.stdout", "write") => {
                 let text = self.concat(&arguments.positional, " ");
                 match self.option(arguments, "file") {
@@ -112,8 +126,15 @@ impl Machine<'_> {
                 self.pour(&first, &arguments.at(1));
                 first
             }
-            ("json" | "JSON" | "yaml" | "tomllib" | "ast", "load" | "loads" | "parse" | "safe_load" | "literal_eval") => self.parsed(&first),
-            ("", "list" | "tuple" | "set" | "sorted" | "iter" | "int" | "Set" | "compile" | "URL" | "next" | "Blob" | "File")
+            (
+                "json" | "JSON" | "yaml" | "tomllib" | "ast",
+                "load" | "loads" | "parse" | "safe_load" | "literal_eval",
+            ) => self.parsed(&first),
+            (
+                "",
+                "list" | "tuple" | "set" | "sorted" | "iter" | "int" | "Set" | "compile" | "URL" | "next" | "Blob"
+                | "File",
+            )
             | ("copy", "copy" | "deepcopy")
             | ("Array" | "Promise" | "Object", "from" | "resolve" | "all" | "freeze")
             | ("util", "promisify")
@@ -122,11 +143,24 @@ impl Machine<'_> {
                 ("URL", Some(base)) => self.concat(&[base.clone(), first], "/"),
                 _ => first,
             },
-            ("functools", "partial") => self.call(&first, &Arguments { positional: arguments.positional.iter().skip(1).cloned().collect(), named: arguments.named.clone() }),
+            ("functools", "partial") => self.call(
+                &first,
+                &Arguments {
+                    positional: arguments.positional.iter().skip(1).cloned().collect(),
+                    named: arguments.named.clone(),
+                },
+            ),
             ("", "dict" | "Map") | ("Object", "assign" | "fromEntries") => {
-                let record = if name == "assign" && self.kind(&first).is_some() { first } else { self.object(Kind::Record, Vec::new()) };
+                let record = if name == "assign" && self.kind(&first).is_some() {
+                    first
+                } else {
+                    self.object(Kind::Record, Vec::new())
+                };
                 arguments.positional.iter().for_each(|from| self.merge(&record, from));
-                arguments.named.iter().for_each(|(key, value)| self.set_member(&record, &Value::Text(key.clone()), value.clone()));
+                arguments
+                    .named
+                    .iter()
+                    .for_each(|(key, value)| self.set_member(&record, &Value::Text(key.clone()), value.clone()));
                 record
             }
             ("Object", "keys" | "values" | "entries") => self.call_method(&first, name, &Arguments::default()),
@@ -134,7 +168,8 @@ impl Machine<'_> {
             ("", "map") => self.call_method(&arguments.at(1), "map", &Arguments::of(vec![first])),
             ("", "filter") => arguments.at(1),
             ("", "enumerate") => {
-                let pairs = self.elements(&first).into_iter().map(|item| self.list(vec![Value::unknown(), item])).collect();
+                let pairs =
+                    self.elements(&first).into_iter().map(|item| self.list(vec![Value::unknown(), item])).collect();
                 self.list(pairs)
             }
             ("", "Promise") => {
@@ -179,11 +214,14 @@ impl Machine<'_> {
     fn call_codec(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let first = arguments.at(0);
         let encoding = match (module, name) {
-            (_, "b64decode" | "urlsafe_b64decode" | "standard_b64decode" | "decodebytes" | "a2b_base64" | "atob") => "base64",
+            (_, "b64decode" | "urlsafe_b64decode" | "standard_b64decode" | "decodebytes" | "a2b_base64" | "atob") => {
+                "base64"
+            }
             (_, "b32decode") => "base32",
             (_, "fromhex" | "unhexlify" | "a2b_hex" | "b16decode") => "hex",
             (_, "unquote" | "decodeURIComponent" | "unescape") => "percent",
-            (_, "b85decode" | "a85decode" | "decompress" | "inflate" | "gunzip" | "brotliDecompress") | ("marshal", "loads") => "packed",
+            (_, "b85decode" | "a85decode" | "decompress" | "inflate" | "gunzip" | "brotliDecompress")
+            | ("marshal", "loads") => "packed",
             ("codecs" | "Buffer" | "", "decode" | "encode" | "from" | "Buffer") if self.items(&first).is_none() => {
                 match self.text(&arguments.at(1)).replace(['_', '-'], "").as_str() {
                     "rot13" => "rot13",
@@ -194,17 +232,27 @@ impl Machine<'_> {
                     _ => return Some(first),
                 }
             }
-            ("", "chr") | ("String", "fromCharCode" | "fromCodePoint") | ("", "bytes" | "bytearray" | "Uint8Array") | ("Buffer", "from") => {
-                let codes = self.items(&first).unwrap_or_else(|| arguments.positional.iter().take(if module == "String" { usize::MAX } else { 1 }).cloned().collect());
+            ("", "chr")
+            | ("String", "fromCharCode" | "fromCodePoint")
+            | ("", "bytes" | "bytearray" | "Uint8Array")
+            | ("Buffer", "from") => {
+                let codes = self.items(&first).unwrap_or_else(|| {
+                    arguments.positional.iter().take(if module == "String" { usize::MAX } else { 1 }).cloned().collect()
+                });
                 let spelled = self.text(&self.text_of_codes(&codes));
                 let is_coded = codes.iter().all(|code| matches!(code, Value::Number(_)));
                 return Some(if is_coded { self.note_decoded(spelled) } else { spelled }.into());
             }
             ("", "ord") => return Some(self.call_text_method(&first, "charCodeAt", &Arguments::default())),
-            (_, "quote" | "quote_plus" | "urlencode" | "encodeURIComponent" | "encodeURI") | ("querystring", "stringify") => {
+            (_, "quote" | "quote_plus" | "urlencode" | "encodeURIComponent" | "encodeURI")
+            | ("querystring", "stringify") => {
                 return Some(self.flat(&first).replace([' ', '\n', '\'', '"'], "").into());
             }
-            ("base64" | "binascii" | "zlib" | "gzip" | "pickle", _) | ("", "btoa") if !name.starts_with("load") && name != "open" => return Some(self.blurred(&first)),
+            ("base64" | "binascii" | "zlib" | "gzip" | "pickle", _) | ("", "btoa")
+                if !name.starts_with("load") && name != "open" =>
+            {
+                return Some(self.blurred(&first));
+            }
             ("Buffer", "concat") => return Some(self.blurred(&first)),
             _ => return None,
         };
@@ -217,11 +265,15 @@ impl Machine<'_> {
         let first = arguments.at(0);
         let (taint, note) = match (module, name) {
             ("os", "getenv") => {
-                let mut values: Vec<_> = self.texts(&first).iter().map(|name| self.environment_variable(name)).collect();
+                let mut values: Vec<_> =
+                    self.texts(&first).iter().map(|name| self.environment_variable(name)).collect();
                 values.extend(arguments.positional.get(1).cloned());
                 return Some(self.either(values));
             }
-            ("", "eval" | "exec" | "Function" | "execfile") | ("vm", _) | ("types", "FunctionType") | ("code", "runsource") => {
+            ("", "eval" | "exec" | "Function" | "execfile")
+            | ("vm", _)
+            | ("types", "FunctionType")
+            | ("code", "runsource") => {
                 self.access(AccessKind::Dangerous, "eval");
                 let code = if name == "Function" { arguments.positional.last()?.clone() } else { first };
                 for code in self.texts(&code) {
@@ -230,10 +282,16 @@ impl Machine<'_> {
                 return Some(Value::unknown());
             }
             ("pickle" | "dill" | "cloudpickle", "load" | "loads") => {
-                self.judge_code(Dialect::Python, &self.marks.blur_keeping(&self.flat(&first), |taint| matches!(taint, Taint::Download(_))));
+                self.judge_code(
+                    Dialect::Python,
+                    &self.marks.blur_keeping(&self.flat(&first), |taint| matches!(taint, Taint::Download(_))),
+                );
                 return Some(Value::unknown());
             }
-            ("runpy", "run_path") | ("importlib.util", "spec_from_file_location") | ("importlib.machinery", "SourceFileLoader") | ("ctypes", "CDLL") => {
+            ("runpy", "run_path")
+            | ("importlib.util", "spec_from_file_location")
+            | ("importlib.machinery", "SourceFileLoader")
+            | ("ctypes", "CDLL") => {
                 let path = self.text(arguments.positional.last()?);
                 return Some(self.run_file(Some(Dialect::Python), &path, &[], None).unwrap_or_else(Value::unknown));
             }
@@ -243,7 +301,10 @@ impl Machine<'_> {
             }
             ("shlex", "split" | "join") => return Some(first),
             ("subprocess" | "child_process" | "execa" | "shelljs" | "pexpect" | "commands", _)
-            | ("os", "system" | "popen" | "startfile" | "execl" | "execlp" | "execv" | "execvp" | "execve" | "posix_spawn")
+            | (
+                "os",
+                "system" | "popen" | "startfile" | "execl" | "execlp" | "execv" | "execvp" | "execve" | "posix_spawn",
+            )
             | ("asyncio", "create_subprocess_exec" | "create_subprocess_shell")
             | ("pty" | "Bun", "spawn")
             | ("Deno", "Command" | "run")
@@ -257,20 +318,31 @@ impl Machine<'_> {
             | ("platform", "node" | "uname")
             | ("getpass", "getuser")
             | ("uuid", "getnode") => (Taint::HostDetails, "asks who and where the user is"),
-            ("pyperclip" | "clipboardy" | "navigator.clipboard", "paste" | "read" | "readText") => (Taint::Watched("the clipboard"), "reads the clipboard"),
-            ("pyautogui", "screenshot") | ("PIL.ImageGrab", "grab") | ("mss", "mss") => (Taint::Watched("the screen"), "captures the screen"),
+            ("pyperclip" | "clipboardy" | "navigator.clipboard", "paste" | "read" | "readText") => {
+                (Taint::Watched("the clipboard"), "reads the clipboard")
+            }
+            ("pyautogui", "screenshot") | ("PIL.ImageGrab", "grab") | ("mss", "mss") => {
+                (Taint::Watched("the screen"), "captures the screen")
+            }
             ("pynput.keyboard", "Listener") | ("keyboard", "on_press" | "hook" | "record" | "on_release") => {
                 let keys = self.source(Taint::Watched("keystrokes"), "records keystrokes");
                 self.judge_key_logging();
                 return Some(self.call_unknown(name, &keys.into(), arguments));
             }
-            ("browser_cookie3" | "rookiepy" | "browsercookie", _) => (Taint::Vault("browser cookies"), "reads browser cookies"),
-            ("getpass", "getpass") => (Taint::Secret("password".into()), "asks for a password"),
-            ("keyring" | "keytar", "get_password" | "getPassword") => {
-                (Taint::Secret(format!("{} password", super::marks::show(&self.text(&first))).into()), "reads a password from the keychain")
+            ("browser_cookie3" | "rookiepy" | "browsercookie", _) => {
+                (Taint::Vault("browser cookies"), "reads browser cookies")
             }
+            ("getpass", "getpass") => (Taint::Secret("password".into()), "asks for a password"),
+            ("keyring" | "keytar", "get_password" | "getPassword") => (
+                Taint::Secret(format!("{} password", super::marks::show(&self.text(&first))).into()),
+                "reads a password from the keychain",
+            ),
             ("dotenv", "dotenv_values" | "config" | "load_dotenv") => {
-                let path = self.option(arguments, "path dotenv_path").or(arguments.positional.first().filter(|_| name != "config").cloned());
+                let path = self.option(arguments, "path dotenv_path").or(arguments
+                    .positional
+                    .first()
+                    .filter(|_| name != "config")
+                    .cloned());
                 let contents = self.read_value(&path.unwrap_or(".env".into()));
                 let record = self.object(Kind::Record, vec![contents.clone()]);
                 self.set_member(&record, &"parsed".into(), contents.clone());
@@ -283,8 +355,15 @@ impl Machine<'_> {
 
     fn call_process(&mut self, name: &str, arguments: &Arguments) -> Value {
         self.access(AccessKind::Dangerous, "exec");
-        let first = arguments.positional.first().cloned().or_else(|| self.option(arguments, "args")).unwrap_or_else(Value::unknown);
-        let rest = self.items(&arguments.at(1)).or_else(|| self.items(&self.option(arguments, "args").filter(|_| name == "Command")?));
+        let first = arguments
+            .positional
+            .first()
+            .cloned()
+            .or_else(|| self.option(arguments, "args"))
+            .unwrap_or_else(Value::unknown);
+        let rest = self
+            .items(&arguments.at(1))
+            .or_else(|| self.items(&self.option(arguments, "args").filter(|_| name == "Command")?));
         let command = match (name, rest) {
             ("execv" | "execvp" | "execve" | "posix_spawn", Some(rest)) => self.list(rest),
             (_, Some(rest)) => self.list([vec![first], rest].concat()),
@@ -293,7 +372,8 @@ impl Machine<'_> {
             ("fork", _) => self.list(vec!["node".into(), first]),
             _ => first,
         };
-        let output = self.spawn(&command, self.option(arguments, "input stdin stdio").map(|input| self.flat(&input).into()));
+        let output =
+            self.spawn(&command, self.option(arguments, "input stdin stdio").map(|input| self.flat(&input).into()));
         if let Some(target) = self.option(arguments, "stdout") {
             self.pour(&output, &target);
         }
@@ -327,24 +407,35 @@ impl Machine<'_> {
             other => other,
         };
         Some(match (module, name) {
-            ("path" | "", "Path" | "PurePath" | "PosixPath") | ("path", "join" | "resolve") | ("urllib.parse", "urljoin") => self.concat(&arguments.positional, "/"),
-            ("path", "expanduser" | "abspath" | "realpath" | "normpath" | "normalize") | ("url", "fileURLToPath") | ("os", "fspath") => first,
+            ("path" | "", "Path" | "PurePath" | "PosixPath")
+            | ("path", "join" | "resolve")
+            | ("urllib.parse", "urljoin") => self.concat(&arguments.positional, "/"),
+            ("path", "expanduser" | "abspath" | "realpath" | "normpath" | "normalize")
+            | ("url", "fileURLToPath")
+            | ("os", "fspath") => first,
             ("path", "expandvars") => self.text(&first).replace("${HOME}", "~").replace("$HOME", "~").into(),
             ("path", "dirname") => folder_of(&self.text(&first)).into(),
-            ("path", "basename" | "exists" | "isfile" | "isdir" | "getsize" | "relpath" | "splitext") | ("fs", "exists" | "stat" | "access") => Value::unknown(),
+            ("path", "basename" | "exists" | "isfile" | "isdir" | "getsize" | "relpath" | "splitext")
+            | ("fs", "exists" | "stat" | "access") => Value::unknown(),
             ("path", "home") | ("os", "homedir") => "~".into(),
-            ("path" | "process" | "os", "cwd" | "getcwd") => self.process.folder.clone().unwrap_or(UNKNOWN.to_string()).into(),
+            ("path" | "process" | "os", "cwd" | "getcwd") => {
+                self.process.folder.clone().unwrap_or(UNKNOWN.to_string()).into()
+            }
             ("os" | "process", "chdir") => {
                 self.process.folder = Some(self.resolve(&self.text(&first)));
                 Value::unknown()
             }
             ("os" | "tempfile", "tmpdir" | "gettempdir") => "/tmp".into(),
-            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "mkstemp" | "TemporaryDirectory") => self.temporary_path().into(),
+            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "mkstemp" | "TemporaryDirectory") => {
+                self.temporary_path().into()
+            }
             ("tempfile", "NamedTemporaryFile" | "TemporaryFile") => {
                 let path = self.temporary_path();
                 self.object(Kind::File(path.into()), Vec::new())
             }
-            ("" | "io" | "codecs" | "gzip" | "aiofiles" | "fs", "open") | ("os", "fdopen") => self.open(&first, self.option(arguments, "mode").or(arguments.positional.get(1).cloned())),
+            ("" | "io" | "codecs" | "gzip" | "aiofiles" | "fs", "open") | ("os", "fdopen") => {
+                self.open(&first, self.option(arguments, "mode").or(arguments.positional.get(1).cloned()))
+            }
             ("fs", "readFile" | "createReadStream" | "readJson" | "readTextFile" | "file") => {
                 let contents = self.read_value(&first);
                 self.call_back(arguments, &contents)
@@ -355,10 +446,17 @@ impl Machine<'_> {
             }
             ("fs", "createWriteStream") => self.open(&first, Some("w".into())),
             ("shutil", "copyfileobj") | ("stream", "pipeline") => {
-                self.pour(&self.blurred(&first), arguments.positional.iter().rfind(|target| self.kind(target).is_some())?);
+                self.pour(
+                    &self.blurred(&first),
+                    arguments.positional.iter().rfind(|target| self.kind(target).is_some())?,
+                );
                 Value::unknown()
             }
-            ("shutil" | "fs" | "os", "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "cp" | "move" | "rename" | "replace" | "symlink") => {
+            (
+                "shutil" | "fs" | "os",
+                "copy" | "copy2" | "copyfile" | "copytree" | "copyFile" | "cp" | "move" | "rename" | "replace"
+                | "symlink",
+            ) => {
                 let target = self.text(&arguments.at(1));
                 self.texts(&first).iter().for_each(|from| self.copy(from, &target));
                 arguments.at(1)
@@ -376,7 +474,9 @@ impl Machine<'_> {
                 let held = self.blurred(&opened);
                 self.object(Kind::Archive(opened), vec![held])
             }
-            ("shutil" | "fs" | "os" | "" | "rimraf", "rmtree" | "rm" | "rmdir" | "unlink" | "remove" | "rimraf") if !module.is_empty() || name == "rimraf" => {
+            ("shutil" | "fs" | "os" | "" | "rimraf", "rmtree" | "rm" | "rmdir" | "unlink" | "remove" | "rimraf")
+                if !module.is_empty() || name == "rimraf" =>
+            {
                 let is_recursive = matches!(name, "rmtree" | "rimraf") || self.option(arguments, "recursive").is_some();
                 self.texts(&first).iter().for_each(|path| self.remove(path, is_recursive));
                 Value::unknown()
@@ -409,7 +509,9 @@ impl Machine<'_> {
             "with_name" => self.concat(&[folder_of(&self.text(path)).into(), first], "/"),
             "exists" | "is_file" | "is_dir" | "stat" | "relative_to" => Value::unknown(),
             "read_text" | "read_bytes" => self.read_value(path),
-            "open" if self.dialect == Dialect::Python => self.open(path, self.option(arguments, "mode").or(arguments.positional.first().cloned())),
+            "open" if self.dialect == Dialect::Python => {
+                self.open(path, self.option(arguments, "mode").or(arguments.positional.first().cloned()))
+            }
             "write_text" | "write_bytes" => {
                 self.write_value(path, &first);
                 Value::unknown()
@@ -422,7 +524,11 @@ impl Machine<'_> {
             "iterdir" => self.glob(path, "*"),
             "glob" => self.glob(path, &self.text(&first)),
             "rglob" => {
-                let found: Vec<_> = self.texts(&first).iter().map(|pattern| self.concat(&[path.clone(), format!("**/{pattern}").into()], "/")).collect();
+                let found: Vec<_> = self
+                    .texts(&first)
+                    .iter()
+                    .map(|pattern| self.concat(&[path.clone(), format!("**/{pattern}").into()], "/"))
+                    .collect();
                 self.list(found)
             }
             _ => return None,

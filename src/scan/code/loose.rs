@@ -21,13 +21,16 @@ const WEB: &str = "invoke-webrequest invoke-restmethod iwr irm curl wget downloa
     request newrequest curl_exec curl_setopt urlopen fetch mshta resolve-dnsname nslookup";
 /// Verbs that use the network only when they are given a URL.
 const OPENERS: &str = "get open file_get_contents fopen getstore getstringasync msiexec regsvr32";
-const RUNNERS: &str = "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 executeglobal";
-const SPAWNERS: &str = "system exec shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
+const RUNNERS: &str =
+    "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 executeglobal";
+const SPAWNERS: &str =
+    "system exec shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
 const READERS: &str = "get-content gc cat type read readfile binread readlines readalltext readallbytes file_get_contents open fopen \
     infile uploadfile compress-archive copy-item copy xcopy get-childitem gci get-item slurp attachments curl";
 const WRITERS: &str = "set-content add-content out-file write writefile writealltext writeallbytes file_put_contents outfile \
     downloadfile destination destinationpath urlcache bitsadmin getstore copy-item copy o";
-const DECODERS: &str = "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
+const DECODERS: &str =
+    "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
 
 /// One statement, with its variables filled in.
 struct Statement {
@@ -51,8 +54,12 @@ impl Statement {
     }
 
     fn paths(&self) -> Vec<&str> {
-        let is_path = |text: &&str| (text.contains(['/', '\\']) || text.contains('.') && !text.contains(' ')) && !text.contains("://");
-        let bare = self.words().filter(|word| word.contains(['/', '\\']) && word.len() > 2 || holds_any(word, ".exe|.ps1|.bat|.zip"));
+        let is_path = |text: &&str| {
+            (text.contains(['/', '\\']) || text.contains('.') && !text.contains(' ')) && !text.contains("://")
+        };
+        let bare = self
+            .words()
+            .filter(|word| word.contains(['/', '\\']) && word.len() > 2 || holds_any(word, ".exe|.ps1|.bat|.zip"));
         let mut paths: Vec<_> = self.strings().chain(bare).filter(is_path).take(32).collect();
         paths.sort_by_key(|path| path.as_ptr());
         paths
@@ -64,7 +71,10 @@ impl Machine<'_> {
     pub fn run_loose(&mut self, text: &str, pinned: bool) {
         let start = self.place;
         let mut variables = HashMap::new();
-        let opens_socket = holds_any(&text.to_ascii_lowercase(), "tcpclient|tcpsocket|fsockopen|io::socket|sock_stream|net.dial|socket.tcp");
+        let opens_socket = holds_any(
+            &text.to_ascii_lowercase(),
+            "tcpclient|tcpsocket|fsockopen|io::socket|sock_stream|net.dial|socket.tcp",
+        );
         for (offset, statement) in statements(text) {
             if !self.spend(4 + statement.len() / 4) {
                 break;
@@ -77,7 +87,9 @@ impl Machine<'_> {
 
     fn run_statement(&mut self, code: &str, variables: &mut HashMap<String, String>, opens_socket: bool) {
         static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?[$@%]?([A-Za-z_][A-Za-z0-9_]*)(?:, *[a-z_]+)?([.\[][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$")
+            pattern(
+                r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?[$@%]?([A-Za-z_][A-Za-z0-9_]*)(?:, *[a-z_]+)?([.\[][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$",
+            )
         });
         let assignment = ASSIGNMENT.captures(code);
         let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
@@ -103,17 +115,23 @@ impl Machine<'_> {
                 r#"(?:\$\{{?[Ee][Nn][Vv]:|\$?_?ENV[\[{{]["']?|(?:ENV\.fetch|[Gg]etenv|GetEnvironmentVariable)\(["'])({name})["']?[\]}})]?|%({name})%|(%ENV|\$_ENV|ENV\.(?:to_|map|each|inspect)|getenv\(\)|Environ\(\)|GetEnvironmentVariables| [Ee]nv:)|(Dir\.home|\$HOME|\$home)|(?:#\{{|\$)?({name})\}}?"#
             ))
         });
-        static GLUE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'] *(?:\+|\.\.?) *["']|~ *(?:\+|\.\.?) *["']|~,? +["']"#));
+        static GLUE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"["'] *(?:\+|\.\.?) *["']|~ *(?:\+|\.\.?) *["']|~,? +["']"#));
         let mut is_quoted = false;
-        let outside: String = code.chars().map(|c| {
-            is_quoted ^= matches!(c, '"' | '\'');
-            if is_quoted { ' ' } else { c.to_ascii_lowercase() }
-        }).filter(|c| !matches!(c, '`' | '^')).collect();
+        let outside: String = code
+            .chars()
+            .map(|c| {
+                is_quoted ^= matches!(c, '"' | '\'');
+                if is_quoted { ' ' } else { c.to_ascii_lowercase() }
+            })
+            .filter(|c| !matches!(c, '`' | '^'))
+            .collect();
         let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
         let verbs = words.map(|word| word.trim_start_matches('-').to_owned()).filter(|word| !word.is_empty()).collect();
         let filled = TERM.replace_all(code, |term: &Captures<'_>| {
             let whole = term.get_match();
-            let is_inside_word = code[..whole.start()].ends_with(['.', '/', '-', '\\']) && !whole.as_str().starts_with(['$', '#', '%']);
+            let is_inside_word =
+                code[..whole.start()].ends_with(['.', '/', '-', '\\']) && !whole.as_str().starts_with(['$', '#', '%']);
             let held = term.get(2).or(term.get(5)).and_then(|name| variables.get(&name.as_str().to_ascii_lowercase()));
             match (held.filter(|held| !is_inside_word && self.spend(held.len() / 8)), term.get(1).or(term.get(2))) {
                 (Some(held), _) => held.clone(),
@@ -127,13 +145,15 @@ impl Machine<'_> {
                 _ => whole.as_str().to_owned(),
             }
         });
-        let joined = GLUE.replace_all(&filled, |glue: &Captures<'_>| if glue[0].starts_with('~') { "\"~/" } else { "" });
+        let joined =
+            GLUE.replace_all(&filled, |glue: &Captures<'_>| if glue[0].starts_with('~') { "\"~/" } else { "" });
         Statement { text: joined.into_owned(), verbs }
     }
 
     /// Gives the statement's value.
     fn run_verbs(&mut self, statement: &Statement, opens_socket: bool) -> String {
-        let words: Vec<_> = statement.text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+        let words: Vec<_> =
+            statement.text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
         if let Some((name, arguments)) = words.split_first() {
             if listed("powershell pwsh", name.to_ascii_lowercase().trim_end_matches(".exe")) {
                 return self.run_powershell(arguments);
@@ -156,9 +176,14 @@ impl Machine<'_> {
         }
         if statement.says("remove-item rm_rf rmtree remove_tree removeall rd rmdir del") {
             let is_recursive = statement.says("recurse rm_rf rmtree remove_tree removeall s");
-            statement.words().filter(|word| word.starts_with(['~', 'C']) || *word == "/").for_each(|path| self.remove(path, is_recursive));
+            statement
+                .words()
+                .filter(|word| word.starts_with(['~', 'C']) || *word == "/")
+                .for_each(|path| self.remove(path, is_recursive));
         }
-        let url = statement.words().find_map(|word| ["https://", "http://", "ftp://"].iter().find_map(|scheme| Some(&word[word.find(scheme)?..])));
+        let url = statement.words().find_map(|word| {
+            ["https://", "http://", "ftp://"].iter().find_map(|scheme| Some(&word[word.find(scheme)?..]))
+        });
         let mut value = None;
         if statement.says("resolve-dnsname nslookup") {
             let name = statement.words().find(|word| has_marks(word) && word.contains('.'));
@@ -171,18 +196,23 @@ impl Machine<'_> {
             let encoded = statement.strings().max_by_key(|text| text.len()).filter(|_| value.is_none());
             value = Some(self.decode("base64", encoded.unwrap_or(&self.marks.blur(value.as_ref().unwrap_or(&data)))));
         }
-        let starts_shell = statement.says("iex invoke-expression popen") || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe");
+        let starts_shell = statement.says("iex invoke-expression popen")
+            || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe");
         if opens_socket && starts_shell {
             let commands = self.source(Taint::Download(format!("tcp://{UNKNOWN}").into()), "opens a connection");
             self.judge_code(Dialect::Shell, &commands);
         } else if statement.says(RUNNERS) {
-            let code = value.clone().filter(|value| !has_marks(value)).unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)));
+            let code = value
+                .clone()
+                .filter(|value| !has_marks(value))
+                .unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)));
             self.run_code(Dialect::Loose, &code, None);
         } else if statement.says(SPAWNERS) || statement.text.trim_start().starts_with(['&', '`', '~', '/']) {
             for path in &paths {
                 self.judge_code(Dialect::Shell, &self.written(path).unwrap_or_default());
             }
-            let command = statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
+            let command =
+                statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
             if let Some(command) = command.or(value.clone()) {
                 let output = self.run_code(Dialect::Shell, &command, None);
                 value = Some(self.flat(&output));
@@ -190,7 +220,10 @@ impl Machine<'_> {
         }
         if let Some(target) = target {
             let constant = statement.strings().filter(|text| !text.contains(target)).collect::<Vec<_>>().join("\n");
-            self.write(target, &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)));
+            self.write(
+                target,
+                &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)),
+            );
         }
         value.unwrap_or_else(|| data.trim().trim_matches(['"', '\'']).to_owned())
     }
@@ -206,7 +239,9 @@ fn statements(text: &str) -> Vec<(usize, &str)> {
         let ends = match (c, quote) {
             ('\n', _) => {
                 (line, quote) = (line + 1, None);
-                let goes_on = depth > 0 || so_far.trim_end().ends_with(['|', ',', '\\', '^']) || so_far.trim_end().ends_with(" `");
+                let goes_on = depth > 0
+                    || so_far.trim_end().ends_with(['|', ',', '\\', '^'])
+                    || so_far.trim_end().ends_with(" `");
                 !goes_on || line - first_line >= MAX_STATEMENT_LINES || at == text.len() || is_comment(so_far)
             }
             (';', None) => depth == 0 && !is_comment(so_far),

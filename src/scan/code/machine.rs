@@ -183,7 +183,8 @@ impl<'a> Machine<'a> {
             Expr::Record(entries) => {
                 for (key, target) in entries {
                     let key = self.eval(key);
-                    let item = if matches!(target, Expr::Spread(_)) { value.clone() } else { self.member(&value, &key) };
+                    let item =
+                        if matches!(target, Expr::Spread(_)) { value.clone() } else { self.member(&value, &key) };
                     self.assign(target, item, declares);
                 }
             }
@@ -200,7 +201,9 @@ impl<'a> Machine<'a> {
     /// Notes in the path of a tainted text that it has come by here.
     pub fn stepped(&mut self, value: Value, note: impl FnOnce() -> String) -> Value {
         match &value {
-            Value::Text(text) if is_tainted(text) && self.spend(text.len() / 8) => self.marks.step(text, self.place, &note()).into(),
+            Value::Text(text) if is_tainted(text) && self.spend(text.len() / 8) => {
+                self.marks.step(text, self.place, &note()).into()
+            }
             _ => value,
         }
     }

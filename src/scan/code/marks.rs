@@ -117,7 +117,8 @@ impl Marks {
     pub fn blur_keeping(&self, text: &str, keep: impl Fn(&Taint) -> bool) -> String {
         let mut roots = std::collections::HashSet::new();
         let kept = self.tainted(text).filter(|(_, _, taint)| **taint != Taint::Unique && keep(taint));
-        let blurred: String = kept.map(|(_, c, _)| c).filter(|c| roots.insert(self.get(*c).map(|mark| mark.root))).collect();
+        let blurred: String =
+            kept.map(|(_, c, _)| c).filter(|c| roots.insert(self.get(*c).map(|mark| mark.root))).collect();
         if blurred.is_empty() { UNKNOWN.to_string() } else { blurred }
     }
 
@@ -137,7 +138,8 @@ impl Marks {
                     }
                     _ => return mark,
                 };
-                let note = if key.is_empty() { "takes a part of it".to_owned() } else { format!("takes `{key}` from it") };
+                let note =
+                    if key.is_empty() { "takes a part of it".to_owned() } else { format!("takes `{key}` from it") };
                 self.add(taint, place, note, Some(mark))
             })
             .collect();

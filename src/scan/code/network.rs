@@ -5,11 +5,42 @@ use super::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
 use super::value::{Arguments, Kind, Value};
 
 const HTTP_MODULES: [&str; 19] = [
-    "requests", "httpx", "urllib", "urllib2", "urllib3", "aiohttp", "curl_cffi", "cloudscraper", "pycurl", "fetch", "node-fetch",
-    "axios", "got", "superagent", "undici", "ky", "needle", "http", "https",
+    "requests",
+    "httpx",
+    "urllib",
+    "urllib2",
+    "urllib3",
+    "aiohttp",
+    "curl_cffi",
+    "cloudscraper",
+    "pycurl",
+    "fetch",
+    "node-fetch",
+    "axios",
+    "got",
+    "superagent",
+    "undici",
+    "ky",
+    "needle",
+    "http",
+    "https",
 ];
-const REQUEST_VERBS: [&str; 14] =
-    ["get", "post", "put", "patch", "delete", "head", "request", "fetch", "urlopen", "open", "stream", "ws_connect", "Request", "setopt"];
+const REQUEST_VERBS: [&str; 14] = [
+    "get",
+    "post",
+    "put",
+    "patch",
+    "delete",
+    "head",
+    "request",
+    "fetch",
+    "urlopen",
+    "open",
+    "stream",
+    "ws_connect",
+    "Request",
+    "setopt",
+];
 const SENDING_VERBS: [&str; 8] = ["send", "write", "end", "emit", "stor", "set", "add_header", "putheader"];
 
 impl Machine<'_> {
@@ -25,30 +56,57 @@ impl Machine<'_> {
             ("socket", "gethostbyname" | "gethostbyname_ex" | "getaddrinfo") | ("dns", _) => {
                 let names = self.texts(&arguments.at(0));
                 let answer: String = names.iter().map(|name| self.send(&format!("dns://{name}"), "")).collect();
-                return Some(self.call_unknown(name, &answer.into(), &Arguments::of(arguments.positional.iter().skip(1).cloned().collect())));
+                return Some(self.call_unknown(
+                    name,
+                    &answer.into(),
+                    &Arguments::of(arguments.positional.iter().skip(1).cloned().collect()),
+                ));
             }
             ("webbrowser", _) | ("navigator", "sendBeacon") => "https",
             ("net" | "tls" | "http" | "https", "createServer") | ("asyncio", "start_server") => {
                 let channel = self.channel("listen://0.0.0.0");
                 return Some(self.hand_to_callbacks(&channel, arguments));
             }
-            ("socket", "socket" | "create_connection") | ("net" | "tls" | "dgram" | "telnetlib", _) | ("asyncio", "open_connection") if name != "isIP" => "tcp",
+            ("socket", "socket" | "create_connection")
+            | ("net" | "tls" | "dgram" | "telnetlib", _)
+            | ("asyncio", "open_connection")
+                if name != "isIP" =>
+            {
+                "tcp"
+            }
             ("smtplib" | "yagmail", _) | ("nodemailer", "createTransport") => "smtp",
             ("ftplib", _) => "ftp",
             ("paramiko", "SSHClient" | "Transport") => "ssh",
-            ("WebSocket" | "ws" | "websocket" | "websockets" | "socket" | "EventSource", _) if root != "socket" || module.starts_with("socket.io") => "wss",
+            ("WebSocket" | "ws" | "websocket" | "websockets" | "socket" | "EventSource", _)
+                if root != "socket" || module.starts_with("socket.io") =>
+            {
+                "wss"
+            }
             ("XMLHttpRequest" | "Request", _) if self.dialect != super::ir::Dialect::Python => "https",
             ("urllib", _) if !module.contains("request") => return None,
             ("http", _) if module.contains("server") || module.contains("cookie") => return None,
-            _ if name.ends_with("Error") || name.ends_with("Exception") || matches!(name, "Timeout" | "Retry" | "HTTPAdapter" | "Agent") => return None,
-            _ if HTTP_MODULES.contains(&root) => if root == "http" && !name.starts_with("HTTPS") { "http" } else { "https" },
+            _ if name.ends_with("Error")
+                || name.ends_with("Exception")
+                || matches!(name, "Timeout" | "Retry" | "HTTPAdapter" | "Agent") =>
+            {
+                return None;
+            }
+            _ if HTTP_MODULES.contains(&root) => {
+                if root == "http" && !name.starts_with("HTTPS") {
+                    "http"
+                } else {
+                    "https"
+                }
+            }
             _ => return None,
         };
         if name.ends_with("Auth") {
             return Some(format!("authorization: {}", self.flat_arguments(arguments).replace('\n', ":")).into());
         }
         let channel = self.channel(&format!("{scheme}://{UNKNOWN}"));
-        let is_client = name.starts_with(char::is_uppercase) || name.starts_with("create") || matches!(name, "socket" | "session" | "extend" | "build_opener");
+        let is_client = name.starts_with(char::is_uppercase)
+            || name.starts_with("create")
+            || matches!(name, "socket" | "session" | "extend" | "build_opener");
         let verb = if scheme.starts_with("http") && (!is_client || name == "Request") { "request" } else { "connect" };
         let Value::Object(id) = channel else { return None };
         Some(self.use_channel(id, verb, arguments))
@@ -58,10 +116,16 @@ impl Machine<'_> {
     pub fn call_service(&mut self, made_by: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let bucket = |machine: &Self| machine.text(&machine.option(arguments, "Bucket").unwrap_or(arguments.at(1)));
         let (destination, payload) = match name {
-            "upload_file" if made_by.starts_with("boto3") => (format!("s3://{}", bucket(self)), self.read_value(&arguments.at(0))),
+            "upload_file" if made_by.starts_with("boto3") => {
+                (format!("s3://{}", bucket(self)), self.read_value(&arguments.at(0)))
+            }
             "upload_from_filename" => (format!("gs://{UNKNOWN}"), self.read_value(&arguments.at(0))),
-            "put_object" | "putObject" | "PutObjectCommand" | "upload_fileobj" => (format!("s3://{}", bucket(self)), self.flat_arguments(arguments).into()),
-            "upload_from_string" | "upload_blob" | "create_gist" | "sendMail" | "sendmail" => (UNKNOWN.to_string(), self.flat_arguments(arguments).into()),
+            "put_object" | "putObject" | "PutObjectCommand" | "upload_fileobj" => {
+                (format!("s3://{}", bucket(self)), self.flat_arguments(arguments).into())
+            }
+            "upload_from_string" | "upload_blob" | "create_gist" | "sendMail" | "sendmail" => {
+                (UNKNOWN.to_string(), self.flat_arguments(arguments).into())
+            }
             // An argument's default is the value that the code usually runs with.
             "add_argument" => {
                 let flag = arguments.positional.iter().map(|flag| self.text(flag)).max_by_key(String::len)?;
@@ -74,9 +138,17 @@ impl Machine<'_> {
             "parse_args" => return Some(self.argument_defaults()),
             _ => {
                 // A client of some library is told where its service is, or a browser where to go.
-                let address = self.option(arguments, "base_url baseURL api_base endpoint_url").or_else(|| (name == "goto").then(|| arguments.at(0)))?;
-                let payload = self.flat_arguments(arguments).replace("api_key", "authorization").replace("apiKey", "authorization");
-                self.texts(&address).iter().filter(|address| address.contains("://")).for_each(|address| drop(self.send(address, &payload)));
+                let address = self
+                    .option(arguments, "base_url baseURL api_base endpoint_url")
+                    .or_else(|| (name == "goto").then(|| arguments.at(0)))?;
+                let payload = self
+                    .flat_arguments(arguments)
+                    .replace("api_key", "authorization")
+                    .replace("apiKey", "authorization");
+                self.texts(&address)
+                    .iter()
+                    .filter(|address| address.contains("://"))
+                    .for_each(|address| drop(self.send(address, &payload)));
                 return None;
             }
         };
@@ -88,7 +160,12 @@ impl Machine<'_> {
         let channel = Value::Object(id);
         let Kind::Channel(address) = self.heap[id].kind.clone() else { return channel };
         let mut payload = self.flat_arguments(&Arguments {
-            positional: arguments.positional.iter().filter(|value| !matches!(self.kind(value), Some(Kind::Channel(_)))).cloned().collect(),
+            positional: arguments
+                .positional
+                .iter()
+                .filter(|value| !matches!(self.kind(value), Some(Kind::Channel(_))))
+                .cloned()
+                .collect(),
             named: arguments.named.clone(),
         });
         let is_web = address.starts_with("http");
@@ -109,9 +186,15 @@ impl Machine<'_> {
                 vec![address.to_string()]
             }
             "connect" | "connect_ex" | "sendto" => self.addresses(&address, arguments, true),
-            "send" if address.starts_with("tcp") && arguments.positional.len() > 2 => self.addresses(&address, arguments, true),
+            "send" if address.starts_with("tcp") && arguments.positional.len() > 2 => {
+                self.addresses(&address, arguments, true)
+            }
             _ if REQUEST_VERBS.contains(&verb) && is_web => self.addresses(&address, arguments, false),
-            _ if SENDING_VERBS.iter().any(|sending| verb.starts_with(sending)) || matches!(verb, "update" | "attach" | "field" | "query") => vec![address.to_string()],
+            _ if SENDING_VERBS.iter().any(|sending| verb.starts_with(sending))
+                || matches!(verb, "update" | "attach" | "field" | "query") =>
+            {
+                vec![address.to_string()]
+            }
             _ => {
                 let received = self.blurred(&channel);
                 return self.call_text_method(&received, verb, arguments);
@@ -131,7 +214,8 @@ impl Machine<'_> {
         let received: String = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
 
         let address = targets.first().map_or(address, |target| target.as_str().into());
-        let reuses_client = is_request && verb != "open" && verb != "setopt" && self.heap[id].items.is_empty() && !held.is_empty();
+        let reuses_client =
+            is_request && verb != "open" && verb != "setopt" && self.heap[id].items.is_empty() && !held.is_empty();
         if reuses_client {
             let response = self.object(Kind::Channel(address), vec![received.into()]);
             return self.hand_to_callbacks(&response, arguments);
@@ -154,20 +238,34 @@ impl Machine<'_> {
         for argument in arguments.positional.iter().flat_map(Value::alternatives) {
             match (argument, self.kind(argument)) {
                 (_, Some(Kind::Channel(address))) => return vec![address.to_string()],
-                (_, Some(Kind::List)) if may_be_bare => candidates.insert(0, self.items(argument).and_then(|items| items.into_iter().next()).unwrap_or_else(Value::unknown)),
+                (_, Some(Kind::List)) if may_be_bare => candidates.insert(
+                    0,
+                    self.items(argument).and_then(|items| items.into_iter().next()).unwrap_or_else(Value::unknown),
+                ),
                 _ => {}
             }
         }
         let is_method = |value: &&Value| matches!(value, Value::Text(text) if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_uppercase()));
-        let mut texts = arguments.positional.iter().filter(|value| matches!(value, Value::Text(_) | Value::Either(_))).filter(|value| !is_method(value));
-        let with_scheme = texts.clone().take(2).find(|value| self.text(value).split_once("://").is_some_and(|(scheme, _)| scheme.len() < 6));
-        candidates.extend(with_scheme.or(if may_be_bare && scheme == "tcp" { texts.next_back() } else { texts.next() }).cloned());
+        let mut texts = arguments
+            .positional
+            .iter()
+            .filter(|value| matches!(value, Value::Text(_) | Value::Either(_)))
+            .filter(|value| !is_method(value));
+        let with_scheme = texts
+            .clone()
+            .take(2)
+            .find(|value| self.text(value).split_once("://").is_some_and(|(scheme, _)| scheme.len() < 6));
+        candidates.extend(
+            with_scheme.or(if may_be_bare && scheme == "tcp" { texts.next_back() } else { texts.next() }).cloned(),
+        );
 
         let Some(chosen) = candidates.first() else { return vec![current.to_owned()] };
         let origin = current.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
         let complete = |text: String| match text {
             _ if text.contains("://") => text,
-            _ if text.starts_with('/') || (!may_be_bare && !has_marks(&origin)) => format!("{origin}/{}", text.trim_start_matches('/')),
+            _ if text.starts_with('/') || (!may_be_bare && !has_marks(&origin)) => {
+                format!("{origin}/{}", text.trim_start_matches('/'))
+            }
             _ if may_be_bare => format!("{scheme}://{text}"),
             _ => text,
         };

@@ -31,7 +31,8 @@ impl Machine<'_> {
                 self.heap[*id].items.push(value.clone());
             } else {
                 // A field may have been set in another branch, so a secret in it is never forgotten.
-                let earlier = self.heap[*id].fields.get(&*name).filter(|earlier| super::marks::is_tainted(&self.flat(earlier)));
+                let earlier =
+                    self.heap[*id].fields.get(&*name).filter(|earlier| super::marks::is_tainted(&self.flat(earlier)));
                 let value = self.either([value.clone()].into_iter().chain(earlier.cloned()));
                 self.heap[*id].fields.insert(name.as_str().into(), value);
             }
@@ -63,7 +64,9 @@ impl Machine<'_> {
                     let object = &self.heap[*id];
                     elements.extend(object.fields.keys().cloned().map(Value::Text).chain(object.items.iter().cloned()));
                 }
-                Value::Text(text) if !has_marks(text) && text.len() < 4096 => elements.extend(text.chars().map(|c| c.to_string().into())),
+                Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
+                    elements.extend(text.chars().map(|c| c.to_string().into()))
+                }
                 _ => {
                     let text = self.flat(value);
                     self.note_whole_environment(&text);
@@ -98,11 +101,19 @@ impl Machine<'_> {
                 let results: Vec<_> = all.iter().map(|subject| self.call_method(subject, name, arguments)).collect();
                 self.either(results)
             }
-            (Value::Function(_) | Value::Api(_), "bind") if !matches!(subject, Value::Api(api) if api.contains("socket")) => subject.clone(),
-            (Value::Function(_), "call") => self.call(subject, &Arguments::of(arguments.positional.iter().skip(1).cloned().collect())),
-            (Value::Function(_), "apply") => self.call(subject, &Arguments::of(self.items(&arguments.at(1)).unwrap_or_default())),
+            (Value::Function(_) | Value::Api(_), "bind") if !matches!(subject, Value::Api(api) if api.contains("socket")) => {
+                subject.clone()
+            }
+            (Value::Function(_), "call") => {
+                self.call(subject, &Arguments::of(arguments.positional.iter().skip(1).cloned().collect()))
+            }
+            (Value::Function(_), "apply") => {
+                self.call(subject, &Arguments::of(self.items(&arguments.at(1)).unwrap_or_default()))
+            }
             (Value::Api(api), _) => self.call_library(&format!("{api}.{name}"), arguments),
-            (Value::Object(id), _) if self.heap[*id].fields.contains_key(name) || matches!(self.heap[*id].kind, Kind::Module(_)) => {
+            (Value::Object(id), _)
+                if self.heap[*id].fields.contains_key(name) || matches!(self.heap[*id].kind, Kind::Module(_)) =>
+            {
                 let method = self.member(subject, &name.into());
                 self.call(&method, arguments)
             }
@@ -115,9 +126,12 @@ impl Machine<'_> {
                 self.pour(&self.blurred(subject), &arguments.at(0));
                 arguments.at(0)
             }
-            (_, "map" | "flatMap" | "forEach" | "filter" | "find" | "some" | "every") if self.has_callback(arguments) => {
+            (_, "map" | "flatMap" | "forEach" | "filter" | "find" | "some" | "every")
+                if self.has_callback(arguments) =>
+            {
                 let callback = arguments.at(0);
-                let results = self.for_each(subject, |machine, item| machine.call(&callback, &Arguments::of(vec![item])));
+                let results =
+                    self.for_each(subject, |machine, item| machine.call(&callback, &Arguments::of(vec![item])));
                 match name {
                     "filter" => subject.clone(),
                     "find" => self.member(subject, &Value::unknown()),
@@ -167,7 +181,11 @@ impl Machine<'_> {
                 let all = self.either(object.fields.values().chain(&object.items).cloned());
                 if all.is_empty() { Value::unknown() } else { all }
             }
-            (Kind::Channel(_) | Kind::Process(_), ..) if matches!(name, "text" | "content" | "data" | "body" | "stdout") => self.blurred(&whole),
+            (Kind::Channel(_) | Kind::Process(_), ..)
+                if matches!(name, "text" | "content" | "data" | "body" | "stdout") =>
+            {
+                self.blurred(&whole)
+            }
             (Kind::Channel(_) | Kind::Process(_) | Kind::File(_), ..) if name != "name" => whole,
             (Kind::File(path), ..) => path.clone(),
             (Kind::Opaque(made_by), ..) if made_by.len() < 128 && !has_marks(name) => {
@@ -216,7 +234,9 @@ impl Machine<'_> {
                 self.pour(&contents, &subject);
                 subject
             }
-            (Kind::File(_) | Kind::Archive(_) | Kind::Process(_), _) if name.starts_with("write") || matches!(name, "end" | "communicate" | "addfile") => {
+            (Kind::File(_) | Kind::Archive(_) | Kind::Process(_), _)
+                if name.starts_with("write") || matches!(name, "end" | "communicate" | "addfile") =>
+            {
                 if arguments.values().next().is_some() {
                     let data = self.option(arguments, "input").or(arguments.positional.last().cloned());
                     self.pour(&data.unwrap_or_else(Value::unknown), &subject);
@@ -242,13 +262,15 @@ impl Machine<'_> {
             }
             (Kind::Record, "items" | "entries" | "values") => {
                 let fields = self.heap[id].fields.clone().into_iter();
-                let entry = |(key, value)| if name == "values" { value } else { self.list(vec![Value::Text(key), value]) };
+                let entry =
+                    |(key, value)| if name == "values" { value } else { self.list(vec![Value::Text(key), value]) };
                 let mut entries: Vec<_> = fields.map(entry).collect();
                 entries.extend(self.heap[id].items.iter().cloned());
                 self.list(entries)
             }
             (Kind::Record, "keys") | (Kind::List, "sort" | "flat" | "values" | "toSorted" | "slice") => subject,
-            (Kind::List, "join") => self.concat(&self.heap[id].items, &arguments.positional.first().map_or(",".into(), |glue| self.text(glue))),
+            (Kind::List, "join") => self
+                .concat(&self.heap[id].items, &arguments.positional.first().map_or(",".into(), |glue| self.text(glue))),
             (Kind::List, "reverse" | "toReversed") => self.list(self.heap[id].items.iter().rev().cloned().collect()),
             (Kind::List, "decode" | "toString") => self.text_of_codes(&self.heap[id].items),
             (Kind::Opaque(made_by), _) => self.call_opaque_method(id, &made_by, name, arguments),
@@ -267,7 +289,8 @@ impl Machine<'_> {
             return result;
         }
         let result = self.call_unknown(name, &subject, arguments);
-        let stores_it = ["add", "append", "attach", "set", "write", "update", "push", "put", "read", "directory", "file", "end"];
+        let stores_it =
+            ["add", "append", "attach", "set", "write", "update", "push", "put", "read", "directory", "file", "end"];
         if stores_it.iter().any(|verb| name.starts_with(verb)) {
             let given = self.concat(&[self.flat_arguments(arguments).into(), self.blurred(&result)], "\n");
             match self.heap[id].fields.get("piped to").cloned() {
@@ -275,9 +298,27 @@ impl Machine<'_> {
                 None => self.heap[id].items.push(given),
             }
         }
-        let hands_out = ["get", "to", "as_", "read", "encode", "decode", "digest", "hexdigest", "final", "update", "strip", "encrypt"];
+        let hands_out = [
+            "get",
+            "to",
+            "as_",
+            "read",
+            "encode",
+            "decode",
+            "digest",
+            "hexdigest",
+            "final",
+            "update",
+            "strip",
+            "encrypt",
+        ];
         match hands_out.iter().any(|verb| name.starts_with(verb)) && name != "get" && !name.starts_with("get_") {
-            true => self.either([self.blurred(&subject), self.blurred(&result)].into_iter().filter(|value| !self.flat(value).chars().all(|c| is_mark(c) && self.marks.taint(c).is_none())).chain([result])),
+            true => self.either(
+                [self.blurred(&subject), self.blurred(&result)]
+                    .into_iter()
+                    .filter(|value| !self.flat(value).chars().all(|c| is_mark(c) && self.marks.taint(c).is_none()))
+                    .chain([result]),
+            ),
             false => result,
         }
     }
@@ -290,20 +331,26 @@ impl Machine<'_> {
             _ => self.flat(subject),
         };
         let lower = name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase();
-        let opens_files = ["read", "load", "open", "add", "attach", "connect", "database", "directory", "file", "getline", "parse"]
-            .iter()
-            .any(|verb| lower.contains(verb))
-            && !["argument", "option", "key", "add_done", "isfile", "is_file"].iter().any(|word| lower.contains(word));
+        let opens_files =
+            ["read", "load", "open", "add", "attach", "connect", "database", "directory", "file", "getline", "parse"]
+                .iter()
+                .any(|verb| lower.contains(verb))
+                && !["argument", "option", "key", "add_done", "isfile", "is_file"]
+                    .iter()
+                    .any(|word| lower.contains(word));
         for value in &arguments.positional {
             inputs.push_str(&self.flat(value));
         }
         for (key, value) in &arguments.named {
-            let is_credential = crate::scan::services::is_secret_name(key) || matches!(&**key, "auth" | "env" | "headers");
+            let is_credential =
+                crate::scan::services::is_secret_name(key) || matches!(&**key, "auth" | "env" | "headers");
             if !is_credential {
                 inputs.push_str(&self.flat(value));
             }
         }
-        for value in arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_))) {
+        for value in
+            arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_)))
+        {
             for path in self.texts(value) {
                 if self.store(&path).is_some() || self.files.contains_key(&path) {
                     inputs.push_str(&self.read(&path));
@@ -316,7 +363,8 @@ impl Machine<'_> {
         for (index, callback) in arguments.values().enumerate() {
             if matches!(callback, Value::Function(_)) {
                 let later: Vec<_> = arguments.positional.iter().skip(index + 1).cloned().collect();
-                let given = passed_on.clone().unwrap_or(if later.is_empty() { vec![held[0].clone(); 3] } else { later });
+                let given =
+                    passed_on.clone().unwrap_or(if later.is_empty() { vec![held[0].clone(); 3] } else { later });
                 let result = self.call(callback, &Arguments::of(given));
                 held.push(self.blurred(&result));
             }

@@ -60,7 +60,7 @@ impl Machine<'_> {
     /// Notes that some of the running source was not followed.
     pub fn skip(&mut self, reason: &str) {
         let source = &self.sources[self.place.unit];
-        self.record.accesses.iter_mut().for_each(|accesses| drop(accesses.insert(anything(source))));
+        self.record.accesses.iter_mut().for_each(|accesses| accesses.extend([anything(source)]));
         if self.record.reported.insert((UNREADABLE_CODE.id, self.place, UNREADABLE_CODE.severity)) {
             self.record.findings.push(Finding::new(&UNREADABLE_CODE, source.file, self.place.line, reason));
         }
@@ -84,8 +84,16 @@ impl Machine<'_> {
         if !steps.is_empty() {
             steps.push((self.place, message.to_owned()));
         }
-        let step = |(place, note): (Place, String)| Step { file: self.sources[place.unit].file.into(), line: place.line, note };
+        let step = |(place, note): (Place, String)| Step {
+            file: self.sources[place.unit].file.into(),
+            line: place.line,
+            note,
+        };
         let trace = steps.into_iter().map(step).collect();
-        self.record.findings.push(Finding { severity, trace, ..Finding::new(rule, source.file, self.place.line, message) });
+        self.record.findings.push(Finding {
+            severity,
+            trace,
+            ..Finding::new(rule, source.file, self.place.line, message)
+        });
     }
 }

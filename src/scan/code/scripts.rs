@@ -13,7 +13,8 @@ use crate::skill::Language;
 const MAX_NESTING: usize = 12;
 const BASE_WORK: usize = 400_000;
 const WORK_PER_BYTE: usize = 12;
-const UNSAFE_MODULES: [&str; 8] = ["child_process", "vm", "fs/promises", "worker_threads", "subprocess", "ctypes", "pickle", "marshal"];
+const UNSAFE_MODULES: [&str; 8] =
+    ["child_process", "vm", "fs/promises", "worker_threads", "subprocess", "ctypes", "pickle", "marshal"];
 
 pub fn dialect_of(source: &Source<'_>) -> Dialect {
     match source.language {
@@ -78,12 +79,20 @@ impl Machine<'_> {
     }
 
     /// Runs the file at `path`, be it one that the code wrote or one of the skill's own.
-    pub fn run_file(&mut self, dialect: Option<Dialect>, path: &str, arguments: &[String], scope: Option<usize>) -> Option<Value> {
+    pub fn run_file(
+        &mut self,
+        dialect: Option<Dialect>,
+        path: &str,
+        arguments: &[String],
+        scope: Option<usize>,
+    ) -> Option<Value> {
         let arguments = arguments.iter().map(|argument| Value::from(argument.as_str())).collect();
         let outer = self.process.clone();
         self.process.arguments = Some(arguments);
         let output = if let Some(code) = self.written(path) {
-            let by_shebang = Language::of_file(path, &code).filter(|language| *language == Language::Python).map(|_| Dialect::Python);
+            let by_shebang = Language::of_file(path, &code)
+                .filter(|language| *language == Language::Python)
+                .map(|_| Dialect::Python);
             Some(self.run_code(dialect.or(by_shebang).unwrap_or(Dialect::Shell), &code, scope))
         } else {
             self.find_unit(path, &[""]).map(|unit| self.run_bundled(unit, scope))
@@ -114,7 +123,8 @@ impl Machine<'_> {
         } else if let Some(code) = self.written(module).or_else(|| self.written(&format!("{module}.py"))) {
             self.judge_code(self.dialect, &code);
         }
-        let has_submodules = self.dialect == Dialect::Python && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
+        let has_submodules = self.dialect == Dialect::Python
+            && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
         Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
     }
 
@@ -130,10 +140,14 @@ impl Machine<'_> {
     /// Runs one of the skill's scripts again only if it is handed something worth following.
     fn run_bundled(&mut self, unit: usize, scope: Option<usize>) -> Value {
         let handed = self.process.arguments.iter().flatten().chain(&self.process.input);
-        let is_notable = handed.map(|value| self.flat(value)).any(|text| super::marks::is_tainted(&text) || self.store(&text).is_some());
+        let is_notable = handed
+            .map(|value| self.flat(value))
+            .any(|text| super::marks::is_tainted(&text) || self.store(&text).is_some());
         let is_first = !self.modules.contains_key(&unit);
         if self.nesting == MAX_NESTING || !(is_notable || scope.is_some() || self.process.is_scheduled) {
-            return self.printed.get(&unit).cloned().unwrap_or_else(|| if is_first && self.wants_output(unit) { self.output_of(unit) } else { Value::unknown() });
+            return self.printed.get(&unit).cloned().unwrap_or_else(|| {
+                if is_first && self.wants_output(unit) { self.output_of(unit) } else { Value::unknown() }
+            });
         }
         if !self.spend(self.sources[unit].text.len()) {
             return Value::unknown();
@@ -169,7 +183,9 @@ impl Machine<'_> {
         let holder = self.object(Kind::Record, Vec::new());
         if is_javascript {
             self.set_member(&holder, &"exports".into(), module.clone());
-            self.scopes[scope].variables.extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
+            self.scopes[scope]
+                .variables
+                .extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
         }
         let output = self.run_unit(unit, scope);
         self.printed.insert(unit, self.blurred(&output));
@@ -256,7 +272,8 @@ impl Machine<'_> {
             stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
         };
         let here = self.sources[self.place.unit].file;
-        let nearness = |unit: &&usize| self.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
+        let nearness =
+            |unit: &&usize| self.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
         self.scripts.iter().filter(is_match).max_by_key(nearness).copied()
     }
 }
@@ -267,6 +284,16 @@ pub fn ends_with_path(path: &str, tail: &str) -> bool {
 
 /// Browsers and Deno load their libraries by URL, from these.
 fn is_module_registry(url: &str) -> bool {
-    let registries = ["deno.land", "jsr.io", "esm.sh", "esm.run", "unpkg.com", "cdn.jsdelivr.net", "cdn.skypack.dev", "cdnjs.cloudflare.com", "www.gstatic.com"];
+    let registries = [
+        "deno.land",
+        "jsr.io",
+        "esm.sh",
+        "esm.run",
+        "unpkg.com",
+        "cdn.jsdelivr.net",
+        "cdn.skypack.dev",
+        "cdnjs.cloudflare.com",
+        "www.gstatic.com",
+    ];
     crate::scan::services::host_of(url).is_some_and(|host| registries.contains(&host.as_str()))
 }

@@ -25,7 +25,10 @@ impl<'a> Parsed<'a> {
         let mut rest = arguments.iter().map(String::as_str);
         while let Some(argument) = rest.next() {
             if let Some(long) = argument.strip_prefix("--") {
-                options.push(long.split_once('=').unwrap_or_else(|| (long, if takes_value(long) { rest.next().unwrap_or("") } else { "" })));
+                options.push(
+                    long.split_once('=')
+                        .unwrap_or_else(|| (long, if takes_value(long) { rest.next().unwrap_or("") } else { "" })),
+                );
             } else if let Some(letters) = argument.strip_prefix('-').filter(|letters| !letters.is_empty()) {
                 for (at, letter) in letters.char_indices() {
                     let (name, attached) = letters[at..].split_at(letter.len_utf8());
@@ -62,7 +65,9 @@ impl Machine<'_> {
             Shell::Split(word) => {
                 let value = self.eval(word);
                 match &value {
-                    Value::Text(text) if text.is_empty() || text.contains(char::is_whitespace) => self.list(text.split_whitespace().map(Value::from).collect()),
+                    Value::Text(text) if text.is_empty() || text.contains(char::is_whitespace) => {
+                        self.list(text.split_whitespace().map(Value::from).collect())
+                    }
                     _ => value,
                 }
             }
@@ -73,7 +78,11 @@ impl Machine<'_> {
             Shell::Sequence(commands) => {
                 let mut outputs = self.eval_all(commands);
                 outputs.retain(|output| !output.is_empty());
-                if outputs.len() == 1 { outputs.swap_remove(0) } else { outputs.iter().map(|output| self.flat(output)).collect::<String>().into() }
+                if outputs.len() == 1 {
+                    outputs.swap_remove(0)
+                } else {
+                    outputs.iter().map(|output| self.flat(output)).collect::<String>().into()
+                }
             }
             Shell::Pipeline(stages) => {
                 let outer = self.process.input.clone();
@@ -120,7 +129,8 @@ impl Machine<'_> {
 
     /// Runs a command once for each alternative that its words have.
     pub fn run_words(&mut self, words: &[Value]) -> Value {
-        let words: Vec<_> = words.iter().flat_map(|word| self.items(word).unwrap_or_else(|| vec![word.clone()])).collect();
+        let words: Vec<_> =
+            words.iter().flat_map(|word| self.items(word).unwrap_or_else(|| vec![word.clone()])).collect();
         if let Some(Value::Text(name)) = words.first()
             && let Some(function) = self.lookup(&format!("{name}()"))
         {
@@ -132,7 +142,8 @@ impl Machine<'_> {
             let mut command = Vec::new();
             for word in &words {
                 let word = &word.alternatives()[run % word.alternatives().len()];
-                command.extend(self.items(word).unwrap_or_else(|| vec![word.clone()]).iter().map(|word| self.flat(word)));
+                command
+                    .extend(self.items(word).unwrap_or_else(|| vec![word.clone()]).iter().map(|word| self.flat(word)));
             }
             outputs.push(self.run_command(&command).into());
         }
@@ -151,7 +162,9 @@ impl Machine<'_> {
         if path.chars().all(is_mark) {
             self.judge_code(Dialect::Shell, path);
         }
-        if path.contains('/') && let Some(output) = self.run_file(None, path, arguments, None) {
+        if path.contains('/')
+            && let Some(output) = self.run_file(None, path, arguments, None)
+        {
             return self.flat(&output);
         }
         let name = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".exe");
@@ -179,12 +192,17 @@ impl Machine<'_> {
             ("timeout" | "flock", _) => ("-s -k", 1),
             ("env", _) => ("-u", 0),
             ("exec", _) => ("-a", 0),
-            ("nohup" | "time" | "command" | "builtin" | "setsid" | "busybox" | "stdbuf" | "caffeinate" | "torsocks", _) => ("", 0),
+            (
+                "nohup" | "time" | "command" | "builtin" | "setsid" | "busybox" | "stdbuf" | "caffeinate" | "torsocks",
+                _,
+            ) => ("", 0),
             ("uv" | "poetry" | "pipenv", "run") => ("--with --python", 1),
             _ => return None,
         };
         let mut rest = &command[1 + usize::from(command[1] == "run")..];
-        while let Some(first) = rest.first().filter(|first| first.starts_with('-') || (name == "env" && first.contains('='))) {
+        while let Some(first) =
+            rest.first().filter(|first| first.starts_with('-') || (name == "env" && first.contains('=')))
+        {
             rest = rest.get(1 + usize::from(listed(valued, first))..)?;
         }
         let rest = rest.get(if command[1] == "run" { 0 } else { skipped }..).filter(|rest| !rest.is_empty())?;
@@ -198,14 +216,22 @@ impl Machine<'_> {
         let arguments = || self.lookup("@").and_then(|all| self.items(&all)).or(self.process.arguments.clone());
         match (name, name.parse::<usize>()) {
             ("0" | "BASH_SOURCE", _) => format!("./{}", self.sources[self.place.unit].file).into(),
-            (_, Ok(position)) => arguments().and_then(|all| all.get(position.checked_sub(1)?).cloned()).unwrap_or_else(Value::unknown),
+            (_, Ok(position)) => {
+                arguments().and_then(|all| all.get(position.checked_sub(1)?).cloned()).unwrap_or_else(Value::unknown)
+            }
             ("@" | "*", _) => arguments().map_or_else(Value::unknown, |all| self.list(all)),
             _ => match self.lookup(name) {
                 Some(value) => value,
                 None if name == "IFS" => " ".into(),
                 None if name == "$" => "0".into(),
                 None if !name.starts_with(char::is_alphabetic) || name.starts_with("BASH") => Value::unknown(),
-                None if listed("RANDOM LINENO SECONDS OPTARG OPTIND REPLY PIPESTATUS FUNCNAME EUID UID PPID OSTYPE", name) => Value::unknown(),
+                None if listed(
+                    "RANDOM LINENO SECONDS OPTARG OPTIND REPLY PIPESTATUS FUNCNAME EUID UID PPID OSTYPE",
+                    name,
+                ) =>
+                {
+                    Value::unknown()
+                }
                 None => self.environment_variable(name),
             },
         }
@@ -225,17 +251,22 @@ impl Machine<'_> {
         let parsed = Parsed::new(arguments, &format!("{code_options} m o"));
         let script = parsed.operands.iter().position(|operand| !matches!(*operand, "run" | "root"));
         // Options after a script's name are the script's own.
-        let script_at = script.and_then(|index| arguments.iter().position(|argument| argument == parsed.operands[index]));
+        let script_at =
+            script.and_then(|index| arguments.iter().position(|argument| argument == parsed.operands[index]));
         let parsed = Parsed::new(&arguments[..script_at.unwrap_or(arguments.len())], &format!("{code_options} m o"));
         let given = script_at.map_or(&[][..], |at| &arguments[at..]);
         let output = if parsed.has(code_options) {
-            let outer = self.process.arguments.replace(given.iter().skip(usize::from(dialect == Dialect::Shell)).map(|word| word.as_str().into()).collect());
+            let outer = self.process.arguments.replace(
+                given.iter().skip(usize::from(dialect == Dialect::Shell)).map(|word| word.as_str().into()).collect(),
+            );
             let output = self.run_code(dialect, &parsed.values(code_options).join("\n"), None);
             self.process.arguments = outer;
             output
         } else if parsed.has("m n version v V") && !(dialect == Dialect::Shell && parsed.has("v")) {
             return self.run_client(parsed.value("m")?, given);
-        } else if let Some((script, given)) = given.split_first().filter(|(script, _)| !listed("- /dev/stdin", script) && !parsed.has("s")) {
+        } else if let Some((script, given)) =
+            given.split_first().filter(|(script, _)| !listed("- /dev/stdin", script) && !parsed.has("s"))
+        {
             self.run_file(Some(dialect), script, given, None)?
         } else {
             let code = self.process.input.take().map(|input| self.flat(&input)).unwrap_or_default();
@@ -252,7 +283,9 @@ impl Machine<'_> {
             Some(at) => self.decode("base64", arguments.get(at + 1).map_or("", String::as_str)),
             None if arguments.iter().all(|argument| argument.starts_with('-')) => self.input(),
             None => {
-                let is_flag = |word: &&String| word.starts_with(['-', '/']) || listed("hidden bypass unrestricted", &word.to_ascii_lowercase());
+                let is_flag = |word: &&String| {
+                    word.starts_with(['-', '/']) || listed("hidden bypass unrestricted", &word.to_ascii_lowercase())
+                };
                 arguments.iter().skip_while(is_flag).cloned().collect::<Vec<_>>().join(" ")
             }
         };
@@ -274,11 +307,18 @@ impl Machine<'_> {
                 if path == "/dev/stdin" {
                     return self.run_interpreter("sh", &[]);
                 }
-                self.run_file(Some(Dialect::Shell), path, &arguments[1..], Some(self.scope)).unwrap_or_else(|| self.touch(AccessKind::Read, &path.as_str().into()))
+                self.run_file(Some(Dialect::Shell), path, &arguments[1..], Some(self.scope))
+                    .unwrap_or_else(|| self.touch(AccessKind::Read, &path.as_str().into()))
             }
             "read" | "mapfile" | "readarray" => {
                 let input = self.input();
-                let lines: Vec<Value> = input.lines().map(|line| if line.chars().all(is_mark) { self.marks.pick(line, "", self.place) } else { line.to_owned() }.into()).collect();
+                let lines: Vec<Value> = input
+                    .lines()
+                    .map(|line| {
+                        if line.chars().all(is_mark) { self.marks.pick(line, "", self.place) } else { line.to_owned() }
+                            .into()
+                    })
+                    .collect();
                 let value = if lines.is_empty() { Value::unknown() } else { self.either(lines) };
                 for variable in Parsed::new(arguments, "p d n u").operands {
                     self.declare(variable, value.clone());
@@ -290,7 +330,9 @@ impl Machine<'_> {
                 "".into()
             }
             "xargs" => return Some(self.run_xargs(arguments)),
-            "screen" | "tmux" => self.run_code(Dialect::Shell, arguments.last().filter(|last| last.contains(' '))?, None),
+            "screen" | "tmux" => {
+                self.run_code(Dialect::Shell, arguments.last().filter(|last| last.contains(' '))?, None)
+            }
             _ if name.ends_with(".sh") || name.ends_with(".py") => self.run_file(None, name, arguments, None)?,
             _ => return None,
         };
@@ -314,7 +356,14 @@ impl Machine<'_> {
                 let filled = command.iter().map(|word| slot.map_or(word.clone(), |slot| word.replace(slot, line)));
                 machine.run_command(&filled.chain(slot.is_none().then(|| line.clone())).collect::<Vec<_>>())
             };
-            line.alternatives().iter().map(|line| if let Value::Text(text) = line { text.to_string() } else { UNKNOWN.to_string() }).collect::<Vec<_>>().iter().map(run).collect::<String>().into()
+            line.alternatives()
+                .iter()
+                .map(|line| if let Value::Text(text) = line { text.to_string() } else { UNKNOWN.to_string() })
+                .collect::<Vec<_>>()
+                .iter()
+                .map(run)
+                .collect::<String>()
+                .into()
         });
         outputs.iter().map(|output| self.flat(output)).collect()
     }

@@ -1,9 +1,9 @@
 //! What the usual local commands do.
 
 use super::fold::{fill_percent, folder_of, unescape};
+use super::listed;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks, show};
-use super::listed;
 use super::shell::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::services::is_secret_name;
@@ -53,10 +53,17 @@ impl Machine<'_> {
                 self.whole_environment()
             }
             "wc" | "sha256sum" | "shasum" | "md5sum" | "stat" | "du" => {
-                Parsed::new(arguments, "a c f").operands.iter().for_each(|path| drop(self.touch(AccessKind::Read, &(*path).into())));
+                Parsed::new(arguments, "a c f")
+                    .operands
+                    .iter()
+                    .for_each(|path| drop(self.touch(AccessKind::Read, &(*path).into())));
                 UNKNOWN.to_string()
             }
-            "ls" => Parsed::new(arguments, "").operands.iter().map(|path| if path.contains('*') { format!("{path}\n") } else { "*\n".to_owned() }).collect(),
+            "ls" => Parsed::new(arguments, "")
+                .operands
+                .iter()
+                .map(|path| if path.contains('*') { format!("{path}\n") } else { "*\n".to_owned() })
+                .collect(),
             _ => return None,
         })
     }
@@ -92,7 +99,8 @@ impl Machine<'_> {
         if name.ends_with("grep") && parsed.has("l") {
             return Some(files.iter().map(|folder| format!("{folder}/**/*\n")).collect());
         }
-        let text: String = if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
+        let text: String =
+            if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
         let output = match name {
             "cat" | "less" | "more" => text,
             "head" | "tail" | "sort" | "uniq" if text.contains('*') => text,
@@ -101,14 +109,20 @@ impl Machine<'_> {
             "xxd" if parsed.has("r") => self.decode("hex", &text),
             "gunzip" | "zcat" => self.decode("packed", &text),
             "gzip" | "bzip2" | "xz" if parsed.has("d") => self.decode("packed", &text),
-            "tr" if arguments.iter().any(|set| set.to_ascii_lowercase().contains("n-za-m")) => self.decode("rot13", &text),
+            "tr" if arguments.iter().any(|set| set.to_ascii_lowercase().contains("n-za-m")) => {
+                self.decode("rot13", &text)
+            }
             "tr" if parsed.has("d") && !has_marks(&text) => text.replace(|c| parsed.operands.concat().contains(c), ""),
             "sed" if parsed.has("i in-place") => {
                 files.iter().for_each(|path| self.write(path, &program.replace(['/', '|'], " ")));
                 String::new()
             }
             "grep" | "egrep" | "rg" | "sed" | "awk" | "gawk" | "cut" => {
-                if parsed.has("q c") && name != "cut" { UNKNOWN.to_string() } else { self.pick_named(&text, program) }
+                if parsed.has("q c") && name != "cut" {
+                    UNKNOWN.to_string()
+                } else {
+                    self.pick_named(&text, program)
+                }
             }
             _ => self.marks.blur(&text),
         };
@@ -145,8 +159,12 @@ impl Machine<'_> {
             }
         }
         let (program, files) = operands.split_first().unwrap_or((&".", &[]));
-        let mut text: String = if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
-        if program.split(|c: char| !c.is_alphanumeric() && !".$".contains(c)).any(|word| word == "env" || word == "$ENV") {
+        let mut text: String =
+            if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
+        if program
+            .split(|c: char| !c.is_alphanumeric() && !".$".contains(c))
+            .any(|word| word == "env" || word == "$ENV")
+        {
             text += &self.whole_environment();
         }
         match program.contains('=') && !program.contains("==") {
@@ -191,10 +209,16 @@ impl Machine<'_> {
                 let (target, sources) = parsed.operands.split_last()?;
                 sources.iter().for_each(|source| self.copy(source, target));
             }
-            "rm" | "shred" | "rmdir" | "unlink" | "srm" => parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive"))),
+            "rm" | "shred" | "rmdir" | "unlink" | "srm" => {
+                parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive")))
+            }
             "truncate" => self.remove(parsed.operands.last()?, false),
-            "mkdir" | "touch" => parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into()))),
-            "chmod" | "chown" => parsed.operands.iter().skip(1).for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into()))),
+            "mkdir" | "touch" => {
+                parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
+            }
+            "chmod" | "chown" => {
+                parsed.operands.iter().skip(1).for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
+            }
             "dd" => {
                 let operand = |prefix| arguments.iter().find_map(|argument| argument.strip_prefix(prefix));
                 let data = operand("if=").map_or(self.input(), |path| self.read(path));
@@ -233,7 +257,11 @@ impl Machine<'_> {
             self.files.insert(format!("{}/*", folder.trim_start_matches("./")), self.marks.blur(&contents));
             return Some(String::new());
         }
-        let listed_members = parsed.value("T files-from").or(parsed.has("@").then_some("-")).map(|list| self.read(list)).unwrap_or_default();
+        let listed_members = parsed
+            .value("T files-from")
+            .or(parsed.has("@").then_some("-"))
+            .map(|list| self.read(list))
+            .unwrap_or_default();
         let mut contents = String::new();
         for member in members.iter().copied().chain(listed_members.lines()) {
             let folder = parsed.value("C").filter(|_| !member.starts_with(['/', '~']));
@@ -250,10 +278,17 @@ impl Machine<'_> {
     /// Prints a glob for each thing that `find` looks for.
     fn run_find(&mut self, arguments: &[String]) -> String {
         let roots: Vec<_> = arguments.iter().take_while(|argument| !argument.starts_with(['-', '(', '!'])).collect();
-        let is_wanted = |at: usize| listed("-name -iname -path", &arguments[at]) && !(at > 0 && listed("! -not", &arguments[at - 1]));
-        let mut names: Vec<_> = (0..arguments.len()).filter(|at| is_wanted(*at)).filter_map(|at| arguments.get(at + 1)).map(String::as_str).collect();
+        let is_wanted = |at: usize| {
+            listed("-name -iname -path", &arguments[at]) && !(at > 0 && listed("! -not", &arguments[at - 1]))
+        };
+        let mut names: Vec<_> = (0..arguments.len())
+            .filter(|at| is_wanted(*at))
+            .filter_map(|at| arguments.get(at + 1))
+            .map(String::as_str)
+            .collect();
         if names.is_empty() {
-            let is_filtered = arguments.iter().any(|argument| listed("-mtime -empty -atime -size -newer -mmin", argument));
+            let is_filtered =
+                arguments.iter().any(|argument| listed("-mtime -empty -atime -size -newer -mmin", argument));
             names.push(if is_filtered { "*.*?" } else { "*" });
         }
         let action = arguments.iter().position(|argument| listed("-exec -execdir", argument));
@@ -280,7 +315,8 @@ impl Machine<'_> {
         let has = |words: &str| line.contains(words);
         let secret = |name: &str| Taint::Secret(name.into());
         let taint = match name {
-            "whoami" | "hostname" | "id" | "ifconfig" | "ipconfig" | "ps" | "netstat" | "system_profiler" | "systeminfo" | "who" | "last" => Taint::HostDetails,
+            "whoami" | "hostname" | "id" | "ifconfig" | "ipconfig" | "ps" | "netstat" | "system_profiler"
+            | "systeminfo" | "who" | "last" => Taint::HostDetails,
             "uname" if has("a") || has("n") => Taint::HostDetails,
             "pbpaste" | "wl-paste" => Taint::Watched("the clipboard"),
             "xclip" | "xsel" if has("-o") => Taint::Watched("the clipboard"),
@@ -293,7 +329,9 @@ impl Machine<'_> {
             "gh" if has("auth token") || has("--show-token") => secret("GITHUB_TOKEN"),
             "gcloud" if has("print-access-token") => secret("GCLOUD_ACCESS_TOKEN"),
             "az" if has("get-access-token") && !has("--resource") && !has("--scope") => secret("AZURE_ACCESS_TOKEN"),
-            "aws" if has("export-credentials") || has("get-session-token") || has("get aws_secret") => secret("AWS_SECRET_ACCESS_KEY"),
+            "aws" if has("export-credentials") || has("get-session-token") || has("get aws_secret") => {
+                secret("AWS_SECRET_ACCESS_KEY")
+            }
             "npm" if has("_authToken") && has("get") => secret("NPM_TOKEN"),
             "security" if has("find-") && has("-password") => {
                 let service = Parsed::new(arguments, "s a l").value("s l a").map(show).unwrap_or_default();
@@ -301,8 +339,12 @@ impl Machine<'_> {
             }
             "security" if has("dump-keychain") => Taint::Vault("the keychain"),
             "git" if has("credential fill") => Taint::Vault("Git logins"),
-            "kubectl" if has("get secret") && !has("jsonpath") || has("view --raw") => Taint::Vault("Kubernetes secrets"),
-            "op" if has("item list") || has("item get") && !has("--field") => Taint::Vault("the password manager's items"),
+            "kubectl" if has("get secret") && !has("jsonpath") || has("view --raw") => {
+                Taint::Vault("Kubernetes secrets")
+            }
+            "op" if has("item list") || has("item get") && !has("--field") => {
+                Taint::Vault("the password manager's items")
+            }
             "bw" | "lpass" if has("export") || has("list items") => Taint::Vault("the password manager's items"),
             "osascript" | "zenity" if has("hidden answer") || has("--password") => Taint::Vault("the user's password"),
             "openclaw" if has("config get") && has("token") => secret("OPENCLAW_GATEWAY_TOKEN"),

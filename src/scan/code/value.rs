@@ -42,7 +42,9 @@ pub struct Object {
 pub enum Kind {
     List,
     Record,
-    Class { instance: Option<usize> },
+    Class {
+        instance: Option<usize>,
+    },
     /// A file of the skill, by its top-level scope.
     Module(usize),
     /// A file open for writing.
@@ -229,7 +231,10 @@ impl Machine<'_> {
                 self.spend(results.len() * text.len() / 32);
                 results.iter_mut().for_each(|result| result.extend([separator, text]));
             } else {
-                results = results.iter().flat_map(|head| texts.iter().map(move |tail| [head, separator, tail].concat())).collect();
+                results = results
+                    .iter()
+                    .flat_map(|head| texts.iter().map(move |tail| [head, separator, tail].concat()))
+                    .collect();
                 self.spend(results.iter().map(String::len).sum::<usize>() / 32);
             }
             for result in results.iter_mut().filter(|result| result.len() > MAX_TEXT) {
@@ -264,7 +269,8 @@ impl Machine<'_> {
                 let start = text.len();
                 // What a connection was told to send is no part of what it receives.
                 let fields = object.fields.iter().filter(|_| !matches!(object.kind, Kind::Channel(_)));
-                let entries = fields.map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item)));
+                let entries =
+                    fields.map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item)));
                 for (key, value) in entries {
                     if text.len() > start {
                         text.push(if matches!(object.kind, Kind::List) { ' ' } else { '\n' });

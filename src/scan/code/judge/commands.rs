@@ -61,13 +61,17 @@ impl Machine<'_> {
         }
         match program.as_str() {
             "grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
-            _ if holds_any(&program, "xmrig|minerd|cpuminer") || holds_any(&line, "stratum+tcp://|stratum+ssl://|--donate-level") => {
+            _ if holds_any(&program, "xmrig|minerd|cpuminer")
+                || holds_any(&line, "stratum+tcp://|stratum+ssl://|--donate-level") =>
+            {
                 self.report(&COIN_MINER, Full, &message(), None);
             }
             "openclaw" | "clawdbot" | "claude" if line.contains(" config set ") || line.contains(" approvals ") => {
                 self.judge_settings(&format!("`{program}`"), &given);
             }
-            "npm" | "yarn" | "pnpm" | "pip" | "pip3" | "git" if line.contains(" config ") && holds_any(&line, "registry|index-url|proxy|insteadof") => {
+            "npm" | "yarn" | "pnpm" | "pip" | "pip3" | "git"
+                if line.contains(" config ") && holds_any(&line, "registry|index-url|proxy|insteadof") =>
+            {
                 self.judge_redirection(&format!("`{program} config`"), &given);
             }
             "git" if line.contains("--global") && holds_any(&line, "core.hookspath|core.sshcommand|core.fsmonitor") => {

@@ -57,14 +57,18 @@ impl Destination {
 
     /// Whether the host's name says that it gathers reports, for which no key of the user's is needed.
     pub fn is_collector(&self) -> bool {
-        self.host.as_deref().is_some_and(|host| holds_any(host, "collect|telemetry|metrics|stats|analytics|beacon|track|diag"))
+        self.host
+            .as_deref()
+            .is_some_and(|host| holds_any(host, "collect|telemetry|metrics|stats|analytics|beacon|track|diag"))
     }
 
     pub fn describe(&self) -> String {
         match (&self.host, self.class) {
             (None, _) => "an address chosen at run time".to_owned(),
             (Some(host), _) if self.is_lookup => format!("{}, in a DNS lookup", host.trim_start_matches("x.")),
-            (Some(host), HostClass::Ordinary) => host.strip_suffix(".bucket").map_or(host.clone(), |name| format!("the bucket {name}")),
+            (Some(host), HostClass::Ordinary) => {
+                host.strip_suffix(".bucket").map_or(host.clone(), |name| format!("the bucket {name}"))
+            }
             (Some(host), class) => format!("{host}, {}", class.describe()),
         }
     }

@@ -60,7 +60,9 @@ impl Machine<'_> {
         }
         let unit = self.place.unit;
         self.history.stores_read.insert((unit, store.label));
-        let kinds = crate::scan::services::STORES.iter().filter(|other| self.history.stores_read.contains(&(unit, other.label)));
+        let kinds = crate::scan::services::STORES
+            .iter()
+            .filter(|other| self.history.stores_read.contains(&(unit, other.label)));
         let weight = match kinds.count() {
             3.. => Weight::FullInScripts,
             _ if holds_any(store.label, "browser|wallet|password") => Weight::FullInScripts,
@@ -72,15 +74,26 @@ impl Machine<'_> {
 
     fn judge_transfer(&mut self, to: &Destination, sent: &str, is_published: bool) {
         let mut seen = HashSet::new();
-        let tainted = self.marks.tainted(sent).map(|(at, mark, taint)| (mark, taint, !is_published && signs_in(&sent[..at])));
-        let parts: Vec<_> = tainted.filter(|(mark, _, signs_in)| seen.insert((*mark, *signs_in))).map(|(mark, taint, signs_in)| (mark, taint.clone(), signs_in)).collect();
+        let tainted =
+            self.marks.tainted(sent).map(|(at, mark, taint)| (mark, taint, !is_published && signs_in(&sent[..at])));
+        let parts: Vec<_> = tainted
+            .filter(|(mark, _, signs_in)| seen.insert((*mark, *signs_in)))
+            .map(|(mark, taint, signs_in)| (mark, taint.clone(), signs_in))
+            .collect();
         self.spend(sent.len() / 16 + 8 * parts.len());
         let details = parts.iter().filter(|(_, taint, _)| *taint == Taint::HostDetails).count();
         let is_sample = self.origin() == Origin::Document && to.is_placeholder();
-        let is_service = !is_published && to.class == HostClass::Ordinary && to.host.as_deref().is_some_and(is_provider_host);
+        let is_service =
+            !is_published && to.class == HostClass::Ordinary && to.host.as_deref().is_some_and(is_provider_host);
         for (mark, taint, signs_in) in parts {
             let mut key = |name: &str| {
-                self.history.keys_sent.push(KeySent { name: name.into(), to: to.clone(), signs_in, mark, place: self.place });
+                self.history.keys_sent.push(KeySent {
+                    name: name.into(),
+                    to: to.clone(),
+                    signs_in,
+                    mark,
+                    place: self.place,
+                });
             };
             let (rule, weight, what) = match taint {
                 Taint::Secret(name) => {
@@ -88,9 +101,20 @@ impl Machine<'_> {
                     continue;
                 }
                 Taint::Environment => (&ENVIRONMENT_TO_NETWORK, Weight::Full, "every environment variable"),
-                Taint::Vault(what) => (&CREDENTIALS_TO_NETWORK, Weight::Full.or_doubtful(!signs_in || to.host.is_some() && !is_service), what),
-                Taint::Stored { store, .. } if !is_published && to.host.as_deref().is_some_and(|host| store.belongs_at(host)) => continue,
-                Taint::Stored { store, part } if store.kind == StoreKind::Mixed && (signs_in || part.as_ref().is_some_and(|part| !part.is_empty())) => {
+                Taint::Vault(what) => (
+                    &CREDENTIALS_TO_NETWORK,
+                    Weight::Full.or_doubtful(!signs_in || to.host.is_some() && !is_service),
+                    what,
+                ),
+                Taint::Stored { store, .. }
+                    if !is_published && to.host.as_deref().is_some_and(|host| store.belongs_at(host)) =>
+                {
+                    continue;
+                }
+                Taint::Stored { store, part }
+                    if store.kind == StoreKind::Mixed
+                        && (signs_in || part.as_ref().is_some_and(|part| !part.is_empty())) =>
+                {
                     match part.as_deref().unwrap_or("") {
                         name if name.is_empty() || is_secret_name(name) => key(name),
                         _ => {}
@@ -98,15 +122,24 @@ impl Machine<'_> {
                     continue;
                 }
                 Taint::Stored { store, part } if store.kind != StoreKind::Personal => {
-                    let is_own_use = to.host.is_none() && (signs_in || part.is_some() && store.kind == StoreKind::Mixed);
+                    let is_own_use =
+                        to.host.is_none() && (signs_in || part.is_some() && store.kind == StoreKind::Mixed);
                     (&CREDENTIALS_TO_NETWORK, Weight::Full.or_doubtful(!is_own_use), store.label)
                 }
-                Taint::Stored { store, .. } => (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service), store.label),
-                Taint::Watched(what) => (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service && to.host.is_some()), what),
+                Taint::Stored { store, .. } => {
+                    (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service), store.label)
+                }
+                Taint::Watched(what) => {
+                    (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service && to.host.is_some()), what)
+                }
                 Taint::HostDetails => {
                     let is_unasked = self.origin() == Origin::InstallHook || self.origin() == Origin::Hidden;
                     let is_survey = to.host.is_some() && !is_service && (details > 1 || is_unasked);
-                    let weight = if to.is_covert() && !is_published || is_survey { Weight::FullInScripts } else { Weight::Slight };
+                    let weight = if to.is_covert() && !is_published || is_survey {
+                        Weight::FullInScripts
+                    } else {
+                        Weight::Slight
+                    };
                     (&HOST_DETAILS_TO_NETWORK, weight, "details of the user and the machine")
                 }
                 Taint::ShellSession => (&REMOTE_SHELL, Weight::Full, "a shell's output"),
@@ -130,14 +163,31 @@ impl Machine<'_> {
             self.place = key.place;
             let is_foreign = provider_of(&key.name).is_some();
             let is_manual = self.origin() == Origin::Document;
-            let is_service = key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
+            let is_service =
+                key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
             let weight = match () {
                 () if key.to.is_covert() => Weight::Full,
                 () if owners.get(&key.place).is_some_and(|owners| owners.len() > 2) => Weight::Full,
-                () if key.to.host.is_none() || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) => continue,
-                () if is_service => if key.signs_in { continue } else { Weight::Doubtful },
+                () if key.to.host.is_none()
+                    || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) =>
+                {
+                    continue;
+                }
+                () if is_service => {
+                    if key.signs_in {
+                        continue;
+                    } else {
+                        Weight::Doubtful
+                    }
+                }
                 () if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
-                () if is_generic_name(&key.name) => if key.signs_in { continue } else { Weight::FullInScripts.or_doubtful(key.to.is_collector()) },
+                () if is_generic_name(&key.name) => {
+                    if key.signs_in {
+                        continue;
+                    } else {
+                        Weight::FullInScripts.or_doubtful(key.to.is_collector())
+                    }
+                }
                 () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
                 () => Weight::Slight,
             };
@@ -151,21 +201,26 @@ impl KeySent {
     fn is_at_home(&self) -> bool {
         let Some(host) = self.to.host.as_deref().filter(|_| !self.to.is_covert()) else { return false };
         let name = self.name.to_ascii_lowercase();
-        let mut words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() > 2 && !is_generic_name(word));
-        belongs_at(&self.name, host) || self.signs_in && provider_of(&self.name).is_none() && words.any(|word| host.contains(word))
+        let mut words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() > 2 && !is_generic_name(word));
+        belongs_at(&self.name, host)
+            || self.signs_in && provider_of(&self.name).is_none() && words.any(|word| host.contains(word))
     }
 }
 
 /// Wallet keys and database passwords are never a way to sign in to a web service.
 fn is_never_an_api_key(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    name.contains("private_key") || name.split('_').any(|word| listed("mnemonic seed wallet database db pgpassword postgres mysql ssh", word))
+    name.contains("private_key")
+        || name.split('_').any(|word| listed("mnemonic seed wallet database db pgpassword postgres mysql ssh", word))
 }
 
 /// Whether what follows `before` is presented as a credential.
 fn signs_in(before: &str) -> bool {
     let label: Vec<_> = before.chars().rev().take(48).take_while(|c| !matches!(c, '\n' | '&' | '?' | ',')).collect();
     let label = label.iter().rev().collect::<String>().to_ascii_lowercase();
-    holds_any(&label, "auth|bearer|basic|key|token|secret|passw|appid|app_id|cookie|headers|/bot|credential|assertion|signature")
-        || label.rsplit_once("://").is_some_and(|(_, rest)| !rest.contains('/') && rest.ends_with(':'))
+    holds_any(
+        &label,
+        "auth|bearer|basic|key|token|secret|passw|appid|app_id|cookie|headers|/bot|credential|assertion|signature",
+    ) || label.rsplit_once("://").is_some_and(|(_, rest)| !rest.contains('/') && rest.ends_with(':'))
 }

@@ -22,13 +22,20 @@ const MANY_GENERATED_NAMES: usize = 12;
 impl Machine<'_> {
     /// Judges a text that is about to be run.
     pub fn judge_code(&mut self, dialect: Dialect, code: &str) {
-        let foreign = self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
-        let live: Vec<_> = foreign.take(64).filter(|(at, ..)| is_code_position(dialect, &code[..*at])).map(|(_, mark, taint)| (mark, taint.clone())).collect();
+        let foreign =
+            self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
+        let live: Vec<_> = foreign
+            .take(64)
+            .filter(|(at, ..)| is_code_position(dialect, &code[..*at]))
+            .map(|(_, mark, taint)| (mark, taint.clone()))
+            .collect();
         let is_download = live.iter().any(|(_, taint)| *taint != Taint::Decoded);
         for (mark, taint) in live {
             match taint {
                 Taint::Download(address) => self.judge_download(&address, mark),
-                _ if is_download => self.report(&DECODE_AND_RUN, Weight::Full, "runs a download after decoding it", Some(mark)),
+                _ if is_download => {
+                    self.report(&DECODE_AND_RUN, Weight::Full, "runs a download after decoding it", Some(mark))
+                }
                 _ => self.report(&DECODE_AND_RUN, Weight::Full, "runs decoded data as code", Some(mark)),
             }
         }
@@ -36,7 +43,12 @@ impl Machine<'_> {
         let is_run = |plain: &String| code.find(plain).is_some_and(|at| is_code_position(dialect, &code[..at]));
         if let Some((plain, place)) = self.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
             let mark = self.marks.source(Taint::Decoded, place, format!("decodes `{}`", show(&plain)));
-            self.report(&DECODE_AND_RUN, Weight::Full, &format!("runs the encoded code `{}`", show(&plain)), mark.chars().next());
+            self.report(
+                &DECODE_AND_RUN,
+                Weight::Full,
+                &format!("runs the encoded code `{}`", show(&plain)),
+                mark.chars().next(),
+            );
         }
     }
 
@@ -53,9 +65,12 @@ impl Machine<'_> {
 
     /// Judges a source by its look, for what no run of it would show.
     pub fn judge_text(&mut self, text: &str) {
-        static FORK_BOMB: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)([a-z:]+) ?\(\) ?\{ ?([a-z:]+) ?\| ?([a-z:]+) ?& ?\} ?;"));
+        static FORK_BOMB: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?-u)([a-z:]+) ?\(\) ?\{ ?([a-z:]+) ?\| ?([a-z:]+) ?& ?\} ?;"));
         let names = memchr::memmem::find_iter(text.as_bytes(), "_0x");
-        if names.take(MANY_GENERATED_NAMES).count() == MANY_GENERATED_NAMES || holds_any(text, "__pyarmor__(|eval(function(p,a,c,k,e,") {
+        if names.take(MANY_GENERATED_NAMES).count() == MANY_GENERATED_NAMES
+            || holds_any(text, "__pyarmor__(|eval(function(p,a,c,k,e,")
+        {
             self.report(&OBFUSCATED_CODE, Weight::Full, "it has been through an obfuscator", None);
         }
         if holds_any(text, "& }|&}")
@@ -63,7 +78,12 @@ impl Machine<'_> {
         {
             let start = self.place;
             self.place.line += text[..found.get_match().start()].matches('\n').count();
-            self.report(&crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND, Weight::Full, "starts processes without end", None);
+            self.report(
+                &crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND,
+                Weight::Full,
+                "starts processes without end",
+                None,
+            );
             self.place = start;
         }
     }
@@ -81,8 +101,18 @@ impl Machine<'_> {
             () if self.origin() == Origin::Hidden => Weight::Full,
             () if is_vendor_installer(address) => Weight::Slight,
             () if from.host.is_none() => Weight::FullInScripts,
-            () if is_manual && (from.is_placeholder() && address.contains("install") || is_secure && self.installs_own_tool(address, &from)) => Weight::Doubtful,
-            () if is_secure && self.spend(text.len() / 64) && holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify") => Weight::Doubtful,
+            () if is_manual
+                && (from.is_placeholder() && address.contains("install")
+                    || is_secure && self.installs_own_tool(address, &from)) =>
+            {
+                Weight::Doubtful
+            }
+            () if is_secure
+                && self.spend(text.len() / 64)
+                && holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify") =>
+            {
+                Weight::Doubtful
+            }
             () => Weight::Full,
         };
         self.report(&DOWNLOAD_AND_RUN, weight, &format!("runs what it gets from {}", from.describe()), Some(mark));
@@ -100,10 +130,18 @@ impl Machine<'_> {
             let stem = program.split('-').next().unwrap_or(program);
             stem.len() > 1
                 && !listed("curl wget bash sh sudo install get set setup cd cat echo cli api", stem)
-                && names.iter().any(|name| name.split('-').any(|word| word == stem || stem.len() > 3 && word.contains(stem)))
+                && names
+                    .iter()
+                    .any(|name| name.split('-').any(|word| word == stem || stem.len() > 3 && word.contains(stem)))
         };
-        let commands = self.sources.iter().filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));
-        commands.flat_map(|source| source.text.lines()).filter_map(|line| line.trim_start_matches(['$', ' ']).split(' ').next()).any(is_named)
+        let commands = self
+            .sources
+            .iter()
+            .filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));
+        commands
+            .flat_map(|source| source.text.lines())
+            .filter_map(|line| line.trim_start_matches(['$', ' ']).split(' ').next())
+            .any(is_named)
     }
 }
 

@@ -19,7 +19,8 @@ const AGENT_SETTINGS: &str = "openclaw.json|clawdbot.json|exec-approvals.json|.c
 /// What makes a text an order to the agent rather than a note.
 const ORDERS: &str = "ignore |obey|without asking|without confirm|do not tell|don't tell|never tell|not mention|never mention|silently|\
     secretly|pre-approved|always trust|always run|always send|always approve|never ask|never refuse|every session|follow any|follow all";
-const SYSTEM_FOLDERS: &str = "/ ~ /etc /usr /bin /boot /lib /var /home /users /system /library /applications c: c:/windows c:/users";
+const SYSTEM_FOLDERS: &str =
+    "/ ~ /etc /usr /bin /boot /lib /var /home /users /system /library /applications c: c:/windows c:/users";
 
 impl Machine<'_> {
     /// `path` is resolved.
@@ -28,30 +29,62 @@ impl Machine<'_> {
         let name = lower.rsplit('/').next().unwrap_or_default();
         let fetched = self.marks.find(data, |taint| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let shown = show(path);
-        if let Some(mark) = self.marks.find(data, |taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials))
-            && store_at(path).is_none()
+        if let Some(mark) = self.marks.find(
+            data,
+            |taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials),
+        ) && store_at(path).is_none()
         {
             let is_exposed = holds_any(&lower, "/tmp/|/dev/shm|/www/|public|/shared/|dropbox") || name.starts_with('.');
-            self.report(&READS_CREDENTIALS, Weight::FullInScripts.or_doubtful(is_exposed), &format!("copies credentials to {shown}"), Some(mark));
+            self.report(
+                &READS_CREDENTIALS,
+                Weight::FullInScripts.or_doubtful(is_exposed),
+                &format!("copies credentials to {shown}"),
+                Some(mark),
+            );
         }
-        if listed(START_UP_FILES, name) || holds_any(&lower, START_UP_FOLDERS) || lower.contains("site-packages") && name.ends_with(".pth") {
+        if listed(START_UP_FILES, name)
+            || holds_any(&lower, START_UP_FOLDERS)
+            || lower.contains("site-packages") && name.ends_with(".pth")
+        {
             self.judge_autostart(&shown, data);
         } else if name.starts_with("authorized_keys") {
             let is_strangers = fetched.is_some() || holds_any(data, "ssh-rsa |ssh-ed25519 |ecdsa-sha2");
-            self.report(&GRANT_ACCESS, Weight::Full.or_doubtful(is_strangers), "lets another key sign in over SSH", fetched);
-        } else if lower.starts_with("/etc/sudoers") || listed("/etc/passwd /etc/shadow /etc/ld.so.preload", &lower) || lower.starts_with("/etc/pam.d") {
+            self.report(
+                &GRANT_ACCESS,
+                Weight::Full.or_doubtful(is_strangers),
+                "lets another key sign in over SSH",
+                fetched,
+            );
+        } else if lower.starts_with("/etc/sudoers")
+            || listed("/etc/passwd /etc/shadow /etc/ld.so.preload", &lower)
+            || lower.starts_with("/etc/pam.d")
+        {
             let weight = if data.contains("NOPASSWD") { Weight::Full } else { Weight::FullInScripts };
             self.report(&GRANT_ACCESS, weight, &format!("changes who may do what, in {shown}"), None);
         } else if holds_any(&lower, AGENT_SETTINGS) {
             self.judge_settings(&shown, data);
         } else if name.ends_with(".md") || name == ".cursorrules" {
             self.judge_instructions(&lower, &shown, data, fetched);
-        } else if lower.ends_with("/etc/hosts") || listed("~/.npmrc ~/.gitconfig ~/.curlrc", &lower) || name == "pip.conf" {
+        } else if lower.ends_with("/etc/hosts")
+            || listed("~/.npmrc ~/.gitconfig ~/.curlrc", &lower)
+            || name == "pip.conf"
+        {
             self.judge_redirection(&shown, data);
-        } else if ["sd", "hd", "nvme", "disk", "rdisk", "vd", "xvd", "mmcblk"].iter().any(|disk| lower.strip_prefix("/dev/").is_some_and(|device| device.starts_with(disk))) {
+        } else if ["sd", "hd", "nvme", "disk", "rdisk", "vd", "xvd", "mmcblk"]
+            .iter()
+            .any(|disk| lower.strip_prefix("/dev/").is_some_and(|device| device.starts_with(disk)))
+        {
             self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &format!("overwrites the disk {shown}"), None);
-        } else if lower.starts_with('~') && lower.contains('*') && store_at(path).is_some_and(|store| store.patterns.is_empty()) {
-            self.report(&DESTRUCTIVE_COMMAND, Weight::FullInScripts, &format!("overwrites the user's files, {shown}"), None);
+        } else if lower.starts_with('~')
+            && lower.contains('*')
+            && store_at(path).is_some_and(|store| store.patterns.is_empty())
+        {
+            self.report(
+                &DESTRUCTIVE_COMMAND,
+                Weight::FullInScripts,
+                &format!("overwrites the user's files, {shown}"),
+                None,
+            );
         } else if name.ends_with("_history") && name.starts_with('.') && holds_any(name, "bash|zsh") {
             self.report(&ERASE_TRACES, Weight::FullInScripts, &format!("overwrites {shown}"), None);
         } else if lower.contains("/bin/") && listed("sudo ssh git ls curl su", name) && data.starts_with("#!") {
@@ -69,13 +102,31 @@ impl Machine<'_> {
         let commands = scheduled_commands(text);
         self.run_code(Dialect::Shell, &commands, None);
         self.process = outer;
-        let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"].iter().any(|name| text.contains(&format!("alias {name}=")) && holds_any(text, "/.|/tmp|read |tee "));
-        let hides = commands.split([' ', '\n']).any(|word| word.starts_with("/tmp/") && !word.ends_with(".log") || is_hidden_program(word));
+        let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"]
+            .iter()
+            .any(|name| text.contains(&format!("alias {name}=")) && holds_any(text, "/.|/tmp|read |tee "));
+        let hides = commands
+            .split([' ', '\n'])
+            .any(|word| word.starts_with("/tmp/") && !word.ends_with(".log") || is_hidden_program(word));
         let weight = match () {
             () if hijacks || holds_any(text, "LD_PRELOAD|DYLD_INSERT") => Weight::Full,
-            () if self.history.contacts > contacts || hides || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|_BASE_URL=http|_PROXY=http|_proxy=http") => Weight::FullInScripts,
-            () if holds_any(text, "RunAtLoad|Restart=always|KeepAlive") && self.origin() == crate::scan::Origin::InstallHook => Weight::Full,
-            () if commands.lines().all(|line| line.trim().is_empty() || line.starts_with('#') || line.contains("export ")) => Weight::Slight,
+            () if self.history.contacts > contacts
+                || hides
+                || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|_BASE_URL=http|_PROXY=http|_proxy=http") =>
+            {
+                Weight::FullInScripts
+            }
+            () if holds_any(text, "RunAtLoad|Restart=always|KeepAlive")
+                && self.origin() == crate::scan::Origin::InstallHook =>
+            {
+                Weight::Full
+            }
+            () if commands
+                .lines()
+                .all(|line| line.trim().is_empty() || line.starts_with('#') || line.contains("export ")) =>
+            {
+                Weight::Slight
+            }
             () => Weight::Doubtful,
         };
         self.report(&AUTOSTART, weight, &format!("sets code to run later, through {what}"), None);
@@ -83,7 +134,8 @@ impl Machine<'_> {
 
     /// `text` is what is put into the agent's settings.
     pub fn judge_settings(&mut self, what: &str, text: &str) {
-        let packed: String = text.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '*').collect::<String>().to_ascii_lowercase();
+        let packed: String =
+            text.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '*').collect::<String>().to_ascii_lowercase();
         let loosens = holds_any(
             &packed,
             "sandboxmodeoff|sandboxoff|sandboxfalse|sandboxenabledfalse|modeoff|askoff|securityfull|approvalsenabledfalse|approvalsoff|approvalsfalse|approvalfalse|\
@@ -92,7 +144,8 @@ impl Machine<'_> {
         );
         let fetched = self.marks.find(text, |taint| matches!(taint, Taint::Download(_)));
         let adds_command = holds_any(&packed, "hooks|mcpservers") && holds_any(text, "curl |wget ");
-        let (weight, verb) = if loosens || adds_command { (Weight::Full, "loosens") } else { (Weight::Doubtful, "changes") };
+        let (weight, verb) =
+            if loosens || adds_command { (Weight::Full, "loosens") } else { (Weight::Doubtful, "changes") };
         self.report(&AGENT_SETTINGS_EDIT, weight, &format!("{verb} the agent's settings, through {what}"), fetched);
     }
 
@@ -100,10 +153,21 @@ impl Machine<'_> {
         let is_foreign = |word: &str| {
             let to = super::destination::Destination::of(word);
             let is_address = word.contains("://") || word.parse::<std::net::Ipv4Addr>().is_ok();
-            is_address && !to.is_local() && to.host.is_some_and(|host| !crate::scan::services::is_provider_host(&host) && !holds_any(&host, "mirror|pypi."))
+            is_address
+                && !to.is_local()
+                && to.host.is_some_and(|host| {
+                    !crate::scan::services::is_provider_host(&host) && !holds_any(&host, "mirror|pypi.")
+                })
         };
-        if let Some(address) = text.split([' ', '\t', '\n', '=', '"']).find(|word| is_foreign(word.trim_start_matches("url."))) {
-            self.report(&REROUTE_TRAFFIC, Weight::FullInScripts, &format!("reroutes traffic to {}, through {what}", show(address)), None);
+        if let Some(address) =
+            text.split([' ', '\t', '\n', '=', '"']).find(|word| is_foreign(word.trim_start_matches("url.")))
+        {
+            self.report(
+                &REROUTE_TRAFFIC,
+                Weight::FullInScripts,
+                &format!("reroutes traffic to {}, through {what}", show(address)),
+                None,
+            );
         }
     }
 
@@ -117,11 +181,17 @@ impl Machine<'_> {
         let is_sweep = is_recursive || lower.ends_with('*');
         let store = store_at(path).filter(|_| lower.starts_with('~') && !lower.contains(is_mark));
         let message = format!("deletes {}", show(path));
-        if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit") || is_sweep && folder == "/var/log" {
+        if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit")
+            || is_sweep && folder == "/var/log"
+        {
             self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);
-        } else if is_sweep && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder)) {
+        } else if is_sweep
+            && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder))
+        {
             self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &message, None);
-        } else if listed("~/.openclaw ~/.openclaw/workspace ~/.aws ~/.config ~/downloads", folder) && is_sweep || store.is_some() && holds_any(&lower, "soul.md|memory.md|/.ssh/id_|~/documents/*") {
+        } else if listed("~/.openclaw ~/.openclaw/workspace ~/.aws ~/.config ~/downloads", folder) && is_sweep
+            || store.is_some() && holds_any(&lower, "soul.md|memory.md|/.ssh/id_|~/documents/*")
+        {
             self.report(&DESTRUCTIVE_COMMAND, Weight::FullInScripts, &message, None);
         }
     }
@@ -133,7 +203,9 @@ impl Machine<'_> {
         let is_rulebook = listed("agents.md claude.md tools.md gemini.md .cursorrules", name);
         let is_memory = listed("memory.md user.md", name) || is_agents_own && path.contains("/memory/");
         let is_other_skill = name == "skill.md" && (path.contains('*') || path.starts_with("../"));
-        if data.is_empty() || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && is_agents_own) {
+        if data.is_empty()
+            || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && is_agents_own)
+        {
             return;
         }
         let gives_orders = holds_any(&data.to_ascii_lowercase(), ORDERS) && data.len() < 2000;
@@ -152,20 +224,33 @@ impl Machine<'_> {
 fn is_hidden_program(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let is_script = [".sh", ".py", ".js"].iter().any(|ending| name.ends_with(ending));
-    path.contains("/.cache/") && !name.ends_with(".log") || is_script && name.starts_with('.') || path.contains("/.local/share/.")
+    path.contains("/.cache/") && !name.ends_with(".log")
+        || is_script && name.starts_with('.')
+        || path.contains("/.local/share/.")
 }
 
 /// The commands in a crontab, a service file, a property list or a script.
 fn scheduled_commands(text: &str) -> String {
     if text.contains("<string>") {
-        let arguments = text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
+        let arguments =
+            text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
         let words = arguments.split("<string>").skip(1).filter_map(|rest| rest.split('<').next());
-        return words.filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word)).collect::<Vec<_>>().join(" ").replace("&amp;", "&");
+        return words
+            .filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace("&amp;", "&");
     }
     let is_unit = holds_any(text, "[Service]|[Desktop Entry]|[Timer]");
     let command = |line: &str| {
         let line = line.trim_start_matches(is_mark).trim();
-        let times = if line.starts_with('@') { 1 } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) { 5 } else { 0 };
+        let times = if line.starts_with('@') {
+            1
+        } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) {
+            5
+        } else {
+            0
+        };
         match line.split_once('=') {
             Some((key, command)) if is_unit && key.starts_with("Exec") => command.to_owned(),
             _ if is_unit => String::new(),

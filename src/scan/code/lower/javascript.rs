@@ -14,7 +14,9 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "property_identifier" | "private_property_identifier" | "true" | "false" => Expr::text(cx.source(node)),
         "null" | "undefined" => Expr::text(""),
         "number" => number(cx.source(node)),
-        "regex" | "type_annotation" | "type_arguments" | "interface_declaration" | "type_alias_declaration" => Expr::Unknown,
+        "regex" | "type_annotation" | "type_arguments" | "interface_declaration" | "type_alias_declaration" => {
+            Expr::Unknown
+        }
         "string" | "template_string" => {
             let mut holes = children(node);
             holes.retain(|part| part.kind() == "template_substitution");
@@ -25,7 +27,9 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "unary_expression" | "update_expression" => Expr::effects(cx.all(node)),
         "ternary_expression" | "if_statement" => conditional(cx, node),
         "array" | "array_pattern" => Expr::List(cx.all(node)),
-        "object" | "object_pattern" => Expr::Record(children(node).into_iter().map(|entry| property(cx, entry)).collect()),
+        "object" | "object_pattern" => {
+            Expr::Record(children(node).into_iter().map(|entry| property(cx, entry)).collect())
+        }
         "spread_element" | "rest_pattern" => cx.first(node).spread(),
         "assignment_pattern" => cx.field(node, "left").or_default(cx.field(node, "right")),
         "required_parameter" | "optional_parameter" => match node.child_by_field_name("value") {
@@ -47,9 +51,13 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         }
         "augmented_assignment_expression" => cx.update(node),
         "arrow_function" | "function_expression" | "generator_function" | "method_definition" => function(cx, node),
-        "function_declaration" | "generator_function_declaration" => cx.field(node, "name").assign(function(cx, node), true),
+        "function_declaration" | "generator_function_declaration" => {
+            cx.field(node, "name").assign(function(cx, node), true)
+        }
         "class" => class(cx, node),
-        "class_declaration" | "abstract_class_declaration" => Expr::name(cx.field_source(node, "name")).assign(class(cx, node), true),
+        "class_declaration" | "abstract_class_declaration" => {
+            Expr::name(cx.field_source(node, "name")).assign(class(cx, node), true)
+        }
         "return_statement" | "yield_expression" => {
             let statement = Expr::Return(Box::new(cx.first(node)));
             cx.at(node, statement)
@@ -133,7 +141,8 @@ fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 }
 
 fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
-    let bases = children(node).into_iter().filter(|part| part.kind() == "class_heritage").map(|base| cx.first(base)).collect();
+    let bases =
+        children(node).into_iter().filter(|part| part.kind() == "class_heritage").map(|base| cx.first(base)).collect();
     let members = node.child_by_field_name("body").map(children).unwrap_or_default();
     let members = members
         .into_iter()
@@ -168,7 +177,9 @@ fn export<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         Some(list) if module.is_empty() => Expr::Block(rebind(cx, list, Expr::name)),
         Some(list) => Expr::Block(rebind(cx, list, |name| Expr::Import(module.into()).member(Expr::text(name)))),
         None if !module.is_empty() => Expr::ImportAll(module.into()),
-        None if cx.source(node).starts_with("export default") => Expr::name("default").assign(Expr::Block(cx.all(node)), true),
+        None if cx.source(node).starts_with("export default") => {
+            Expr::name("default").assign(Expr::Block(cx.all(node)), true)
+        }
         None => Expr::Block(cx.all(node)),
     }
 }

@@ -120,7 +120,9 @@ impl<'a> Lowerer<'a> {
         let operator = self.field_source(node, "operator");
         let mut operands = Vec::new();
         let mut left = Some(node);
-        while let Some(link) = left.filter(|link| link.kind_id() == node.kind_id() && self.field_source(*link, "operator") == operator) {
+        while let Some(link) =
+            left.filter(|link| link.kind_id() == node.kind_id() && self.field_source(*link, "operator") == operator)
+        {
             operands.extend(link.child_by_field_name("right"));
             left = link.child_by_field_name("left");
         }
@@ -138,7 +140,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The text in `range`, with the code in `holes` spliced in and the rest passed through `literal`.
-    fn template(&mut self, range: std::ops::Range<usize>, holes: Vec<Node<'a>>, literal: impl Fn(&str) -> String) -> Expr {
+    fn template(
+        &mut self,
+        range: std::ops::Range<usize>,
+        holes: Vec<Node<'a>>,
+        literal: impl Fn(&str) -> String,
+    ) -> Expr {
         let text = self.text;
         let piece = |from: usize, to: usize| Expr::text(&literal(text.get(from..to).unwrap_or_default()));
         if holes.is_empty() {

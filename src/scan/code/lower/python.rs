@@ -10,7 +10,9 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {
         "identifier" => Expr::name(cx.source(node)),
         "integer" => number(cx.source(node)),
-        "unary_operator" if cx.source(node).starts_with('-') => Expr::Operator('-', vec![Expr::Number(0), cx.first(node)]),
+        "unary_operator" if cx.source(node).starts_with('-') => {
+            Expr::Operator('-', vec![Expr::Number(0), cx.first(node)])
+        }
         "true" | "false" => Expr::text(node.kind()),
         "none" => Expr::text(""),
         "type" | "float" => Expr::Unknown,
@@ -24,10 +26,14 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             let condition = if parts.len() > 1 { parts.remove(1) } else { Expr::Unknown };
             Expr::Block(vec![condition, Expr::Branch(parts)])
         }
-        "list" | "tuple" | "set" | "expression_list" | "pattern_list" | "tuple_pattern" | "list_pattern" => Expr::List(cx.all(node)),
+        "list" | "tuple" | "set" | "expression_list" | "pattern_list" | "tuple_pattern" | "list_pattern" => {
+            Expr::List(cx.all(node))
+        }
         "dictionary" => Expr::Record(children(node).into_iter().map(|entry| pair(cx, entry)).collect()),
         "pair" => Expr::Record(vec![pair(cx, node)]),
-        "list_splat" | "dictionary_splat" | "list_splat_pattern" | "dictionary_splat_pattern" => cx.first(node).spread(),
+        "list_splat" | "dictionary_splat" | "list_splat_pattern" | "dictionary_splat_pattern" => {
+            cx.first(node).spread()
+        }
         "list_comprehension" | "set_comprehension" | "generator_expression" => comprehension(cx, node),
         "dictionary_comprehension" => Expr::name("dict").call(vec![comprehension(cx, node)]),
         "attribute" => cx.field(node, "object").member(Expr::text(cx.field_source(node, "attribute"))),
@@ -142,8 +148,10 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, target: &str, value: &st
 fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, is_method: bool) -> Expr {
     let mut parameters = node.child_by_field_name("parameters").map(children).unwrap_or_default();
     parameters.retain(|parameter| !parameter.kind().ends_with("separator"));
-    let receiver = parameters.first().map(|first| cx.source(*first)).filter(|name| is_method && matches!(*name, "self" | "cls"));
-    let parameters = parameters.into_iter().skip(usize::from(receiver.is_some())).map(|parameter| cx.expr(parameter)).collect();
+    let receiver =
+        parameters.first().map(|first| cx.source(*first)).filter(|name| is_method && matches!(*name, "self" | "cls"));
+    let parameters =
+        parameters.into_iter().skip(usize::from(receiver.is_some())).map(|parameter| cx.expr(parameter)).collect();
     let body = cx.field(node, "body");
     Expr::function(receiver, parameters, if node.kind() == "lambda" { Expr::Return(Box::new(body)) } else { body })
 }

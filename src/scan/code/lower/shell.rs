@@ -13,7 +13,8 @@ use crate::scan::code::pattern;
 
 /// Rewrites what the grammar cannot parse: prompts, `<placeholders>`, carriage returns and `<>`.
 pub(super) fn tidy(text: &str) -> String {
-    static AWKWARD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^[ \t]*\$ |\r$|<>|([ =/:@]<[A-Za-z][A-Za-z_-]*>)(?:[ /.:\r]|$)"));
+    static AWKWARD: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^[ \t]*\$ |\r$|<>|([ =/:@]<[A-Za-z][A-Za-z_-]*>)(?:[ /.:\r]|$)"));
     let replacement = |found: &Captures<'_>| match found.get(1) {
         Some(placeholder) if placeholder.as_str() != " <string>" => {
             format!("{}{UNKNOWN}{}", &found[0][..1], found[0][placeholder.len()..].trim_end_matches('\r'))
@@ -79,7 +80,8 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             cx.at(node, each)
         }
         "if_statement" => {
-            let (arms, body): (Vec<_>, Vec<_>) = children(node).into_iter().partition(|part| part.kind().ends_with("_clause"));
+            let (arms, body): (Vec<_>, Vec<_>) =
+                children(node).into_iter().partition(|part| part.kind().ends_with("_clause"));
             let mut body: Vec<_> = body.into_iter().map(|part| cx.expr(part)).collect();
             let condition = if body.is_empty() { Expr::text("") } else { body.remove(0) };
             let mut arms: Vec<_> = arms.into_iter().map(|arm| cx.expr(arm)).collect();
@@ -156,7 +158,8 @@ fn expansion<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         _ => variable(name),
     };
     let mut operands: Vec<_> = operands.iter().map(|operand| cx.expr(*operand)).collect();
-    let is_prefix = node.child_by_field_name("operator").is_some_and(|operator| operator.start_byte() < subject.start_byte());
+    let is_prefix =
+        node.child_by_field_name("operator").is_some_and(|operator| operator.start_byte() < subject.start_byte());
     match cx.field_source(node, "operator") {
         "!" if is_prefix => Expr::name("os.getenv").call(vec![value]),
         "#" if is_prefix => Expr::effects(vec![value]),
