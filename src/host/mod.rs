@@ -17,7 +17,7 @@ mod state;
 pub mod targets;
 pub mod trust;
 
-pub use ledger::JobTicket;
+pub use ledger::job_id;
 pub use state::State;
 
 /// The current time, in the whole seconds that signed documents carry.

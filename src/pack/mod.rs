@@ -21,6 +21,8 @@ use crate::skill::{Kind, Skill};
 use crate::snapshot::Limits;
 
 const JOB_TYPE: &str = "claw_integrity_job_v1";
+/// Anyone can seal a box, and its header is parsed before its signer is known. This is some 250,000 files.
+const MAX_HEADER_VALUES: usize = 1_000_000;
 static JOB_SCHEMA: Schema = Schema::new("job", include_str!("../../schemas/job.v1.json"));
 static HEADER_SCHEMA: Schema = Schema::new("pack", include_str!("../../schemas/pack.v1.json"));
 
@@ -161,6 +163,9 @@ impl Job {
             .and_then(|(length, rest)| rest.get(..usize::try_from(u64::from_be_bytes(*length)).ok()?))
             .ok_or_else(|| malformed("its header is cut short"))?;
         let file_bytes = plain.slice(size_of::<u64>() + header.len()..);
+        if holds_more_values_than(header, MAX_HEADER_VALUES) {
+            return Err(malformed("its header lists too much"));
+        }
         let header = json::parse(header).map_err(|_| malformed("its header is not strict JSON"))?;
         let header = HEADER_SCHEMA.read(&header).map_err(|_| malformed("its header does not fit the schema"))?;
         Ok(Opened { header, file_bytes })
@@ -194,6 +199,11 @@ impl Opened {
             task: contents.task,
         })
     }
+}
+
+/// A cheap bound on the memory that parsing would take. Punctuation within strings counts too.
+pub fn holds_more_values_than(json: &[u8], limit: usize) -> bool {
+    memchr::memchr3_iter(b',', b'[', b'{', json).nth(limit).is_some()
 }
 
 fn malformed(reason: impl ToString) -> PackError {

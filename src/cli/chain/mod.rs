@@ -2,7 +2,7 @@
 
 mod attest;
 mod diff;
-mod explain;
+pub(super) mod explain;
 mod key;
 mod manifest;
 mod open;

@@ -1,0 +1,203 @@
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use serde_json::Value;
+use url::Url;
+
+use super::period;
+use super::persistence::Persistence;
+use crate::attest::{self, Role, TaskClaim, Verified};
+use crate::canonical::json;
+use crate::cli::chain::explain;
+use crate::cli::limit_args::LimitArgs;
+use crate::cli::{Exit, input, output};
+use crate::crypto::Did;
+use crate::host::files::Visibility;
+use crate::host::{self, State};
+use crate::pack::Job;
+use crate::service::api::{About, Code, Status};
+use crate::service::client::{self, Client, Setback};
+
+const MAX_CA_BYTES: u64 = 4 << 20;
+/// How long the server holds each poll, and so how often progress is shown.
+const POLL_SECONDS: u64 = 2;
+/// For a server or front that answers a poll at once.
+const MIN_POLL_GAP: Duration = Duration::from_millis(500);
+const EXAMPLES: &str = "Exits 0 once a verified bundle is written, whatever its verdicts, and 1 if the job is refused or interrupted,
+or the answer does not verify. Sending a job again is safe, and gives the same bundle.
+
+Examples:
+  claw-integrity submit --to https://attester.example
+  claw-integrity submit job.json --to https://attester.example -o bundle.json
+  claw-integrity submit job.json --to https://lab.internal.example --ca lab-ca.pem -o bundle.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A sealed job [default: only show the attester's DID]
+    job: Option<PathBuf>,
+    /// Where the attester's service is
+    #[arg(long, value_name = "URL")]
+    to: String,
+    /// Write the bundle here [default: stdout]
+    #[arg(short, long, value_name = "FILE", requires = "job")]
+    output: Option<PathBuf>,
+    /// Refuse a bundle about any other owner's agent
+    #[arg(long, value_name = "DID|NAME", requires = "job")]
+    owner: Option<String>,
+    /// For HTTPS, believe the authorities in this PEM file in place of the public ones
+    #[arg(long, value_name = "FILE")]
+    ca: Option<PathBuf>,
+    /// How long to wait for the bundle
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = period)]
+    timeout: Duration,
+    /// How long to keep trying a server that is down
+    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
+    retry_for: Duration,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let url = client::address(&self.to).context("--to")?;
+        ensure!(self.ca.is_none() || url.scheme() == "https", "--ca needs an https:// URL");
+        let read_authorities = |path: &Path| {
+            client::certificates(&input::read(path, MAX_CA_BYTES)?).with_context(|| path.display().to_string())
+        };
+        let client = Client::new(url.clone(), self.ca.as_deref().map(read_authorities).transpose()?, self.timeout);
+        let state = State::locate()?;
+        match &self.job {
+            Some(path) => self.submit(path, &client, &url, &state),
+            None => {
+                let about = self.persistence().ask(|| client.about()).with_context(|| url.to_string())?;
+                output::print(about.did)?;
+                output::note(format_args!("The server says that this is its key, and offers {}.", abilities(&about)));
+                advise_on_key(&about.did, &state)?;
+                Ok(Exit::Fine)
+            }
+        }
+    }
+
+    fn submit(&self, path: &Path, client: &Client, url: &Url, state: &State) -> Result<Exit> {
+        let document = input::read_json(path, Job::max_bytes(&self.limits.limits()))?;
+        let job = Job::read(&document).with_context(|| path.display().to_string())?;
+        drop(document);
+        let owner = self.owner.as_deref().map(|key| input::named_key(state, key).context("--owner")).transpose()?;
+        let answer = match self.exchange(client, &job) {
+            Ok(answer) => answer,
+            Err(Setback::Refused(problem)) => {
+                output::refuse(format_args!("{}: {problem}", path.display()));
+                if let (Code::UntrustedOwner, Some(own)) = (problem.code, state.existing_identity()?) {
+                    let arguments = format_args!("trust add NAME {} --role owner", own.did());
+                    output::next("If the job is yours, the attester's operator runs", arguments);
+                }
+                return Ok(Exit::No);
+            }
+            Err(setback) => return Err(setback).with_context(|| url.to_string()),
+        };
+        match check(&answer, &job, owner) {
+            Ok((document, bundle)) => {
+                output::save_json(self.output.as_deref(), &document, Visibility::Shared)?;
+                self.sum_up(&bundle, state)
+            }
+            Err(error) => {
+                output::refuse(format_args!("the answer of {url} was not written: {error:#}"));
+                Ok(Exit::No)
+            }
+        }
+    }
+
+    /// Sends the job and waits for what the server calls its bundle.
+    fn exchange(&self, client: &Client, job: &Job) -> Result<Vec<u8>, Setback> {
+        let mut persistence = self.persistence();
+        let about = persistence.ask(|| client.about())?;
+        if !job.is_for(&about.did) {
+            return Err(Setback::Refused(Code::OtherRecipient.because(format_args!(
+                "it is sealed for {}, but the server says that its key is {}. Pack for that key only if its holder confirms it",
+                job.recipient, about.did
+            ))));
+        }
+        let body = serde_json::to_vec(job).map_err(|error| Setback::Fatal(error.into()))?;
+        let mut known = persistence.ask(|| client.send(&body))?;
+        while !known.status.is_final() {
+            persistence.say(match (known.status, known.ahead) {
+                (Status::Queued, Some(ahead @ 1..)) => format!("Queued behind {}", output::count(ahead as usize, "job")),
+                (Status::Queued, _) => "Queued".into(),
+                _ => "Running".into(),
+            });
+            let asked = Instant::now();
+            known = match persistence.ask(|| client.wait(&known.id, POLL_SECONDS)) {
+                // The server has lost its store. Its ledger still keeps the job from running twice.
+                Err(Setback::Refused(problem)) if problem.code == Code::NotFound => {
+                    persistence.ask(|| client.send(&body))?
+                }
+                answer => answer?,
+            };
+            if !known.status.is_final() {
+                std::thread::sleep(MIN_POLL_GAP.saturating_sub(asked.elapsed()));
+            }
+        }
+        match known.error {
+            Some(problem) if known.status == Status::Failed => Err(Setback::Fatal(anyhow!(problem))),
+            Some(problem) => Err(Setback::Refused(problem)),
+            None => persistence.ask(|| client.bundle(&known.id, self.limits.limits().bundle_bytes)),
+        }
+    }
+
+    fn persistence(&self) -> Persistence {
+        Persistence::new(self.timeout, self.retry_for)
+    }
+
+    fn sum_up(&self, bundle: &Verified, state: &State) -> Result<Exit> {
+        let (owner, attester) = (bundle.owner(), bundle.attester().context("the bundle has no attester")?);
+        let sandbox = bundle.method().and_then(|method| method.sandbox.as_ref());
+        let coverage = coverage(sandbox.map(|sandbox| sandbox.backend.as_str()));
+        output::note(format_args!("Attested with {coverage}: {}.", explain::tally(bundle.verdicts())));
+        match bundle.task() {
+            Some(TaskClaim::Completed(_)) => output::note("The task ran. Its reply is sealed to the owner."),
+            Some(TaskClaim::Failed) => output::warn("the task failed. The reason is sealed to the owner"),
+            Some(TaskClaim::Declined) => output::warn("the task was declined. The reason is sealed to the owner"),
+            None => {}
+        }
+        // A job does not show its owner, and another owner could have copied its pack id.
+        if self.owner.is_none() && state.existing_identity()?.is_none_or(|own| own.did() != owner) {
+            output::warn(format_args!("the bundle's owner is {owner}, which is not your key; --owner can demand one"));
+        }
+        let file = output::name_of(self.output.as_deref(), "bundle.json");
+        output::next("The owner reads the report with", format_args!("open {file}"));
+        output::next("Next, anyone runs", format_args!("verify {file} --owner {owner} --attester {attester}"));
+        Ok(Exit::Fine)
+    }
+}
+
+/// What an attester says that it does.
+pub fn abilities(about: &About) -> String {
+    format!("{}, and {}", coverage(about.sandbox.as_deref()), if about.runs_tasks { "tasks" } else { "no tasks" })
+}
+
+fn coverage(backend: Option<&str>) -> String {
+    backend.map_or("static checks only".into(), |backend| format!("static checks and the {backend} sandbox"))
+}
+
+fn advise_on_key(did: &Did, state: &State) -> Result<()> {
+    let trust = state.trust()?;
+    if trust.allows(did, Role::Attester) {
+        output::note(format_args!("You trust {} as an attester.", trust.describe(did)));
+    } else {
+        output::warn("whoever answers at this address can claim any key, and could read a pack that is sealed to it");
+        output::suggest_trust(&did.to_string(), [Role::Attester]);
+    }
+    Ok(())
+}
+
+/// Only the job's own recipient can sign its answer, whatever the server claimed to be.
+fn check(answer: &[u8], job: &Job, owner: Option<Did>) -> Result<(Value, Verified)> {
+    let document = json::parse(answer)?;
+    let bundle = attest::verify(&document, host::now())?;
+    ensure!(bundle.pack_id() == Some(&job.pack_id), "it is the bundle of another job");
+    ensure!(bundle.attester().is_some_and(|did| job.is_for(&did)), "its signer is not the job's recipient");
+    ensure!(owner.is_none_or(|owner| owner == bundle.owner()), "its owner is {}, not --owner", bundle.owner());
+    Ok((document, bundle))
+}
