@@ -170,8 +170,12 @@ impl From<ureq::Error> for Setback {
             }
             (Some(tls), _) => Self::Fatal(anyhow!("TLS failed ({tls}); `serve` itself speaks plain http://")),
             (_, Io(error)) => Self::Outage(error.to_string()),
-            (_, Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)) => Self::Outage(error.to_string()),
-            (_, BodyExceedsLimit(limit)) => Self::Fatal(anyhow!("its answer is larger than the limit of {limit} bytes")),
+            (_, Timeout(_) | HostNotFound | ConnectionFailed | ConnectProxyFailed(_)) => {
+                Self::Outage(error.to_string())
+            }
+            (_, BodyExceedsLimit(limit)) => {
+                Self::Fatal(anyhow!("its answer is larger than the limit of {limit} bytes"))
+            }
             _ => Self::Fatal(anyhow!("{error}")),
         }
     }

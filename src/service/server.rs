@@ -51,8 +51,9 @@ impl Server {
             desk.log(format_args!("job {id} {} after a restart", word(status)));
         }
         desk.sweep().context("cannot drop old results")?;
-        
-        let runtime = tokio::runtime::Builder::new_current_thread().max_blocking_threads(HELPER_THREADS).enable_all().build()?;
+
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().max_blocking_threads(HELPER_THREADS).enable_all().build()?;
         listener.set_nonblocking(true)?;
         let (listener, stop_signals) = {
             let _inside = runtime.enter();

@@ -154,7 +154,8 @@ impl Store {
         let change = self.database.transaction()?;
         let oldest = "SELECT id, has_task, holder, job FROM jobs JOIN sealed USING (id)
                       WHERE status = 'queued' ORDER BY place LIMIT 1";
-        let Some((id, has_task, holder, sealed)) = change.query_row(oldest, [], |row| row.try_into()).optional()? else {
+        let Some((id, has_task, holder, sealed)) = change.query_row(oldest, [], |row| row.try_into()).optional()?
+        else {
             return Ok(None);
         };
         change.execute("UPDATE jobs SET status = 'running', starts = starts + 1 WHERE id = ?", [&id])?;

@@ -49,7 +49,9 @@ impl Persistence {
                     down_since = None;
                     (reason, wait)
                 }
-                Err(Setback::Outage(reason)) if down_since.get_or_insert_with(Instant::now).elapsed() < self.patience => {
+                Err(Setback::Outage(reason))
+                    if down_since.get_or_insert_with(Instant::now).elapsed() < self.patience =>
+                {
                     (reason, Duration::ZERO)
                 }
                 answer => return answer,

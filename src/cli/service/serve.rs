@@ -16,7 +16,8 @@ use crate::service::{Capacity, Desk, Server, Settings, Store};
 
 /// SQLite holds no value of a billion bytes.
 const MAX_JOB_MIB: u64 = 900;
-const EXAMPLES: &str = "Prints its URL once it is ready, and logs ids and outcomes to stderr. It speaks plain HTTP; for HTTPS,
+const EXAMPLES: &str =
+    "Prints its URL once it is ready, and logs ids and outcomes to stderr. It speaks plain HTTP; for HTTPS,
 put a reverse proxy in front. Ctrl-C or SIGTERM lets the running jobs finish, and a second one stops at once.
 
 Examples:
@@ -85,7 +86,9 @@ impl Args {
         let server = Server::new(desk, listener)?;
         output::note(format_args!("Attesting as {}, with {}.", about.did, super::submit::abilities(&about)));
         if !trusts_others {
-            output::warn("only your own jobs will run; add an owner with: claw-integrity trust add NAME DID --role owner");
+            output::warn(
+                "only your own jobs will run; add an owner with: claw-integrity trust add NAME DID --role owner",
+            );
         }
         if !address.ip().is_loopback() {
             output::warn("this address is open to other machines, over plain HTTP");

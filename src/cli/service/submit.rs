@@ -24,7 +24,8 @@ const MAX_CA_BYTES: u64 = 4 << 20;
 const POLL_SECONDS: u64 = 2;
 /// For a server or front that answers a poll at once.
 const MIN_POLL_GAP: Duration = Duration::from_millis(500);
-const EXAMPLES: &str = "Exits 0 once a verified bundle is written, whatever its verdicts, and 1 if the job is refused or interrupted,
+const EXAMPLES: &str =
+    "Exits 0 once a verified bundle is written, whatever its verdicts, and 1 if the job is refused or interrupted,
 or the answer does not verify. Sending a job again is safe, and gives the same bundle.
 
 Examples:
@@ -123,7 +124,9 @@ impl Args {
         let mut known = persistence.ask(|| client.send(&body))?;
         while !known.status.is_final() {
             persistence.say(match (known.status, known.ahead) {
-                (Status::Queued, Some(ahead @ 1..)) => format!("Queued behind {}", output::count(ahead as usize, "job")),
+                (Status::Queued, Some(ahead @ 1..)) => {
+                    format!("Queued behind {}", output::count(ahead as usize, "job"))
+                }
                 (Status::Queued, _) => "Queued".into(),
                 _ => "Running".into(),
             });
