@@ -33,14 +33,14 @@ impl Peer {
         Self::start(async |listener| axum::serve(listener, routes).await.unwrap())
     }
 
-    /// A TLS front for `127.0.0.1`, and its authority as PEM.
-    fn front(backend: String) -> (Self, String) {
+    /// A TLS front with a certificate for `name`, and its authority as PEM.
+    fn front(name: &str, backend: String) -> (Self, String) {
         let (authority_key, key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
         let mut authority = CertificateParams::default();
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         let pem = authority.self_signed(&authority_key).unwrap().pem();
         let issuer = Issuer::new(authority, authority_key);
-        let certificate = CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &issuer).unwrap();
+        let certificate = CertificateParams::new([name.into()]).unwrap().signed_by(&key, &issuer).unwrap();
         let config = rustls::ServerConfig::builder()
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], PrivatePkcs8KeyDer::from(key.serialize_der()).into());
@@ -65,14 +65,15 @@ impl Peer {
 fn https_works_with_a_named_authority_and_with_no_other() {
     let office = Office::new();
     let (server, job) = (office.serve(&[]), office.pack(&[]));
-    let ((front, authority), (_, other)) = (Peer::front(server.address().into()), Peer::front(String::new()));
+    let (front, authority) = Peer::front("127.0.0.1", server.address().into());
+    let (misnamed, other) = Peer::front("attester.example", server.address().into());
     office.owner.write("ca.pem", format!("\u{feff}{}", authority.replace('\n', "\r\n")));
     office.owner.write("other.pem", other);
     let url = format!("https://127.0.0.1:{}/", front.port);
     office.submit(&job, &url, &[]).exits(2).says("certificate is not trusted").says("--ca");
     office.submit(&job, &url, &["--ca", "other.pem"]).exits(2).says("certificate is not trusted");
-    let other_name = url.replace("127.0.0.1", "localhost");
-    office.submit(&job, &other_name, &["--ca", "ca.pem"]).exits(2).says("certificate is not trusted");
+    let misnamed_url = misnamed.url().replace("http", "https");
+    office.submit(&job, &misnamed_url, &["--ca", "other.pem"]).exits(2).says("not valid for name");
     office.submit(&job, &url, &["--ca", "agent/AGENTS.md"]).exits(2).says("no PEM certificate");
     office.submit(&job, &server.url.replace("http", "https"), &[]).exits(2).says("TLS failed");
     assert!(!office.log().contains("queued"));
@@ -121,12 +122,13 @@ fn an_answer_that_is_not_this_jobs_bundle_is_not_written() {
 fn a_wrong_address_gets_a_clear_error() {
     let office = Office::new();
     let show = |url: &str| office.owner.run(["submit", "--to", url, "--retry-for", "200ms"]).exits(2);
-    show("attester.example:8470").says("expected a URL");
-    assert!(!show("https://me:hunter2@attester.example").says("password").stderr.contains("hunter2"));
-    show(&Peer::answering(Router::new()).url()).says("404").says("check --to");
+    let empty = Peer::answering(Router::new());
+    show(&empty.url().replace("http://", "")).says("expected a URL");
+    assert!(!show(&empty.url().replace("//", "//me:hunter2@")).says("password").stderr.contains("hunter2"));
+    show(&empty.url()).says("404").says("check --to");
     show(&Peer::answering(Router::new().fallback("Welcome")).url()).says("check --to");
-    let moved = (StatusCode::FOUND, [(header::LOCATION, "https://elsewhere.example/")]);
-    show(&Peer::answering(Router::new().fallback(moved)).url()).says("redirects to https://elsewhere.example/");
+    let moved = (StatusCode::FOUND, [(header::LOCATION, "/elsewhere")]);
+    show(&Peer::answering(Router::new().fallback(moved)).url()).says("redirects to /elsewhere");
     show(&Peer::answering(Router::new().fallback(StatusCode::BAD_GATEWAY)).url()).says("Trying again").says("502");
 
     let rude = TcpListener::bind("127.0.0.1:0").unwrap();
