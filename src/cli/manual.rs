@@ -40,7 +40,9 @@ impl Command {
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut program, env!("CARGO_PKG_NAME"), &mut script);
-                output::save(None, &script, Visibility::Shared)?;
+                // For bash, clap_complete spells a hyphen in the program's name in two ways, which then never match.
+                let script = String::from_utf8(script)?.replace("claw__subcmd__integrity", "claw__integrity");
+                output::save(None, script.as_bytes(), Visibility::Shared)?;
             }
             Self::Man { into: None } => output::save(None, &page(&program)?.1, Visibility::Shared)?,
             Self::Man { into: Some(folder) } => {

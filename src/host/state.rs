@@ -2,6 +2,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
+use etcetera::BaseStrategy as _;
 
 use super::files;
 
@@ -18,8 +19,9 @@ impl State {
     pub fn locate() -> Result<Self> {
         let folder = match std::env::var_os(HOME_VARIABLE).filter(|value| !value.is_empty()) {
             Some(folder) => std::path::absolute(folder)?,
-            None => dirs::data_dir()
+            None => etcetera::base_strategy::choose_native_strategy()
                 .with_context(|| format!("there is no home folder; set {HOME_VARIABLE}"))?
+                .data_dir()
                 .join("claw-integrity"),
         };
         Ok(Self { folder })

@@ -11,7 +11,8 @@ use crate::manifest::diff;
 
 const EXAMPLES: &str = "Exits 1 if the roots differ.
 
-Example:
+Examples:
+  claw-integrity diff yesterday.json today.json
   claw-integrity manifest | claw-integrity diff yesterday.json -";
 
 #[derive(clap::Args)]

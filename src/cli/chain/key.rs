@@ -3,7 +3,12 @@ use anyhow::{Context as _, Result};
 use crate::cli::{Exit, input, output};
 use crate::host::State;
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity key did
+  CLAW_INTEGRITY_HOME=./second claw-integrity key new";
+
 #[derive(clap::Subcommand)]
+#[command(after_help = EXAMPLES)]
 pub enum Command {
     /// Make your key and print its DID. An existing key is never replaced
     New,

@@ -7,8 +7,9 @@ use crate::cli::{Exit, input, output};
 use crate::host::files::Visibility;
 use crate::manifest::Proof;
 
-const EXAMPLES: &str = "Example:
-  claw-integrity prove manifest.json skill:weather -o proof.json";
+const EXAMPLES: &str = "Examples:
+  claw-integrity prove manifest.json skill:weather -o proof.json
+  claw-integrity prove manifest.json bootstrap:SOUL.md";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

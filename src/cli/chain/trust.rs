@@ -9,7 +9,12 @@ use crate::crypto::Did;
 use crate::host::State;
 use crate::host::trust::TrustedKey;
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity trust add lab did:key:z6Mk… --role attester
+  claw-integrity trust remove lab";
+
 #[derive(clap::Subcommand)]
+#[command(after_help = EXAMPLES)]
 pub enum Command {
     /// Believe a key, under a name of your choice. Get the DID from its holder, not from a bundle
     Add {

@@ -34,7 +34,7 @@ pub struct Place {
 impl Places {
     pub fn new(skill: &Path, declaration: &Declaration) -> Result<Self> {
         let mut places = Self {
-            home: resolved(&dirs::home_dir().context("there is no home folder")?),
+            home: resolved(&std::env::home_dir().context("there is no home folder")?),
             skill: skill.canonicalize().with_context(|| format!("cannot read {}", skill.display()))?,
             working: std::env::current_dir().context("cannot read the current folder")?,
             declared: Vec::new(),

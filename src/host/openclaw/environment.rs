@@ -36,7 +36,7 @@ impl Environment {
 
     /// The account's home folder.
     pub fn user_home(&self) -> PathBuf {
-        let home = self.get("HOME").map(PathBuf::from).or_else(dirs::home_dir);
+        let home = self.get("HOME").map(PathBuf::from).or_else(std::env::home_dir);
         normalize(&self.cwd.join(home.unwrap_or_default()))
     }
 

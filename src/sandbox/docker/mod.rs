@@ -152,8 +152,9 @@ async fn connect() -> Result<bollard::Docker> {
     let host = match std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty()) {
         Some(host) => host,
         None => {
-            let in_home = dirs::home_dir().into_iter().flat_map(|home| HOME_SOCKETS.map(|socket| home.join(socket)));
-            let rootless = dirs::runtime_dir().map(|folder| folder.join("docker.sock"));
+            let in_home =
+                std::env::home_dir().into_iter().flat_map(|home| HOME_SOCKETS.map(|socket| home.join(socket)));
+            let rootless = std::env::var_os("XDG_RUNTIME_DIR").map(|folder| PathBuf::from(folder).join("docker.sock"));
             let mut sockets = in_home.chain(rootless).chain([PathBuf::from("/var/run/docker.sock")]);
             format!("unix://{}", sockets.find(|socket| socket.exists()).context("no engine was found")?.display())
         }
