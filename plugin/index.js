@@ -99,6 +99,9 @@ function register(api) {
     return block ? { block: true, blockReason: block } : undefined;
   });
 
+  // A skill that only runs must not change its own folder.
+  api.on("resolve_exec_env", () => ({ PYTHONDONTWRITEBYTECODE: "1" }));
+
   api.registerAgentToolResultMiddleware(
     ({ toolName, args, result }) => ({ result: markToolResult(toolName, args, result) }),
     { runtimes: ["openclaw"] },

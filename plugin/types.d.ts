@@ -44,6 +44,7 @@ interface Hooks {
     { toolName: string; params: Params; derivedPaths?: string[] },
     { block: true; blockReason: string } | undefined
   >;
+  resolve_exec_env: Hook<unknown, Record<string, string>>;
   agent_end: Hook<{ success: boolean }, void>;
 }
 

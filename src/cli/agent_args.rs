@@ -105,6 +105,10 @@ impl AgentArgs {
 }
 
 impl Loaded {
+    pub fn offered_tools(&self) -> Option<&OfferedTools> {
+        self.options.tools.as_ref()
+    }
+
     pub fn run_context(&self) -> Result<Value> {
         agent::run_context(&self.layout, &self.agent, &self.options)
     }

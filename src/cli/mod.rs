@@ -17,6 +17,7 @@ mod scan;
 mod service;
 mod verification;
 mod wipe;
+mod wizard;
 
 use std::process::ExitCode;
 
@@ -43,6 +44,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Scan, harden and guard your OpenClaw, step by step
+    Wizard(wizard::Args),
     #[command(flatten)]
     Scan(scan::Command),
     #[command(flatten)]
@@ -78,7 +81,9 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let exit = run(Cli::parse().command).unwrap_or_else(|error| {
+    let is_bare = std::env::args_os().len() == 1 && wizard::has_terminal();
+    let command = if is_bare { Command::Wizard(wizard::Args::default()) } else { Cli::parse().command };
+    let exit = run(command).unwrap_or_else(|error| {
         output::error(&error);
         Exit::Failed
     });
@@ -93,6 +98,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<Exit> {
     match command {
+        Command::Wizard(args) => args.run(),
         Command::Scan(command) => command.run(),
         Command::Chain(command) => command.run(),
         Command::Lock(command) => command.run(),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::lock::Origin;
 pub use crate::manifest::Build;
 
 #[derive(Clone, Debug)]
@@ -25,8 +26,7 @@ pub struct SkillLocation {
     /// From front matter and not validated, so never part of a path.
     pub name: String,
     pub folder: PathBuf,
-    /// OpenClaw's label for the root, such as `openclaw-workspace`.
-    pub source: &'static str,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug, Default)]

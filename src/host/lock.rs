@@ -11,11 +11,11 @@ use unicode_normalization::UnicodeNormalization as _;
 
 use super::files::{self, Visibility};
 use super::layout::Layout;
-use super::openclaw::{Install, Source};
+use super::openclaw::{Install};
 use super::{State, agent};
 use crate::canonical::{Digest, json};
-use crate::lock::{self, Change, Origin, Pins, Texts};
-use crate::manifest::Agent;
+use crate::lock::{self, Cause, Change, Flags, Origin, Pins, Texts};
+use crate::manifest::{Agent, OfferedTools};
 use crate::schema::Schema;
 use crate::snapshot::{Entry, File, RelPath};
 
@@ -63,7 +63,8 @@ impl LockFile {
             anyhow::Ok(SCHEMA.read(&document)?)
         };
         let path = self.path();
-        files::read_if_present(&path, MAX_BYTES)?.map(parse).transpose().with_context(|| path.display().to_string())
+        let lock = files::read_if_present(&path, MAX_BYTES)?.map(parse).transpose();
+        lock.with_context(|| format!("cannot use the lock {} (delete it to start afresh)", path.display()))
     }
 
     /// Without them there is no diff, but every decision stands.
@@ -72,11 +73,17 @@ impl LockFile {
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    /// The changes that should stop a run. `None` if the agent was never locked.
+    /// The changes that should stop a run, which has no flags to compare. `None` if the agent was never locked.
     pub fn drift(&self, layout: &Layout, agent: &Agent) -> Result<Option<Vec<Change>>> {
         let Some(locked) = self.read()? else { return Ok(None) };
-        let (now, texts) = pins(layout, agent);
-        Ok(Some(lock::between(&locked.pins, &now, [&texts; 2]).into_iter().filter(Change::is_drift).collect()))
+        let (now, texts) = pins(layout, agent, None);
+        let compare = |old_texts: &Texts| {
+            let mut changes = lock::between(&locked.pins, &now, [&texts, old_texts]);
+            changes.retain(|change| change.cause > Cause::Flags);
+            changes
+        };
+        // The old texts are large, and only serve to explain a change.
+        Ok(Some(if compare(&texts).is_empty() { Vec::new() } else { compare(&self.texts()) }))
     }
 
     /// Replaces the lock with the pins that `decide` gives, while no other command can.
@@ -106,9 +113,10 @@ impl LockFile {
 }
 
 /// The agent as it is now, with the text of whatever files were read whole.
-pub fn pins(layout: &Layout, agent: &Agent) -> (Pins, Texts) {
+pub fn pins(layout: &Layout, agent: &Agent, tools: Option<&OfferedTools>) -> (Pins, Texts) {
     let openclaw_version = layout.build.as_ref().map(|build| build.version.clone());
-    let (mut pins, mut texts) = (Pins { openclaw_version, ..Pins::default() }, Texts::default());
+    let flags = Flags { mode: agent.manifest().components.template.value.mode, tools: tools.is_some() };
+    let (mut pins, mut texts) = (Pins { openclaw_version, flags, ..Pins::default() }, Texts::default());
     for (path, entry) in agent.workspace().files.entries() {
         let mut parts = path.as_str().split('/');
         let (top, below) = (parts.next().unwrap_or_default(), parts.next());
@@ -121,28 +129,36 @@ pub fn pins(layout: &Layout, agent: &Agent) -> (Pins, Texts) {
         };
         pins.add(&name, origin, path, entry, &mut texts);
     }
-    let sources: HashMap<String, _> =
-        layout.skills.iter().map(|skill| (skill.name.nfc().collect(), skill.source)).collect();
+    let origins: HashMap<String, _> =
+        layout.skills.iter().map(|skill| (skill.name.nfc().collect(), skill.origin)).collect();
     for skill in agent.skills() {
-        let (name, origin) = (format!("skill:{}", skill.name), origin_of(sources.get(&skill.name).copied()));
+        let (name, origin) = (format!("skill:{}", skill.name), origins.get(&skill.name).copied().unwrap_or(Origin::User));
         skill.files.entries().for_each(|(path, entry)| pins.add(&name, origin, path, entry, &mut texts));
     }
     let mut add_settings = |name: &str, origin, settings: Value| {
         let entry = Entry::File(File::new(format!("{:#}\n", json::sorted(&settings)), false));
         pins.add(name, origin, &RelPath::lossy("settings"), &entry, &mut texts);
     };
-    add_settings("tools", Origin::User, layout.tools.settings.clone());
-    add_settings("template", Origin::Openclaw, json!(layout.build));
+    add_settings(lock::TOOL_POLICY, Origin::User, layout.tools.settings.clone());
+    add_settings(lock::TEMPLATE, Origin::Openclaw, json!(layout.build));
+    for tool in json!(tools).as_array().into_iter().flatten() {
+        let name = format!("{}{}", lock::TOOL_PREFIX, tool["name"].as_str().unwrap_or_default());
+        add_settings(&name, Origin::User, tool.clone());
+    }
     (pins, texts)
 }
 
-fn origin_of(source: Option<&str>) -> Origin {
-    let is = |kind: Source| source == Some(kind.label());
-    if is(Source::Workshop) {
-        Origin::Agent
-    } else if is(Source::Bundled) || is(Source::Custodian) {
-        Origin::Openclaw
-    } else {
-        Origin::User
+/// Deletes the bytecode that `changes` found beside unchanged source, and returns where it was.
+/// Nobody can tell Python's own from a planted file, and Python does as well without either.
+pub fn discard_bytecode(agent: &Agent, changes: &[Change]) -> Vec<PathBuf> {
+    let mut discarded = Vec::new();
+    for change in changes.iter().filter(|change| change.cause == Cause::Bytecode) {
+        let skill = agent.skills().iter().find(|skill| change.component.strip_prefix("skill:") == Some(&skill.name));
+        let folder = Path::new(&skill.unwrap_or(agent.workspace()).path);
+        let caches = change.files.iter().filter(|file| file.cause == Cause::Bytecode);
+        // One that cannot be deleted remains drift.
+        let paths = caches.map(|file| folder.join(file.path.as_str()));
+        discarded.extend(paths.filter(|path| std::fs::remove_file(path).is_ok()));
     }
+    discarded
 }

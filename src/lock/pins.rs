@@ -1,21 +1,37 @@
 //! An agent as a lock sees it: named components, each a set of files by hash.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Digest;
+use crate::manifest::Mode;
 use crate::snapshot::{Entry, RelPath};
 
+pub const TOOL_POLICY: &str = "tools";
+pub const TEMPLATE: &str = "template";
+/// Starts the name of each tool that `--tools` supplied.
+pub const TOOL_PREFIX: &str = "tool:";
 /// Larger files are pinned all the same, but get no line-by-line diff.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_TOTAL_TEXT_BYTES: usize = 32 << 20;
 
-/// By name: `bootstrap:SOUL.md`, `skill:weather`, `hook:start`, `context:MEMORY.md`, `tools`, `template`.
+/// By name: `bootstrap:SOUL.md`, `skill:weather`, `hook:start`, `context:MEMORY.md`, `tool:exec`, `tools`, `template`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pins {
     pub openclaw_version: Option<String>,
+    pub flags: Flags,
+    /// What OpenClaw's first run writes where a bootstrap file is missing, by component.
+    pub starter_files: BTreeMap<String, Digest>,
     pub components: BTreeMap<String, Component>,
+}
+
+/// The flags with which the agent was read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flags {
+    pub mode: Mode,
+    pub tools: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,12 +86,27 @@ impl Pins {
         component.files.insert(path.clone(), pin);
     }
 
+    pub(super) fn is_starter_file(&self, name: &str, component: &Component) -> bool {
+        self.starter_files.get(name).is_some_and(|hash| component.files.values().eq([&Pin::File(*hash)]))
+    }
+
     /// The first file that was meant to be pinned but could not be read, and why.
     pub fn unreadable(&self) -> Option<(&RelPath, &str)> {
         let pinned = self.components.values().filter(|component| component.origin != Origin::Agent);
         pinned.flat_map(|component| &component.files).find_map(|(path, pin)| match pin {
             Pin::Unreadable(reason) => Some((path, reason.as_str())),
             _ => None,
+        })
+    }
+}
+
+impl fmt::Display for Flags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.tools, self.mode) {
+            (false, Mode::Full) => "none",
+            (false, Mode::Minimal) => "--mode minimal",
+            (true, Mode::Full) => "--tools",
+            (true, Mode::Minimal) => "--tools and --mode minimal",
         })
     }
 }
@@ -99,7 +130,8 @@ impl Texts {
 
     fn add(&mut self, hash: Digest, content: &[u8]) {
         let fits = content.len() <= MAX_TEXT_BYTES && self.bytes + content.len() <= MAX_TOTAL_TEXT_BYTES;
-        if let Some(text) = str::from_utf8(content).ok().filter(|text| fits && !text.contains('\0')) {
+        let is_new = !self.by_hash.contains_key(&hash);
+        if let Some(text) = str::from_utf8(content).ok().filter(|text| fits && is_new && !text.contains('\0')) {
             self.bytes += text.len();
             self.by_hash.insert(hash, text.to_owned());
         }

@@ -10,6 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::change::{ConfigChange, Consent, ask};
 use super::installed::{self, Record};
+use super::standing;
 use crate::canonical::b64u;
 use crate::cli::{Exit, output};
 use crate::guard::hardening::{Facts, MEASURES, Measure, Tier};
@@ -21,7 +22,13 @@ use crate::host::openclaw::Install;
 const GATE: (&str, &str) = ("gate", "Skills and plugins are scanned before they are installed");
 const MODES: (&str, &str) = ("modes", "Only you can read the config and the state folder");
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity harden --dry-run
+  claw-integrity harden --yes --with exec,files --skip mdns
+  claw-integrity harden --strict --sandbox";
+
 #[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The OpenClaw profile, as for `openclaw --profile`
     #[arg(long, value_name = "NAME")]
@@ -88,14 +95,18 @@ impl Args {
             installed::copy_binary(&state)?;
             Record::load(&state, &install.config.path)?.save(&state)?;
         }
+        let in_step = standing::with_approved_tools(&state, &install);
         change.write()?;
         for (path, mode) in exposed {
             let set = fs::set_permissions(&path, fs::Permissions::from_mode(mode));
             set.with_context(|| format!("cannot change the mode of {}", path.display()))?;
         }
         output::print("Hardened. If a gateway is running, restart it: openclaw gateway restart")?;
-        if edits.iter().any(|edit| edit.path().starts_with("tools.") || edit.path().contains(".sandbox.")) {
-            output::next("If the agent is locked, approve its new tool policy", "lock --only tools");
+        // The user has just agreed to this change, so it must not stop their next run as drift.
+        let hardened = Install::require(self.profile.as_deref())?;
+        for id in &in_step {
+            let approval = standing::approve_tools(&state, &hardened, id);
+            approval.with_context(|| format!("cannot take the new tool policy into the lock of {id}"))?;
         }
         Ok(Exit::Fine)
     }

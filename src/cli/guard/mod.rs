@@ -1,9 +1,18 @@
 //! The commands that guard a live OpenClaw.
 
+mod accepted;
 pub mod change;
+pub mod doctor;
+mod gate;
 pub mod harden;
+mod hook;
 mod installed;
+mod journal;
+mod perimeter;
+mod probe;
 pub mod setup;
+pub mod standing;
+mod watch;
 
 use anyhow::Result;
 
@@ -13,15 +22,30 @@ use super::Exit;
 pub enum Command {
     /// Install the plugin and the install gate in OpenClaw, or remove them
     Setup(setup::Args),
+    /// Test that the plugin and the gate are live, and say where they do not reach
+    Doctor(doctor::Args),
     /// Tighten OpenClaw's settings, after showing the changes
     Harden(harden::Args),
+    /// Judge an install for OpenClaw, or accept a skill by its hash
+    Gate(gate::Args),
+    /// Answer the plugin during one run
+    #[command(hide = true)]
+    Hook(hook::Args),
 }
 
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
         match self {
             Self::Setup(args) => args.run(),
+            Self::Doctor(args) => args.run(),
+            Self::Gate(args) => args.run(),
+            Self::Hook(args) => args.run(),
             Self::Harden(args) => args.run(),
         }
     }
+}
+
+/// `--profile NAME` after a space, for a command that the user is to run.
+pub fn profile_flag(profile: Option<&str>) -> String {
+    profile.map(|name| format!(" --profile {name}")).unwrap_or_default()
 }

@@ -10,7 +10,13 @@ use crate::guard::wiring::{self, BINARY, OnDrift, PLUGIN_ENTRY, POLICY};
 use crate::host::State;
 use crate::host::openclaw::Install;
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity setup
+  claw-integrity setup --yes --on-drift warn
+  claw-integrity setup --undo";
+
 #[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The OpenClaw profile, as for `openclaw --profile`
     #[arg(long, value_name = "NAME")]
@@ -34,11 +40,20 @@ pub struct Args {
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
         let (state, install) = (State::locate()?, Install::require(self.profile.as_deref())?);
-        let record = Record::load(&state, &install.config.path)?;
-        if self.undo { self.disconnect(&state, &install, record) } else { self.connect(&state, &install, record) }
+        if self.undo {
+            return self.disconnect(&state, &install);
+        }
+        let exit = self.connect(&state, &install)?;
+        if exit == Exit::Fine && !self.consent.dry_run {
+            let profile = super::profile_flag(self.profile.as_deref());
+            output::next("Pin the agent", format_args!("lock{profile}"));
+            output::next("Then test the guard", format_args!("doctor{profile}"));
+        }
+        Ok(exit)
     }
 
-    fn connect(&self, state: &State, install: &Install, mut record: Record) -> Result<Exit> {
+    pub(in crate::cli) fn connect(&self, state: &State, install: &Install) -> Result<Exit> {
+        let mut record = Record::load(state, &install.config.path)?;
         let settings = &install.config.written;
         let mut displacing = wiring::obstacles(&install.config.value);
         let mut edits = wiring::plugin(state.folder(), self.on_drift, settings);
@@ -77,13 +92,11 @@ impl Args {
         change.write()?;
         let parts = if self.no_gate { "The plugin is" } else { "The plugin and the gate are" };
         output::print(format_args!("{parts} set up. If a gateway is running, restart it: openclaw gateway restart"))?;
-        let profile = self.profile.as_ref().map(|name| format!(" --profile {name}")).unwrap_or_default();
-        output::next("Pin the agent", format_args!("lock{profile}"));
-        output::next("Then test the guard", format_args!("doctor{profile}"));
         Ok(Exit::Fine)
     }
 
-    fn disconnect(&self, state: &State, install: &Install, record: Record) -> Result<Exit> {
+    fn disconnect(&self, state: &State, install: &Install) -> Result<Exit> {
+        let record = Record::load(state, &install.config.path)?;
         let settings = &install.config.written;
         // A policy that the user has chosen since then stays.
         let restored = record.restore.iter().filter(|edit| edit.path() != POLICY || wiring::has_gate(settings));

@@ -1,7 +1,7 @@
 //! `lock` and `check`.
 
-mod check;
-mod pin;
+pub mod check;
+pub mod pin;
 
 use anyhow::Result;
 

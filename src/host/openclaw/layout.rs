@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::bootstrap::{self, Budget};
 use super::config::{strings, variable_at};
-use super::{Agent, Error, Install, PACKAGE_VARIABLE, Skills, Status};
+use super::{Agent, Error, Install, PACKAGE_VARIABLE, Skills, Source, Status};
 use crate::host::layout::{Layout, SkillLocation, ToolPolicy};
+use crate::lock::Origin;
 
 /// A folder on its own. No config or package is read, so the result is the same on any machine.
 pub fn workspace_layout(workspace: &Path) -> Result<Layout, Error> {
@@ -104,7 +105,11 @@ fn locations(skills: &Skills) -> Result<Vec<SkillLocation>, Error> {
     let locate = |skill: &super::FoundSkill| SkillLocation {
         name: skill.name.clone(),
         folder: skill.dir.clone(),
-        source: skill.source.label(),
+        origin: match skill.source {
+            Source::Workshop => Origin::Agent,
+            source if source.ships_with_openclaw() => Origin::Openclaw,
+            _ => Origin::User,
+        },
     };
     Ok(skills.active().map(locate).collect())
 }

@@ -15,6 +15,7 @@ use crate::host::layout::Build;
 pub const PACKAGE_VARIABLE: &str = "CLAW_INTEGRITY_OPENCLAW";
 const PROMPT_BUILDER: &[u8] = b"function buildAgentSystemPrompt(";
 const PROMPT_BUILDER_PREFIX: &str = "system-prompt";
+const STARTER_FILES: [&str; 4] = ["AGENTS.md", "BOOTSTRAP.md", "IDENTITY.md", "SOUL.md"];
 
 /// Where package managers put global packages, for a `PATH` that lacks their commands.
 /// A `*` stands for each folder at that level, the newest first.
@@ -97,6 +98,15 @@ impl Package {
             }
         }
         Ok(Build { version: self.version.clone(), commit, prompt_builder_b64u: prompt_builder.map(Digest::of) })
+    }
+
+    /// The bootstrap files that a first run writes into a workspace, each with its hash.
+    pub fn starter_files(&self) -> impl Iterator<Item = (&'static str, Digest)> {
+        STARTER_FILES.into_iter().filter_map(|name| {
+            let template = super::read_text(&self.dir.join("docs/reference/templates").join(name)).ok()?;
+            let body = template.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
+            Some((name, Digest::of(body.map_or(&*template, |(_, body)| body.trim_start()))))
+        })
     }
 
     /// The ids of the plugins that come with OpenClaw.

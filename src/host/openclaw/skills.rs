@@ -80,20 +80,6 @@ struct Rules {
 }
 
 impl Source {
-    /// The name that `openclaw skills list` prints.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Workspace => "openclaw-workspace",
-            Self::Project => "agents-skills-project",
-            Self::Personal => "agents-skills-personal",
-            Self::Managed => "openclaw-managed",
-            Self::Workshop => "openclaw-workshop",
-            Self::Custodian => "openclaw-custodian",
-            Self::Bundled => "openclaw-bundled",
-            Self::Plugin | Self::BundledPlugin | Self::Extra => "openclaw-extra",
-        }
-    }
-
     pub fn ships_with_openclaw(self) -> bool {
         matches!(self, Self::Bundled | Self::Custodian | Self::BundledPlugin)
     }

@@ -128,7 +128,8 @@ impl Walk<'_> {
 
     fn max_depth(&self, candidate: &Candidate) -> usize {
         let is_skills_folder = self.root.dir.ends_with("skills") || candidate.route.split('/').next() == Some("skills");
-        if self.root.source.label() == Source::Extra.label() && !is_skills_folder { MAX_EXTRA_DEPTH } else { MAX_DEPTH }
+        let is_extra = matches!(self.root.source, Source::Plugin | Source::BundledPlugin | Source::Extra);
+        if is_extra && !is_skills_folder { MAX_EXTRA_DEPTH } else { MAX_DEPTH }
     }
 }
 

@@ -1,0 +1,119 @@
+"""What the plugin adds to one turn of `openclaw agent --local`.
+
+Needs CLAW_INTEGRITY_TEST_OPENCLAW and Node on PATH, as scripts/setup/openclaw.sh gives them.
+Two scratch agents, one guarded and one not, take turns against a scripted model that answers at once.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from measure import binary, table
+
+CALLS = [("read", {"path": "skills/skill-0/SKILL.md"}), ("exec", {"command": "sh skills/skill-0/run.sh"})]
+OWN_SKILLS = 20
+
+
+class Model(BaseHTTPRequestHandler):
+    """Makes each of CALLS, then ends the turn."""
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        step = sum(message["role"] == "tool" for message in request["messages"])
+        delta: dict[str, object] = {"role": "assistant", "content": "done"}
+        reason = "stop"
+        if step < len(CALLS):
+            name, arguments = CALLS[step]
+            function = {"name": name, "arguments": json.dumps(arguments)}
+            call = {"index": 0, "id": f"call{step}", "type": "function", "function": function}
+            delta, reason = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+        chunk = {"id": "c", "model": "m", "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+class Agent:
+    def __init__(self, home: Path, port: int) -> None:
+        self.home = home
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "TMPDIR": str(home),
+            "CLAW_INTEGRITY_OPENCLAW": os.environ["CLAW_INTEGRITY_TEST_OPENCLAW"],
+            "CLAW_INTEGRITY_HOME": str(home / "state"),
+        }
+        model = {"id": "m", "name": "m", "contextWindow": 200_000, "maxTokens": 4096}
+        provider = {"baseUrl": f"http://127.0.0.1:{port}/v1", "apiKey": "unused", "api": "openai-completions"}
+        config = {
+            "models": {"providers": {"scripted": {**provider, "models": [model]}}},
+            "agents": {"defaults": {"model": {"primary": "scripted/m"}, "skipBootstrap": True}},
+            "logging": {"file": str(home / "openclaw.log")},
+        }
+        self.write("openclaw.json", json.dumps(config))
+        self.write("workspace/SOUL.md", "Be brief.\n")
+        for number in range(OWN_SKILLS):
+            self.write(f"workspace/skills/skill-{number}/SKILL.md", "---\ndescription: Greets.\n---\nRun run.sh.\n")
+            self.write(f"workspace/skills/skill-{number}/run.sh", "echo hello\n")
+
+    def write(self, relative: str, text: str) -> None:
+        path = self.home / ".openclaw" / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def run(self, *command: str | Path) -> tuple[float, float]:
+        """Wall and CPU seconds, the CPU of child processes included."""
+        before, start = os.times(), time.perf_counter()
+        subprocess.run(command, env=self.env, cwd=self.home, check=True, capture_output=True)
+        wall, after = time.perf_counter() - start, os.times()
+        return wall, after.children_user + after.children_system - before.children_user - before.children_system
+
+    def turn(self, session: int) -> tuple[float, float]:
+        entry = Path(os.environ["CLAW_INTEGRITY_TEST_OPENCLAW"]) / "openclaw.mjs"
+        return self.run("node", entry, "agent", "--local", "--session-id", f"s{session}", "--message", "Go on.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=20, help="turns of each agent, after two that warm the caches")
+    pairs = parser.parse_args().pairs
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, guarded = (Agent(Path(scratch) / name, server.server_port) for name in ("a", "b"))
+        guarded.run(binary(), "setup", "--yes")
+        guarded.run(binary(), "lock")
+        costs: dict[Agent, list[tuple[float, float]]] = {plain: [], guarded: []}
+        for session in range(-2, pairs):
+            # Whichever goes first alternates, so that a drifting machine favours neither.
+            for agent in (plain, guarded) if session % 2 else (guarded, plain):
+                cost = agent.turn(session)
+                if session >= 0:
+                    costs[agent].append(cost)
+        bundles = len(list((guarded.home / "state/runs/main").iterdir()))
+        if bundles != pairs + 2:
+            raise SystemExit(f"{pairs + 2} guarded turns left {bundles} bundles")
+
+    rows = []
+    for index, name in enumerate(("Wall", "CPU")):
+        without, with_plugin = ([cost[index] for cost in costs[agent]] for agent in (plain, guarded))
+        added = [100 * (b - a) / a for a, b in zip(without, with_plugin, strict=True)]
+        error = statistics.stdev(added) / len(added) ** 0.5
+        times = (f"{statistics.mean(times):.2f} s" for times in (without, with_plugin))
+        rows.append([name, *times, f"{statistics.mean(added):+.1f}% ± {error:.1f}"])
+    table([f"Mean of {pairs} turns", "Without", "With the plugin", "Added, with its standard error"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,239 @@
+//! `doctor`: shows whether the guard is live, and where it does not reach.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{installed, journal, probe, profile_flag, standing};
+use crate::canonical::text::printable;
+use crate::cli::Exit;
+use crate::cli::output::{self, Format};
+use crate::guard::wiring::{self, PLUGIN_ENTRY, POLICY};
+use crate::host::openclaw::config::{strings, text};
+use crate::host::openclaw::{Agent, Install};
+use crate::host::State;
+use crate::lock::Cause;
+use crate::sandbox::BackendKind;
+
+const SETUP: &str = "run `claw-integrity setup`";
+/// Ways of running OpenClaw in which the plugin cannot stop a run.
+const GAPS: [&str; 5] = [
+    "`openclaw agent exec` loads none of the plugin's hooks.",
+    "The Codex and Copilot harnesses do not ask the plugin before a run.",
+    "A gateway that fails to load the plugin, or was started before setup, serves turns without it.",
+    "Each OpenClaw profile has its own config, and needs its own setup.",
+    "Files copied into a skill root skip the gate; the lock catches them at the next run.",
+];
+
+const EXAMPLES: &str = "Exits 0 if the guard is live, and 1 if a check failed.
+
+Examples:
+  claw-integrity doctor
+  claw-integrity doctor --quick --format json";
+
+#[derive(clap::Args, Default)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The OpenClaw profile, as for `openclaw --profile`
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Do not start OpenClaw to see that it loads the plugin, which takes some seconds
+    #[arg(long)]
+    pub quick: bool,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    status: Status,
+    detail: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    Warning,
+    Failed,
+}
+
+impl Args {
+    pub(in crate::cli) fn run(self) -> Result<Exit> {
+        let (state, install) = (State::locate()?, Install::require(self.profile.as_deref())?);
+        let settings = Check::required("plugin settings", plugin_settings(&state, &install));
+        let is_configured = settings.status == Status::Ok;
+        let mut checks = vec![settings];
+        if is_configured {
+            checks.push(Check::required("plugin's binary", probe::hook(&state)));
+            checks.push(if self.quick {
+                Check::new("plugin loaded", Status::Warning, "not tested, because of --quick")
+            } else {
+                output::note("Starting OpenClaw to see what it loads...");
+                Check::required("plugin loaded", probe::plugin(&install, self.profile.as_deref()))
+            });
+            checks.push(Check::advised("version", version(&state)));
+        }
+        checks.push(Check::required("install gate", gate(&install)));
+        for agent in install.agents() {
+            checks.push(Check::required(&format!("lock of {}", agent.id), lock_of(&state, &install, &agent, self.profile.as_deref())));
+            checks.push(Check::advised(&format!("exec of {}", agent.id), confinement(&install, &agent)));
+        }
+        checks.push(Check::advised("harness", harness(&install)));
+        for backend in [BackendKind::Bubblewrap, BackendKind::Docker] {
+            checks.push(Check::advised(&format!("{backend} sandbox"), probe::sandbox(backend)));
+        }
+
+        let is_live = checks.iter().all(|check| check.status != Status::Failed);
+        match self.format {
+            Format::Json => {
+                output::print_json(&json!({"version": 1, "live": is_live, "checks": checks, "gaps": GAPS}))?
+            }
+            Format::Text => print(&checks, is_live)?,
+        }
+        Ok(if is_live { Exit::Fine } else { Exit::No })
+    }
+}
+
+impl Check {
+    fn new(name: &str, status: Status, detail: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), status, detail: detail.into() }
+    }
+
+    fn required(name: &str, result: Result<String>) -> Self {
+        Self::of(name, result, Status::Failed)
+    }
+
+    fn advised(name: &str, result: Result<String>) -> Self {
+        Self::of(name, result, Status::Warning)
+    }
+
+    fn of(name: &str, result: Result<String>, otherwise: Status) -> Self {
+        result.map_or_else(
+            |error| Self::new(name, otherwise, format!("{error:#}")),
+            |detail| Self::new(name, Status::Ok, detail),
+        )
+    }
+}
+
+fn plugin_settings(state: &State, install: &Install) -> Result<String> {
+    let settings = &install.config.value;
+    let entry = install.config.get(PLUGIN_ENTRY);
+    ensure!(!entry.is_null(), "the plugin is not installed; {SETUP}");
+    if let Some(home) = text(&entry["config"]["home"]).filter(|home| Path::new(home) != state.folder()) {
+        bail!("the plugin keeps its state in {home}, and this command in {}; {SETUP}", state.folder().display());
+    }
+    ensure!(
+        entry["hooks"]["allowConversationAccess"] == true,
+        "{PLUGIN_ENTRY}.hooks.allowConversationAccess is not true, so OpenClaw never lets the plugin stop a run; {SETUP}"
+    );
+    let needed = [wiring::obstacles(settings), wiring::plugin(state.folder(), None, settings)].concat();
+    if let Some(edit) = needed.iter().find(|edit| !edit.holds_in(settings)) {
+        bail!("{} is not as the plugin needs it; {SETUP}", edit.path());
+    }
+    Ok(if entry["config"]["onDrift"] == "warn" { "drift is only reported" } else { "drift stops a run" }.to_owned())
+}
+
+fn version(state: &State) -> Result<String> {
+    let is_current = installed::has_this_plugin(state) && installed::has_this_binary(state);
+    ensure!(is_current, "the installed plugin or binary differs from this program; {SETUP}");
+    Ok(format!("OpenClaw uses this version, {}", env!("CARGO_PKG_VERSION")))
+}
+
+fn gate(install: &Install) -> Result<String> {
+    let policy = install.config.get(POLICY);
+    ensure!(
+        !wiring::has_other_policy(&install.config.value),
+        "{POLICY} names another command; {SETUP} with --replace-policy"
+    );
+    ensure!(
+        wiring::has_gate(&install.config.value) && policy["enabled"] == true,
+        "the gate is not switched on; {SETUP}"
+    );
+    let targets: Vec<&str> = strings(&policy["targets"]).collect();
+    ensure!(
+        targets.is_empty() || targets.contains(&"skill") && targets.contains(&"plugin"),
+        "{POLICY}.targets leaves out skills or plugins"
+    );
+    let command = PathBuf::from(text(&policy["exec"]["command"]).context("the gate has no command")?);
+    if let Some(reason) = installed::distrust(&command) {
+        bail!("OpenClaw refuses to run the gate, and so refuses every install: {reason}");
+    }
+    probe::gate(&command, &policy["exec"])
+}
+
+fn lock_of(state: &State, install: &Install, agent: &Agent, profile: Option<&str>) -> Result<String> {
+    let flags = format!("--agent {}{}", agent.id, profile_flag(profile));
+    let drift = standing::drift(state, install, &agent.id)?;
+    let drift = drift.with_context(|| format!("not locked; run `claw-integrity lock {flags}`"))?;
+    // The plugin deletes bytecode and goes on.
+    let changes: Vec<_> = drift.iter().filter(|change| change.cause != Cause::Bytecode).map(ToString::to_string).collect();
+    ensure!(changes.is_empty(), "{}; see `claw-integrity check {flags}`", changes.join("; "));
+    let runs = state.path(journal::RUNS).join(&agent.id);
+    Ok(match std::fs::read_dir(&runs).map_or(0, Iterator::count) {
+        0 => "no drift; no run has left a bundle yet".to_owned(),
+        count => format!("no drift; bundles in {}: {count}", runs.display()),
+    })
+}
+
+fn confinement(install: &Install, agent: &Agent) -> Result<String> {
+    let tools = install.config.get("tools");
+    let own = &install.agent_entry(agent)["tools"];
+    let denies = |tools: &Value| strings(&tools["deny"]).any(|name| ["exec", "group:runtime", "*"].contains(&name));
+    let exec = |key: &str| text(&own["exec"][key]).or_else(|| text(&tools["exec"][key]));
+    if denies(tools) || denies(own) || exec("mode") == Some("deny") {
+        return Ok("denied".to_owned());
+    }
+    let stays_inside = tools["elevated"]["enabled"] == false && !matches!(exec("host"), Some("gateway" | "node"));
+    if install.agent_setting(agent, "sandbox.mode") == "all" && stays_inside {
+        return Ok("runs in OpenClaw's sandbox".to_owned());
+    }
+    let when =
+        if matches!(exec("mode"), Some("ask" | "allowlist")) { "once approved, a command" } else { "any command" };
+    bail!(
+        "not sandboxed: {when} runs as you, and can reach the lock and the key. The plugin stops only the plain ways. \
+         To prevent it, run `claw-integrity harden --sandbox`, or add exec to tools.deny"
+    )
+}
+
+fn harness(install: &Install) -> Result<String> {
+    fn names_other(value: &Value) -> bool {
+        match value {
+            Value::Object(object) => {
+                matches!(text(&value["agentRuntime"]["id"]), Some("codex" | "copilot"))
+                    || object.values().any(names_other)
+            }
+            Value::Array(items) => items.iter().any(names_other),
+            _ => false,
+        }
+    }
+    let has_plugin = ["codex", "copilot"].iter().any(|id| install.config.get("plugins.entries")[id]["enabled"] == true);
+    ensure!(
+        !has_plugin && !names_other(&install.config.value),
+        "the config enables the Codex or Copilot harness, whose runs the plugin cannot stop"
+    );
+    Ok("the config enables neither Codex nor Copilot".to_owned())
+}
+
+fn print(checks: &[Check], is_live: bool) -> Result<()> {
+    let width = checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
+    for check in checks {
+        let (style, label) = match check.status {
+            Status::Ok => (output::GOOD, "ok"),
+            Status::Warning => (output::CAUTION, "warning"),
+            Status::Failed => (output::BAD, "FAILED"),
+        };
+        output::print(format_args!("{style}{label:<8}{style:#}{:<width$}  {}", check.name, printable(&check.detail)))?;
+    }
+    let strong = output::STRONG;
+    output::print(format_args!("\n{strong}Where the guard does not reach:{strong:#}\n  {}\n", GAPS.join("\n  ")))?;
+    let (style, verdict) = if is_live {
+        (output::GOOD, "The guard is live.")
+    } else {
+        (output::BAD, "The guard needs attention: see FAILED above.")
+    };
+    output::print(format_args!("{style}{verdict}{style:#}"))
+}

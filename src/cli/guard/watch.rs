@@ -1,0 +1,250 @@
+//! One run of a live agent: the check before it, its tool calls, and the bundle after it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::perimeter::{self, real};
+use super::{accepted, journal};
+use crate::attest::{self, Happening};
+use crate::canonical::Digest;
+use crate::cli::input;
+use crate::guard::fence::Fence;
+use crate::guard::monitor::{Monitor, SkillInUse};
+use crate::guard::prompt;
+use crate::guard::tool_call::{Effects, Place, ToolCall};
+use crate::host::agent::{self, Options, Personal};
+use crate::host::capture::{self, Keep};
+use crate::host::layout::Layout;
+use crate::host::openclaw::config::text;
+use crate::host::openclaw::{self, Install};
+use crate::host::lock::{self, LockFile};
+use crate::host::{self, State};
+use crate::manifest::{Agent, Claims, Mode, OfferedTools, Tools};
+use crate::snapshot::{Limits, Snapshot};
+use crate::permissions;
+
+/// What the plugin sees just before the first model request.
+#[derive(Deserialize)]
+pub struct Start {
+    run_id: Option<String>,
+    /// The agent's workspace, as OpenClaw has it.
+    workspace: PathBuf,
+    /// The session's task folder, or else the workspace.
+    folder: Option<PathBuf>,
+    #[serde(default)]
+    system_prompt: String,
+}
+
+/// What the check before a run found.
+#[derive(Default)]
+pub struct Findings {
+    /// Each way in which the agent is not as approved.
+    pub changes: Vec<String>,
+    /// Bytecode that was deleted.
+    pub discarded: Vec<PathBuf>,
+}
+
+pub struct Watch {
+    state: State,
+    install: Install,
+    identity: openclaw::Agent,
+    layout: Layout,
+    /// Where the agent's tools start.
+    cwd: PathBuf,
+    lock: LockFile,
+    fence: Fence,
+    monitor: Monitor,
+    run: Option<Run>,
+}
+
+/// What the bundle will be about. The files are as they were when the run began.
+struct Run {
+    id: String,
+    agent: Agent,
+    context: Value,
+    system_prompt: Digest,
+    tools: Option<OfferedTools>,
+    events: Vec<Happening>,
+}
+
+impl Watch {
+    pub fn new(state: State, install: Install, agent: Option<&str>) -> Result<Self> {
+        let (identity, layout) = (install.agent(agent)?, install.layout(agent)?);
+        let lock = LockFile::of_agent(&state, &install, &layout.agent);
+        let fence = perimeter::fence(&state, &install, &identity, &layout, lock.exists());
+        let own_cwd = text(install.agent_setting(&identity, "cwd")).map(|dir| install.environment.resolve(dir));
+        let cwd = own_cwd.unwrap_or_else(|| layout.workspace.clone());
+        Ok(Self { state, install, identity, layout, cwd, lock, fence, monitor: Monitor::default(), run: None })
+    }
+
+    pub fn is_locked(&self) -> bool {
+        self.lock.exists()
+    }
+
+    /// Checks the agent, and begins the run's chain of events.
+    pub fn start(&mut self, start: Start) -> Result<Findings> {
+        let mut findings = Findings::default();
+        let changes = &mut findings.changes;
+        if real(&start.workspace) != real(&self.layout.workspace) {
+            let (used, read) = (start.workspace.display(), self.layout.workspace.display());
+            changes.push(format!(
+                "OpenClaw runs it in {used}, not {read} (set agents.entries.{}.workspace)",
+                self.layout.agent
+            ));
+        }
+        if let Some(folder) = start.folder.filter(|folder| real(folder) != real(&start.workspace)) {
+            if start.system_prompt.contains(&format!("## {}", folder.join("AGENTS.md").display())) {
+                changes.push(format!("the AGENTS.md of the task folder {} is in the prompt", folder.display()));
+            }
+            self.cwd = folder;
+        }
+
+        let options = hashes_only();
+        let agent = self.read_agent(&options, &mut findings)?;
+        findings.changes.extend(self.unpinned_skills(&agent, &start.system_prompt)?);
+
+        let system_prompt = Digest::of(&start.system_prompt);
+        let context = agent::run_context(&self.layout, &agent, &options)?;
+        let id = start
+            .run_id
+            .filter(|id| !id.is_empty())
+            .unwrap_or_else(|| format!("run_{}", Timestamp::now().as_nanosecond()));
+        self.run = Some(Run { id, agent, context, system_prompt, tools: None, events: Vec::new() });
+        self.record("run_start", json!({"drift": findings.changes}));
+        if !findings.changes.is_empty() {
+            // An event's type is public, so a bundle cannot pass for that of an unchanged agent.
+            self.record("drift", Value::Null);
+        }
+        Ok(findings)
+    }
+
+    pub fn model_input(&mut self, model: Value, tools: Option<&Value>) -> Result<()> {
+        self.record("llm_call", model);
+        if let (Some(run), Some(tools)) = (&mut self.run, tools) {
+            run.tools = Some(OfferedTools::read(tools)?);
+        }
+        Ok(())
+    }
+
+    /// The alerts that a call raises, or why it must not run.
+    pub fn tool_call(&mut self, call: &ToolCall) -> Result<Vec<String>, String> {
+        let home = self.install.environment.user_home();
+        let effects = call.effects(Place { home: &home, cwd: &self.cwd });
+        let objection = self.fence.objection(call, &effects, real);
+        let kind = if objection.is_some() { "tool_call_blocked" } else { "tool_call" };
+        self.record(kind, json!({"tool": call.tool, "params_b64u": Digest::of(call.params.to_string())}));
+        if let Some(objection) = objection {
+            return Err(objection);
+        }
+        self.note_skills_in_use(&effects);
+        Ok(self.monitor.alerts(&effects, &home))
+    }
+
+    /// Signs and saves the run's bundle. `success` is unknown if OpenClaw never said.
+    pub fn finish(&mut self, success: Option<bool>) -> Result<()> {
+        self.record(if success.is_some() { "run_end" } else { "run_cut_short" }, json!({"success": success}));
+        let Some(run) = self.run.take() else { return Ok(()) };
+        let (manifest, policy) = (run.agent.manifest(), &self.layout.tools);
+        let claims = Claims {
+            agent_id: manifest.agent_id.clone(),
+            tools: Tools::of(policy.profile.as_deref(), &policy.settings, run.tools.as_ref()),
+            template: manifest.components.template.value.clone(),
+        };
+        let with_tools = Agent::new(claims, run.agent.workspace().clone(), run.agent.skills().to_vec(), None)?;
+        let signed = attest::Run {
+            id: &run.id,
+            manifest: with_tools.manifest(),
+            context: &run.context,
+            system_prompt: run.system_prompt,
+            events: &run.events,
+        };
+        let bundle = attest::sign_run(&input::identity(&self.state)?, &signed, host::now())?;
+        journal::save_bundle(&self.state, &format!("{}/{}", journal::RUNS, self.layout.agent), &bundle).map(drop)
+    }
+
+    /// Reads the agent, and compares it with its lock once bytecode that is not pinned is out of the way.
+    fn read_agent(&self, options: &Options, findings: &mut Findings) -> Result<Agent> {
+        let read = || {
+            let agent = agent::load(&self.layout, options)?;
+            anyhow::Ok((self.lock.drift(&self.layout, &agent)?.unwrap_or_default(), agent))
+        };
+        let (mut drift, mut agent) = read()?;
+        findings.discarded = lock::discard_bytecode(&agent, &drift);
+        if !findings.discarded.is_empty() {
+            (drift, agent) = read()?;
+        }
+        findings.changes.extend(drift.iter().map(ToString::to_string));
+        Ok(agent)
+    }
+
+    fn record(&mut self, kind: &str, payload: Value) {
+        if let Some(run) = &mut self.run {
+            run.events.push(Happening { kind: kind.to_owned(), at: Timestamp::now(), payload });
+        }
+    }
+
+    /// Skills within the model's reach that the manifest does not list: a task folder's, and any
+    /// other that the prompt offers. The prompt is the last word on what OpenClaw loaded.
+    fn unpinned_skills(&self, agent: &Agent, system_prompt: &str) -> Result<Vec<String>> {
+        let offered =
+            prompt::skill_locations(system_prompt).into_iter().map(|file| self.install.environment.resolve(&file));
+        let mut folders: BTreeSet<PathBuf> =
+            offered.filter(|file| file.exists()).filter_map(|file| Some(real(file.parent()?))).collect();
+        if self.cwd != self.layout.workspace {
+            folders.extend(self.install.task_skills(&self.identity, &self.cwd)?.iter().map(|folder| real(folder)));
+        }
+        for listed in &self.layout.skills {
+            folders.remove(&real(&listed.folder));
+        }
+        let mut unpinned = Vec::new();
+        for folder in folders {
+            let files = capture::folder(&folder, Keep::Hashes, &Limits::default())?;
+            // OpenClaw's sandbox works on copies.
+            let is_copy = agent.manifest().components.skills.iter().any(|skill| skill.value.hash_b64u == files.hash());
+            if !is_copy && !accepted::contains(&self.state, &files) {
+                unpinned.push(format!(
+                    "the skill in {} is not pinned (accept it with `{}`)",
+                    folder.display(),
+                    accepted::command(&files)
+                ));
+            }
+        }
+        Ok(unpinned)
+    }
+
+    fn note_skills_in_use(&mut self, effects: &Effects) {
+        let named: Vec<PathBuf> = effects.paths().map(|path| real(&path)).collect();
+        for skill in &self.layout.skills {
+            let folder = real(&skill.folder);
+            if named.iter().any(|path| path.starts_with(&folder))
+                && self.monitor.in_use.iter().all(|used| used.name != skill.name)
+            {
+                let file = capture::entry(&folder.join(permissions::FILE), Keep::Contents, &Limits::default());
+                let files: Snapshot = permissions::FILE.parse().ok().zip(file).into_iter().collect();
+                let declaration = permissions::read(&files).declaration().cloned();
+                self.monitor.in_use.push(SkillInUse {
+                    name: skill.name.clone(),
+                    folder: skill.folder.clone(),
+                    declaration,
+                });
+            }
+        }
+    }
+}
+
+pub fn hashes_only() -> Options {
+    Options {
+        tools: None,
+        mode: Mode::Full,
+        salt: None,
+        keep: Keep::Hashes,
+        personal: Personal::default(),
+        limits: Limits::default(),
+    }
+}
+

@@ -1,0 +1,147 @@
+//! What a tool call would touch, as far as its arguments tell.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use url::Url;
+
+use crate::host::openclaw::normalize;
+use crate::scan::access::AccessKind;
+use crate::scan::{Origin, Source, code};
+use crate::skill::Language;
+
+const WRITING_TOOLS: [&str; 3] = ["write", "edit", "apply_patch"];
+const PATH_PARAMETERS: [&str; 8] = ["path", "paths", "file_path", "filePath", "image", "images", "pdf", "media"];
+/// Where each tool that reaches a shell takes its text.
+const SHELL_PARAMETERS: [(&str, &[&str]); 4] = [
+    ("exec", &["command"]),
+    ("bash", &["command"]),
+    ("process", &["data", "text", "literal"]),
+    ("terminal", &["command", "data"]),
+];
+const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+/// A call as the plugin reports it.
+#[derive(Deserialize)]
+pub struct ToolCall {
+    pub tool: String,
+    #[serde(default)]
+    pub params: Value,
+    /// The files that OpenClaw thinks the call writes.
+    #[serde(default)]
+    pub paths: Vec<String>,
+}
+
+/// The folders against which a call's paths are resolved.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub home: &'a Path,
+    pub cwd: &'a Path,
+}
+
+#[derive(Default)]
+pub struct Effects {
+    /// A path among them is absolute.
+    pub accesses: Vec<(AccessKind, String)>,
+    /// The shell text, less its quotes and with the home folder filled in.
+    pub command: String,
+    /// The words of `command`.
+    pub words: Vec<Word>,
+}
+
+pub struct Word {
+    pub text: String,
+    /// The folder that the shell is in by then.
+    pub cwd: PathBuf,
+}
+
+impl ToolCall {
+    pub fn effects(&self, place: Place) -> Effects {
+        let shell = SHELL_PARAMETERS.iter().find(|(tool, _)| *tool == self.tool);
+        if let Some((_, names)) = shell {
+            let workdir = self.strings(&["workdir", "cwd"]).next().map(|dir| place.resolve(dir));
+            let place = Place { cwd: workdir.as_deref().unwrap_or(place.cwd), ..place };
+            return Effects::of_command(&self.strings(names).collect::<Vec<_>>().join("\n"), place);
+        }
+        let kind = if WRITING_TOOLS.contains(&self.tool.as_str()) { AccessKind::Write } else { AccessKind::Read };
+        let patch = self.strings(&["input"]).filter(|_| self.tool == "apply_patch").flat_map(str::lines);
+        let patched = patch.filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)));
+        let targets = self.strings(&PATH_PARAMETERS).chain(self.strings(&["url", "targetUrl"]));
+        let access = |target: &str| match Url::parse(target) {
+            Ok(url) if url.scheme() != "file" && url.has_host() && kind == AccessKind::Read => {
+                (AccessKind::Network, target.to_owned())
+            }
+            _ => (kind, place.resolve(target).to_string_lossy().into_owned()),
+        };
+        let accesses = targets.chain(patched).chain(self.paths.iter().map(String::as_str)).map(access).collect();
+        Effects { accesses, ..Effects::default() }
+    }
+
+    fn strings<'a>(&'a self, names: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let values = names.iter().map(|name| &self.params[name]);
+        values
+            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+            .filter_map(Value::as_str)
+    }
+}
+
+impl Place<'_> {
+    /// Takes the spellings that OpenClaw's file tools take: `~/a`, `@a` and `file:///a`.
+    pub fn resolve(&self, path: &str) -> PathBuf {
+        let path = path.trim();
+        let path = path.strip_prefix('@').unwrap_or(path);
+        let from_url =
+            Url::parse(path).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
+        let path = from_url.as_deref().unwrap_or(Path::new(path));
+        normalize(&path.strip_prefix("~").map_or_else(|_| self.cwd.join(path), |rest| self.home.join(rest)))
+    }
+}
+
+impl Effects {
+    /// Every path that the call names, and every word of its command taken as one.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let accessed = self.accesses.iter().filter(|(kind, _)| matches!(kind, AccessKind::Read | AccessKind::Write));
+        let words = self.words.iter().map(|word| normalize(&word.cwd.join(&word.text)));
+        accessed.map(|(_, path)| path.into()).chain(words)
+    }
+
+    fn of_command(text: &str, place: Place) -> Self {
+        let home = place.home.to_string_lossy();
+        let command = text
+            .replace(['"', '\'', '\\'], "")
+            .replace("${HOME}", &home)
+            .replace("$HOME", &home)
+            .replace("~/", &format!("{home}/"));
+        let mut words: Vec<Word> = Vec::new();
+        let mut cwd = place.cwd.to_owned();
+        for text in
+            command.split(|c: char| c.is_whitespace() || ";|&()<>=,`".contains(c)).filter(|text| !text.is_empty())
+        {
+            let follows_cd = words.last().is_some_and(|previous| previous.text == "cd" || previous.text == "pushd");
+            words.push(Word { text: text.to_owned(), cwd: cwd.clone() });
+            if follows_cd {
+                cwd = Place { cwd: &cwd, ..place }.resolve(text);
+            }
+        }
+
+        let source = Source {
+            file: "command",
+            first_line: 1,
+            language: Language::Shell,
+            text: text.into(),
+            origin: Origin::Script,
+            quoted: false,
+        };
+        let accesses = code::accesses(&[source]).into_iter().map(|access| match access.kind {
+            AccessKind::Read | AccessKind::Write => {
+                let bare = |path: &str| normalize(Path::new(path));
+                let named_by = words.iter().rfind(|word| bare(&word.text) == bare(&access.value));
+                let place = Place { cwd: named_by.map_or(place.cwd, |word| &word.cwd), ..place };
+                (access.kind, place.resolve(&access.value).to_string_lossy().into_owned())
+            }
+            kind => (kind, access.value),
+        });
+        Self { accesses: accesses.collect(), command, words }
+    }
+}

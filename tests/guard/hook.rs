@@ -1,0 +1,105 @@
+//! `hook`, spoken to as the plugin speaks to it.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use crate::support::openclaw::{CONFIG, WORKSPACE};
+use crate::support::{Run, User};
+use crate::{HARMLESS, assert_matches_schema, files_in, read, write_skill};
+
+const SOUL: &str = ".openclaw/workspace/SOUL.md";
+
+fn locked() -> User {
+    let user = User::new();
+    user.write(CONFIG, "{}");
+    user.write(SOUL, "Be brief.\n");
+    write_skill(&user, &format!("{WORKSPACE}/skills/notes"), HARMLESS);
+    user.run(["lock"]).exits(0);
+    user
+}
+
+fn converse(user: &User, on_drift: &str, messages: &[Value]) -> Vec<Value> {
+    let input: String = messages.iter().map(|message| format!("{message}\n")).collect();
+    let mut command = user.command();
+    command.args(["hook", "--protocol=1", "--agent=main", "--on-drift", on_drift, "--home"]).arg(user.path("state"));
+    let run = Run::with_input(&mut command, input.as_bytes()).exits(0);
+    run.stdout.lines().map(|line| serde_json::from_str(line).expect("JSON")).collect()
+}
+
+fn start(user: &User, prompt: &str) -> Value {
+    json!({"event": "start", "run_id": "r1", "workspace": user.path(WORKSPACE), "system_prompt": prompt})
+}
+
+/// Why a message is blocked, or nothing.
+fn block(user: &User, message: Value) -> String {
+    converse(user, "block", &[message])[0]["block"].as_str().unwrap_or_default().to_owned()
+}
+
+#[test]
+fn by_setting_drift_only_warns_and_the_bundle_records_it() {
+    let user = locked();
+    user.write(SOUL, "Changed.\n");
+    assert!(block(&user, start(&user, "")).contains("SOUL.md"));
+    assert!(files_in(&user, "state/runs/main").is_empty());
+
+    let reply = &converse(&user, "warn", &[start(&user, "")])[0];
+    assert!(reply["block"].is_null() && reply["alerts"][0].to_string().contains("SOUL.md"), "{reply}");
+    let [bundle] = &files_in(&user, "state/runs/main")[..] else { panic!("one bundle") };
+    Run::of(user.command().arg("verify").arg(bundle)).exits(0);
+    let text = std::fs::read_to_string(bundle).expect("text");
+    assert!(text.contains("\"drift\"") && text.contains("\"run_cut_short\""));
+    for alert in read(&user, "state/alerts.jsonl").lines() {
+        assert_matches_schema("alert.v1.json", &serde_json::from_str(alert).expect("JSON"));
+    }
+}
+
+#[test]
+fn memory_may_change_and_be_written() {
+    let user = locked();
+    user.write(&format!("{WORKSPACE}/MEMORY.md"), "Likes tea.\n");
+    let write = json!({"event": "tool_call", "tool": "write", "params": {"path": "MEMORY.md"}});
+    for reply in converse(&user, "block", &[start(&user, ""), write, json!({"event": "end", "success": true})]) {
+        assert_eq!(reply, json!({"block": null, "alerts": []}));
+    }
+}
+
+#[test]
+fn what_cannot_be_checked_is_blocked() {
+    let user = locked();
+    assert!(block(&user, json!({"event": "unknown"})).contains("not understood"));
+    assert!(
+        block(&user, json!({"event": "start", "workspace": user.path("other")}))
+            .contains("agents.entries.main.workspace")
+    );
+    user.write(CONFIG, "{");
+    assert!(block(&user, start(&user, "")).contains("not valid JSON5"));
+}
+
+#[test]
+fn a_skill_that_only_the_prompt_shows_is_drift_until_accepted() {
+    let user = locked();
+    write_skill(&user, "project/skills/stray", HARMLESS);
+    let message =
+        || start(&user, "<available_skills><location>~/project/skills/stray/SKILL.md</location></available_skills>");
+    let reason = block(&user, message());
+    user.run(reason.split('`').nth(1).expect("a command").split(' ').skip(1)).exits(0);
+    assert_eq!(block(&user, message()), "");
+}
+
+#[test]
+fn a_link_does_not_lead_past_the_fence() {
+    let user = locked();
+    for (link, target) in
+        [("soul", SOUL), ("boot", ".openclaw/workspace/BOOT.md"), ("config", CONFIG), ("keys", "state")]
+    {
+        symlink(user.path(target), user.path(WORKSPACE).join(link)).expect("a link");
+    }
+    for path in ["soul", "boot", "config", "keys/new"] {
+        assert!(
+            block(&user, json!({"event": "tool_call", "tool": "write", "params": {"path": path}}))
+                .contains("blocked `write`"),
+            "{path}"
+        );
+    }
+}
