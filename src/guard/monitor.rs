@@ -32,7 +32,8 @@ impl Monitor {
             return Vec::new();
         }
         let names = self.in_use.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>().join(", ");
-        let names_own_file = effects.paths().any(|path| self.in_use.iter().any(|skill| path.starts_with(&skill.folder)));
+        let names_own_file =
+            effects.paths().any(|path| self.in_use.iter().any(|skill| path.starts_with(&skill.folder)));
         let is_implied = |kind, value: &str| match kind {
             AccessKind::Read | AccessKind::Write => STREAMS.contains(&value),
             AccessKind::Environment => is_base_variable(value),

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization as _;
 
 use super::files::{self, Visibility};
 use super::layout::Layout;
-use super::openclaw::{Install};
+use super::openclaw::Install;
 use super::{State, agent};
 use crate::canonical::{Digest, json};
 use crate::lock::{self, Cause, Change, Flags, Origin, Pins, Texts};
@@ -132,7 +132,8 @@ pub fn pins(layout: &Layout, agent: &Agent, tools: Option<&OfferedTools>) -> (Pi
     let origins: HashMap<String, _> =
         layout.skills.iter().map(|skill| (skill.name.nfc().collect(), skill.origin)).collect();
     for skill in agent.skills() {
-        let (name, origin) = (format!("skill:{}", skill.name), origins.get(&skill.name).copied().unwrap_or(Origin::User));
+        let (name, origin) =
+            (format!("skill:{}", skill.name), origins.get(&skill.name).copied().unwrap_or(Origin::User));
         skill.files.entries().for_each(|(path, entry)| pins.add(&name, origin, path, entry, &mut texts));
     }
     let mut add_settings = |name: &str, origin, settings: Value| {

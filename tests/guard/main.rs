@@ -27,10 +27,8 @@ fn write_skill(user: &User, folder: &str, body: &str) -> PathBuf {
     user.path(folder)
 }
 
-/// Runs `doctor` where it can find no Docker engine.
 fn doctor(user: &User, arguments: &[&str]) -> Run {
-    let nowhere = format!("unix://{}", user.path("no-docker.sock").display());
-    Run::of(user.command().env("DOCKER_HOST", nowhere).arg("doctor").args(arguments))
+    Run::of(user.command().arg("doctor").args(arguments))
 }
 
 /// The files in a folder, which need not exist, by name.

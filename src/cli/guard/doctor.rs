@@ -11,9 +11,9 @@ use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::output::{self, Format};
 use crate::guard::wiring::{self, PLUGIN_ENTRY, POLICY};
+use crate::host::State;
 use crate::host::openclaw::config::{strings, text};
 use crate::host::openclaw::{Agent, Install};
-use crate::host::State;
 use crate::lock::Cause;
 use crate::sandbox::BackendKind;
 
@@ -79,7 +79,10 @@ impl Args {
         }
         checks.push(Check::required("install gate", gate(&install)));
         for agent in install.agents() {
-            checks.push(Check::required(&format!("lock of {}", agent.id), lock_of(&state, &install, &agent, self.profile.as_deref())));
+            checks.push(Check::required(
+                &format!("lock of {}", agent.id),
+                lock_of(&state, &install, &agent, self.profile.as_deref()),
+            ));
             checks.push(Check::advised(&format!("exec of {}", agent.id), confinement(&install, &agent)));
         }
         checks.push(Check::advised("harness", harness(&install)));
@@ -170,7 +173,8 @@ fn lock_of(state: &State, install: &Install, agent: &Agent, profile: Option<&str
     let drift = standing::drift(state, install, &agent.id)?;
     let drift = drift.with_context(|| format!("not locked; run `claw-integrity lock {flags}`"))?;
     // The plugin deletes bytecode and goes on.
-    let changes: Vec<_> = drift.iter().filter(|change| change.cause != Cause::Bytecode).map(ToString::to_string).collect();
+    let changes: Vec<_> =
+        drift.iter().filter(|change| change.cause != Cause::Bytecode).map(ToString::to_string).collect();
     ensure!(changes.is_empty(), "{}; see `claw-integrity check {flags}`", changes.join("; "));
     let runs = state.path(journal::RUNS).join(&agent.id);
     Ok(match std::fs::read_dir(&runs).map_or(0, Iterator::count) {

@@ -12,8 +12,8 @@ use crate::attest;
 use crate::canonical::Digest;
 use crate::canonical::text::printable;
 use crate::cli::{Exit, input, output};
-use crate::host::targets;
 use crate::host::capture::{self, Keep};
+use crate::host::targets;
 use crate::host::{self, State};
 use crate::inspect::{self, Inspector};
 use crate::permissions;
@@ -27,7 +27,8 @@ const MAX_REQUEST_BYTES: u64 = 1 << 20;
 const SHOWN_FINDINGS: usize = 8;
 const SHOWN_PERMISSIONS: usize = 12;
 
-const EXAMPLES: &str = "OpenClaw runs `gate` itself, once `setup` has made it the install policy. A refusal gives the hash.
+const EXAMPLES: &str =
+    "OpenClaw runs `gate` itself, once `setup` has made it the install policy. A refusal gives the hash.
 
 Examples:
   claw-integrity gate --accept HASH

@@ -103,11 +103,15 @@ impl Session {
         let agent = self.args.agent.as_ref().map(|id| format!(" --agent {id}")).unwrap_or_default();
         let findings = self.watch().and_then(|watch| watch.start(start));
         // What cannot be read cannot be said to match its lock.
-        let unchecked = |error| Findings { changes: vec![format!("it could not be checked: {error:#}")], discarded: Vec::new() };
+        let unchecked =
+            |error| Findings { changes: vec![format!("it could not be checked: {error:#}")], discarded: Vec::new() };
         let Findings { changes, discarded } = findings.unwrap_or_else(unchecked);
         if !discarded.is_empty() {
             let files = listed(&discarded.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
-            self.alert(Alert::Bytecode, &format!("deleted Python bytecode that is not pinned, so that the source runs: {files}"));
+            self.alert(
+                Alert::Bytecode,
+                &format!("deleted Python bytecode that is not pinned, so that the source runs: {files}"),
+            );
         }
         if self.watch.as_ref().is_some_and(|watch| !watch.is_locked()) {
             self.alert(

@@ -80,8 +80,7 @@ pub fn gate(program: &Path, exec: &Value) -> Result<String> {
 
 /// Whether `scan --sandbox` could use a backend now, with nothing built or downloaded.
 pub fn sandbox(backend: BackendKind) -> Result<String> {
-    let ready = Sandbox::ready(Options { backend: Some(backend), ..Options::default() });
-    let sandbox = ready.with_context(|| format!("not ready; `claw-integrity scan --sandbox --backend {backend}` prepares it or says what is missing"))?;
+    let sandbox = Sandbox::ready(Options { backend: Some(backend), ..Options::default() })?;
     Ok(format!("ready, with {}", sandbox.description().image))
 }
 

@@ -20,13 +20,13 @@ use crate::guard::tool_call::{Effects, Place, ToolCall};
 use crate::host::agent::{self, Options, Personal};
 use crate::host::capture::{self, Keep};
 use crate::host::layout::Layout;
+use crate::host::lock::{self, LockFile};
 use crate::host::openclaw::config::text;
 use crate::host::openclaw::{self, Install};
-use crate::host::lock::{self, LockFile};
 use crate::host::{self, State};
 use crate::manifest::{Agent, Claims, Mode, OfferedTools, Tools};
-use crate::snapshot::{Limits, Snapshot};
 use crate::permissions;
+use crate::snapshot::{Limits, Snapshot};
 
 /// What the plugin sees just before the first model request.
 #[derive(Deserialize)]
@@ -247,4 +247,3 @@ pub fn hashes_only() -> Options {
         limits: Limits::default(),
     }
 }
-

@@ -4,9 +4,9 @@ use crate::canonical::text::printable;
 use crate::cli::agent_args::{AgentArgs, Loaded};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, output};
+use crate::host;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
-use crate::host;
 use crate::host::lock::LockFile;
 use crate::host::openclaw::Package;
 use crate::lock::{self, Cause, Pins, Texts};
@@ -59,7 +59,9 @@ impl Args {
             output::print(format_args!("That leaves {} to review.", output::count(remaining.len(), "change")))?;
         }
         if self.only.is_empty() && awaits_first_conversation(&loaded) {
-            output::warn("the agent's first conversation will rewrite IDENTITY.md and SOUL.md; lock it again after that");
+            output::warn(
+                "the agent's first conversation will rewrite IDENTITY.md and SOUL.md; lock it again after that",
+            );
         }
         output::next("To see what has changed", format_args!("check{}", self.agent.repeated()));
         Ok(Exit::Fine)

@@ -45,7 +45,7 @@ pub fn describe(state: &State, install: Option<&Install>, folder: Option<&Path>)
         }
         (None, None) => rows.push(("OpenClaw", "not found".to_owned())),
     }
-    let backend = Sandbox::ready(Options::default()).map(|sandbox| sandbox.description().backend);
+    let backend = Sandbox::ready(Options::default()).ok().map(|sandbox| sandbox.description().backend);
     let sandbox = backend.map_or("none is ready; it takes bubblewrap or Docker".to_owned(), |kind| kind.to_string());
     rows.push(("Sandbox", sandbox));
 

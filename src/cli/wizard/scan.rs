@@ -60,10 +60,13 @@ impl Wizard {
             judged.extend(judge(&inspector, "Sandbox", &to_run));
         }
 
-        let mut report = Report::new(judged.iter().flat_map(|one| one.skills.clone()).collect(), inspector.rules_digest());
+        let mut report =
+            Report::new(judged.iter().flat_map(|one| one.skills.clone()).collect(), inspector.rules_digest());
         report.loose.extend(judged.iter_mut().flat_map(|one| std::mem::take(&mut one.loose)));
         let skipped = search.skipped.iter();
-        report.skipped.extend(skipped.map(|(path, reason)| Skipped { path: path.display().to_string(), reason: reason.to_string() }));
+        report.skipped.extend(
+            skipped.map(|(path, reason)| Skipped { path: path.display().to_string(), reason: reason.to_string() }),
+        );
         report.sort();
         output::print(format_args!("\n{}", report::text::render(&report, false)))?;
 

@@ -22,7 +22,6 @@ use self::config::Config;
 pub use self::environment::{Environment, normalize};
 pub use self::layout::workspace_layout;
 pub use self::package::{PACKAGE_VARIABLE, Package};
-pub use self::plugins::Origin;
 pub use self::skills::{FoundSkill, Skills, Source, Status};
 pub use self::tool_policy::secrets;
 use crate::canonical::text::decode;

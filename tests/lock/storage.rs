@@ -1,0 +1,63 @@
+//! The lock as a file.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt as _;
+use std::path::PathBuf;
+
+use crate::Owner;
+
+/// The lock, and the texts beside it.
+fn files(owner: &Owner) -> [PathBuf; 2] {
+    let entries = fs::read_dir(owner.user.path("state/locks")).expect("the folder exists").flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+    files.sort();
+    files.try_into().expect("two files")
+}
+
+#[test]
+fn it_is_private_and_holds_no_memory() {
+    let owner = Owner::new();
+    owner.write("MEMORY.md", "Likes tea.\n");
+    owner.run("check").exits(2).says("not locked");
+    owner.run("lock").exits(0);
+    for file in files(&owner) {
+        assert_eq!(fs::metadata(&file).expect("it exists").permissions().mode() & 0o077, 0);
+        assert!(!fs::read_to_string(file).expect("text").contains("Likes tea"));
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_lock_is_refused_by_name() {
+    let owner = Owner::locked();
+    let [lock, _] = files(&owner);
+    let text = fs::read_to_string(&lock).expect("text");
+    for (content, cause) in [(&text[..40], "delete it"), (&text.replace("\"version\": 1", "\"version\": 2"), "newer")] {
+        fs::write(&lock, content).expect("it is written");
+        for command in ["check", "lock"] {
+            owner.run(command).exits(2).says(lock.to_str().expect("UTF-8")).says(cause);
+        }
+    }
+}
+
+#[test]
+fn forged_texts_cannot_pass_an_edit_off_as_line_endings() {
+    let owner = Owner::locked();
+    let [_, texts] = files(&owner);
+    fs::write(&texts, fs::read_to_string(&texts).expect("text").replace("kind", "cruel")).expect("it is written");
+    owner.write("SOUL.md", crate::SOUL.replace("kind", "cruel"));
+    owner.run("check").exits(1).says("Possible tampering").says("no diff");
+}
+
+#[test]
+fn approvals_made_at_once_are_all_kept() {
+    let owner = Owner::locked();
+    let names = ["a", "b", "c", "d"];
+    names.iter().for_each(|name| owner.write(&format!("skills/{name}/SKILL.md"), crate::skill("New.")));
+    std::thread::scope(|scope| {
+        for name in names {
+            let owner = &owner;
+            scope.spawn(move || owner.run(&format!("lock --only {name}")).exits(0));
+        }
+    });
+    owner.run("check").exits(0);
+}
