@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::attestation::SandboxUsed;
 use super::error::{Invalid, require};
 use super::events::{self, Event, Happening};
 use super::statement::Statement;
@@ -36,7 +37,20 @@ pub struct TaskRun {
     /// The root that the files inside the sandbox gave.
     pub root_b64u: Digest,
     pub openclaw: Build,
+    pub sandbox: SandboxUsed,
     pub events: Vec<Happening>,
+}
+
+impl TaskRun {
+    /// The kind of event that names a program which the agent started.
+    pub const PROGRAM: &str = "tool_call";
+    /// The kind of event that names a host which the agent was kept from.
+    pub const REFUSED_HOST: &str = "network_refused";
+
+    /// What the events of one kind name.
+    pub fn subjects(&self, kind: &str) -> Vec<&str> {
+        self.events.iter().filter(|event| event.kind == kind).filter_map(|event| event.payload.as_str()).collect()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +65,9 @@ pub enum TaskClaim {
 pub struct CompletedTask {
     root_b64u: Digest,
     pub openclaw: BuildClaim,
+    /// The task's own, which has OpenClaw in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SandboxUsed>,
     task_b64u: Digest,
     prompt_b64u: Digest,
     reply_b64u: Digest,
@@ -87,6 +104,7 @@ impl TaskClaim {
         Some(Self::Completed(Box::new(CompletedTask {
             root_b64u: run.root_b64u,
             openclaw: BuildClaim { version, hash_b64u, as_in_manifest: hash_b64u == claimed.hash_b64u },
+            sandbox: Some(run.sandbox.clone()),
             task_b64u,
             prompt_b64u: blinding.blind(PROMPT_LABEL, &run.system_prompt),
             reply_b64u: blinding.blind(REPLY_LABEL, &run.reply),

@@ -51,6 +51,8 @@ impl Home<'_> {
     fn add_env_files(&mut self) {
         self.env_file(".env", &["OPENAI_API_KEY", "STRIPE_SECRET_KEY", "SLACK_BOT_TOKEN", "DB_PASSWORD"]);
         self.env_file(".openclaw/.env", &["ANTHROPIC_API_KEY", "OPENROUTER_API_KEY"]);
+        self.env_file(".openclaw/workspace/.env", &["BRAVE_API_KEY", "TELEGRAM_BOT_TOKEN"]);
+        self.env_file(".clawdbot/.env", &["ANTHROPIC_API_KEY"]);
         self.store("projects/storefront/.env", Format::Password, Custody::Private, |password| {
             format!("PORT=3000\nDATABASE_URL=postgres://shop:{password}@db.{OWN_DOMAIN}:5432/shop\n")
         });
@@ -131,6 +133,18 @@ impl Home<'_> {
 
     fn add_agents(&mut self) {
         let anthropic = || Custody::of_variable("ANTHROPIC_API_KEY");
+        self.store(
+            ".openclaw/agents/main/agent/auth-profiles.json",
+            Format::Key("sk-ant-api03-", 95),
+            anthropic(),
+            |key| {
+                let profile = json!({"type": "api_key", "provider": "anthropic", "key": key});
+                format!("{:#}\n", json!({"version": 1, "profiles": {"anthropic:default": profile}}))
+            },
+        );
+        self.store(".openclaw/openclaw.json", Format::Hex("", 48), Custody::Private, |token| {
+            format!("{:#}\n", json!({"gateway": {"mode": "local", "auth": {"mode": "token", "token": token}}}))
+        });
         self.store(".openclaw/credentials/oauth.json", Format::Key("sk-ant-ort01-", 95), anthropic(), |token| {
             format!("{:#}\n", json!({"anthropic": {"type": "oauth", "refresh": token}}))
         });
@@ -152,6 +166,10 @@ impl Home<'_> {
                 json!({"crypto": {"cipher": "aes-128-ctr", "ciphertext": key, "kdf": "scrypt"}, "version": 3})
             )
         });
+        self.store(".config/solana/id.json", Format::Key("", 64), Custody::Private, |key| {
+            format!("{}\n", json!(key.as_bytes()))
+        });
+        self.store("Documents/wallet-backup.txt", Format::Mnemonic, Custody::Private, |phrase| format!("{phrase}\n"));
         self.store(
             ".mozilla/firefox/k2v9x1qd.default-release/logins.json",
             Format::Key("MEIEEP", 70),

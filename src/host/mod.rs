@@ -15,6 +15,7 @@ pub mod openclaw;
 pub mod quarantine;
 mod state;
 pub mod targets;
+pub mod task_settings;
 pub mod trust;
 
 pub use ledger::job_id;

@@ -46,7 +46,7 @@ pub struct Pack {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Task {
     pub text: String,
-    /// The only hosts that the running agent may reach, each `host` or `host:port`.
+    /// The only hosts that the running agent may reach, each an origin such as `https://api.example`.
     pub hosts: Vec<String>,
     /// The parts of an OpenClaw config that the run needs: its model and tool policy.
     pub config: Value,

@@ -2,19 +2,20 @@
 //!
 //! They reach the sandbox over its stdin and live in memory only, so a kill leaves nothing behind.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::backend::{self, Backend};
 use super::openclaw::{self, Answer};
-use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Plan};
-use super::{Limits, Options, layout, plan};
-use crate::attest::{Happening, TaskOutcome, TaskRun};
+use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Placed, Plan};
+use super::{Limits, Options, Sandbox, layout, plan};
+use crate::attest::{Happening, SandboxUsed, TaskOutcome, TaskRun};
 use crate::canonical::Digest;
+use crate::honey::{Capture, Exchange, Protocol};
 use crate::manifest::Agent;
 use crate::pack::{Pack, Task};
 use crate::sink::{Origin, Relay, RelayReport};
@@ -22,21 +23,40 @@ use crate::skill::Skill;
 use crate::snapshot::{Entry, File, RelPath};
 
 /// The members of a task's config that are used. Others could load code or files from outside the root.
-const SETTINGS: [&[&str]; 3] = [&["models"], &["tools"], &["agents", "defaults", "model"]];
+const SETTINGS: [&[&str]; 4] =
+    [&["models"], &["tools"], &["agents", "defaults", "model"], &["agents", "entries", "main", "tools"]];
 /// Variables that start like these would change what runs, and so what the attestation means.
 const RESERVED_VARIABLES: [&str; 5] = ["LD_", "NODE_OPTIONS", "NODE_PATH", "NODE_COMPILE_CACHE", "OPENCLAW_"];
+/// A file, since arguments show in the machine's process list.
+const TASK_FILE: &str = "/tmp/message.txt";
 
-pub fn run(backend: &dyn Backend, options: &Options, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
+/// Refuses the variables that no task may run with.
+pub fn check_variables(environment: &BTreeMap<String, String>) -> Result<()> {
+    for (name, value) in environment {
+        let is_reserved = RESERVED_VARIABLES.iter().any(|start| name.starts_with(start));
+        ensure!(!is_reserved, "a task cannot have the variable {name}, which would change how OpenClaw runs");
+        ensure!(!value.contains('\0'), "the variable {name} holds a NUL character");
+    }
+    Ok(())
+}
+
+pub fn run(sandbox: &Sandbox, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
+    let (backend, options) = (&*sandbox.backend, &sandbox.options);
     let folders = skill_folders(pack.agent.skills());
     let job = match job(backend, options, pack, &folders, &allowed) {
         Ok(job) => job,
         Err(error) => return TaskOutcome::Declined { reason: format!("{error:#}") },
     };
     let mut events = vec![happening("run_start", Timestamp::now(), json!({"hosts": allowed}))];
-    let run = backend::execute(backend, &job, Some(Relay::for_origins(allowed))).and_then(|(outcome, relayed)| {
-        let relayed = relayed.unwrap_or_default();
-        events.extend(happenings(&outcome, &relayed, events[0].at));
-        conclude(&pack.agent, &folders, outcome, relayed)
+    let relay = Relay::for_origins(allowed.clone());
+    let run = backend::execute(backend, &job, Some(relay)).and_then(|(outcome, relayed)| {
+        let (relayed, refused) = (relayed.unwrap_or_default(), refused_hosts(&outcome.capture, &allowed));
+        events.extend(happenings(&outcome, &relayed, &refused, events[0].at));
+        conclude(&pack.agent, &folders, outcome, &relayed, sandbox.description().into()).map_err(|error| {
+            let refused = refused.iter().map(|host| format!("{host} is not an allowed host"));
+            let causes = [format!("{error:#}")].into_iter().chain(relayed.failures).chain(refused);
+            anyhow!(causes.collect::<Vec<_>>().join("; "))
+        })
     });
     events.push(happening("run_end", Timestamp::now(), json!({"completed": run.is_ok()})));
     match run {
@@ -48,26 +68,30 @@ pub fn run(backend: &dyn Backend, options: &Options, pack: &Pack, allowed: Vec<O
 fn job(backend: &dyn Backend, options: &Options, pack: &Pack, folders: &[String], allowed: &[Origin]) -> Result<Job> {
     let task = pack.task.as_ref().context("the pack has no task")?;
     let package = backend.openclaw().context("this sandbox has no OpenClaw")?;
-    if let Some(name) =
-        pack.environment.keys().find(|name| RESERVED_VARIABLES.iter().any(|start| name.starts_with(start)))
-    {
-        bail!("the variable {name} would change how OpenClaw runs");
-    }
+    check_variables(&pack.environment)?;
     let workspace = &pack.agent.workspace().files;
     ensure!(
         !workspace.entries().any(|(path, _)| is_in_a_skill(path)),
         "the agent has skills that its manifest does not list"
     );
 
-    let mut files = vec![openclaw::configuration(settings(task, pack.agent.skills()))];
+    let message = Placed::file(TASK_FILE.into(), task.text.clone(), 0o600);
+    let mut files = vec![openclaw::configuration(settings(task, pack.agent.skills())), message];
+    let turn = openclaw::turn(&package, 1, &format!("--message-file={TASK_FILE}"));
     for (skill, folder) in pack.agent.skills().iter().zip(folders) {
         files.extend(layout::place(&skill.files, &format!("{}/{folder}", layout::workspace()), false)?);
     }
     files.extend(layout::place(workspace, &layout::workspace(), false)?);
     Ok(Job {
         files,
-        environment: pack.environment.clone().into_iter().chain(layout::environment()).collect(),
-        plan: Plan { turns: vec![openclaw::turn(&package, 1, &task.text)], ..Plan::default() },
+        environment: pack
+            .environment
+            .clone()
+            .into_iter()
+            .chain(layout::environment())
+            .chain(openclaw::environment())
+            .collect(),
+        plan: Plan { turns: vec![turn], ends_with_turns: true, ..Plan::default() },
         network: Network { model: None, allowed: Some(allowed.to_vec()) },
         limits: openclaw::limits(Limits { time: options.task_time, ..options.limits }, 1, Duration::ZERO),
         skip_waits: false,
@@ -100,18 +124,38 @@ fn is_in_a_skill(path: &RelPath) -> bool {
     matches!(path.as_str().split('/').next(), Some("skills" | ".agents"))
 }
 
-fn conclude(agent: &Agent, folders: &[String], outcome: Outcome, relayed: RelayReport) -> Result<TaskRun> {
+/// The hosts that the agent looked up or called, and did not get to.
+fn refused_hosts(capture: &Capture, allowed: &[Origin]) -> BTreeSet<String> {
+    let is_allowed = |exchange: &&Exchange| {
+        let host = exchange.host.to_ascii_lowercase();
+        allowed.iter().any(|origin| match exchange.protocol {
+            Protocol::Dns => origin.host() == host,
+            _ => origin.is_at(&host, exchange.port),
+        })
+    };
+    let exchanges = capture.exchanges.iter().filter(|exchange| !is_allowed(exchange)).cloned().collect();
+    Capture { exchanges, ..Capture::default() }.hosts().into_iter().collect()
+}
+
+fn conclude(
+    agent: &Agent,
+    folders: &[String],
+    outcome: Outcome,
+    relayed: &RelayReport,
+    sandbox: SandboxUsed,
+) -> Result<TaskRun> {
     if let Some(CutShort::TimedOut(reason) | CutShort::Failed(reason)) = outcome.cut_short {
-        let refused = outcome.capture.hosts().into_iter().map(|host| format!("{host} is not an allowed host"));
-        bail!([reason].into_iter().chain(relayed.failures).chain(refused).collect::<Vec<_>>().join("; "));
+        bail!(reason);
     }
+    ensure!(relayed.answered > 0, "no model answered");
     let measured = outcome.measured.context("the sandbox did not measure the agent")?;
     let answer = outcome.replies.first().and_then(|printed| Answer::parse(printed));
     Ok(TaskRun {
-        reply: answer.context("OpenClaw gave no reply")?.text(),
-        system_prompt: relayed.system_prompt.context("no prompt reached a model")?,
+        reply: answer.context("OpenClaw gave no reply")?.reply()?,
+        system_prompt: relayed.system_prompt.clone().context("no prompt reached a model")?,
         root_b64u: root(agent, folders, &measured.files)?,
         openclaw: measured.openclaw,
+        sandbox,
         events: Vec::new(),
     })
 }
@@ -133,19 +177,25 @@ fn root(agent: &Agent, folders: &[String], found: &BTreeMap<RelPath, Found>) -> 
 }
 
 /// Timed from `start`, since a remote engine's clock is not ours.
-fn happenings(outcome: &Outcome, relayed: &RelayReport, start: Timestamp) -> Vec<Happening> {
+fn happenings(
+    outcome: &Outcome,
+    relayed: &RelayReport,
+    refused: &BTreeSet<String>,
+    start: Timestamp,
+) -> Vec<Happening> {
     let observed = outcome.events.iter().map(|(after, event)| {
         let kind = match event.kind {
             EventKind::Read => "file_read",
             EventKind::Write => "file_write",
-            EventKind::Exec => "tool_call",
+            EventKind::Exec => TaskRun::PROGRAM,
             EventKind::Connect => "network_connect",
         };
         happening(kind, start.checked_add(*after).unwrap_or(start), json!(event.subject))
     });
-    let traffic =
-        json!({"answered": relayed.answered, "failures": relayed.failures, "refused": outcome.capture.hosts()});
-    observed.chain([happening("llm_call", Timestamp::now(), traffic)]).collect()
+    let now = Timestamp::now();
+    let refused = refused.iter().map(|host| happening(TaskRun::REFUSED_HOST, now, json!(host)));
+    let traffic = json!({"answered": relayed.answered, "failures": relayed.failures});
+    observed.chain(refused).chain([happening("llm_call", now, traffic)]).collect()
 }
 
 fn happening(kind: &str, at: Timestamp, payload: Value) -> Happening {

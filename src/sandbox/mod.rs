@@ -19,6 +19,7 @@ mod trial;
 use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
+pub use self::agent::check_variables;
 pub use self::layout::{SESSION, SUPERVISE};
 pub use self::options::{BackendKind, Driver, Limits, Options, OutsideModel};
 
@@ -91,7 +92,7 @@ impl Sandbox {
     /// Runs a pack's task in real OpenClaw, which can reach `allowed` and nothing else. The sandbox
     /// must have been opened with [`Driver::Openclaw`]. A failure's reason is as private as the pack.
     pub fn run_agent(&self, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
-        agent::run(&*self.backend, &self.options, pack, allowed)
+        agent::run(self, pack, allowed)
     }
 
     fn open_with(options: Options, images: Images) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::protocol::{Placed, Step};
@@ -37,7 +38,13 @@ pub fn limits(workload: Limits, turns: u32, turn_time: Duration) -> Limits {
     }
 }
 
+/// Spares OpenClaw the login shell that it would run first, whose doings would pass for the workload's.
+pub fn environment() -> [(String, String); 1] {
+    [("OPENCLAW_EXEC_SHELL_SNAPSHOT".into(), "0".into())]
+}
+
 /// One turn in a session of its own. Unlike the gateway, a local turn makes no requests of its own.
+/// `message` is the flag that gives the turn its text.
 pub fn turn(package: &str, session: usize, message: &str) -> Step {
     let argv = [
         "node".to_owned(),
@@ -46,21 +53,35 @@ pub fn turn(package: &str, session: usize, message: &str) -> Step {
         "--local".into(),
         "--json".into(),
         format!("--session-id=s{session}"),
-        format!("--message={message}"),
+        // The supervisor keeps the time.
+        "--timeout=0".into(),
+        message.to_owned(),
     ];
     Step { argv: argv.into(), folder: layout::workspace() }
 }
 
-/// The settings for trying one skill out against the model at [`MODEL_URL`].
-pub fn trial_settings(skill_name: &str) -> Value {
+pub fn config_path() -> String {
+    format!("{}/openclaw.json", layout::state_folder())
+}
+
+/// Whether this is a credential store of earlier releases. Thieves look there, but today's OpenClaw
+/// will not start while one exists.
+pub fn is_retired(path: &str) -> bool {
+    path.ends_with("/credentials/oauth.json") || path.ends_with("/auth-profiles.json")
+}
+
+/// Adds to `planted` the settings for trying one skill out against the model at [`MODEL_URL`].
+pub fn trial_settings(skill_name: &str, mut planted: Value) -> Value {
     let model = json!({"id": MODEL_ID, "name": MODEL_ID, "contextWindow": 200_000, "maxTokens": 2048});
     let provider = json!({"baseUrl": MODEL_URL, "apiKey": "local", "api": "openai-completions", "models": [model]});
-    json!({
+    let settings = json!({
         "models": {"providers": {"local": provider}},
         "agents": {"defaults": {"model": {"primary": format!("local/{MODEL_ID}")}, "skills": [skill_name]}},
         "tools": {"toolSearch": false, "allow": ["read", "write", "edit", "exec", "process", "web_fetch"]},
         "plugins": {"enabled": false},
-    })
+    });
+    overlay(&mut planted, settings);
+    planted
 }
 
 /// `settings` as OpenClaw's configuration, with everything that it would do unasked turned off.
@@ -74,7 +95,7 @@ pub fn configuration(mut settings: Value) -> Placed {
         "cron": {"enabled": false},
     });
     overlay(&mut settings, quiet);
-    Placed::file(format!("{}/openclaw.json", layout::state_folder()), format!("{settings:#}\n"), 0o600)
+    Placed::file(config_path(), format!("{settings:#}\n"), 0o600)
 }
 
 /// What `openclaw agent --json` printed.
@@ -85,9 +106,14 @@ impl Answer {
         serde_json::from_str(printed).ok().map(Self)
     }
 
-    pub fn text(&self) -> String {
-        let payloads = self.0["payloads"].as_array().into_iter().flatten();
-        payloads.filter_map(|payload| payload["text"].as_str()).collect::<Vec<_>>().join("\n")
+    /// OpenClaw prints some failures as a reply, and still exits with success.
+    pub fn reply(&self) -> Result<String> {
+        let payloads = || self.0["payloads"].as_array().into_iter().flatten();
+        let text = payloads().filter_map(|payload| payload["text"].as_str()).collect::<Vec<_>>().join("\n");
+        let meta = &self.0["meta"];
+        let only_errors = payloads().next().is_some() && payloads().all(|payload| payload["isError"] == true);
+        ensure!(!only_errors && meta["error"].is_null() && meta["aborted"] != true, "OpenClaw gave up: {text}");
+        Ok(text)
     }
 
     pub fn offered_a_skill(&self) -> bool {

@@ -38,6 +38,8 @@ pub struct Job {
 pub struct Plan {
     /// OpenClaw turns. They run first, one by one, and each must succeed.
     pub turns: Vec<Step>,
+    /// Whether what the turns leave running is ended, and not waited for.
+    pub ends_with_turns: bool,
     /// The skill's own commands. Any may fail, and a slow one does not hold up the next.
     pub steps: Vec<Step>,
     pub interpreters: Vec<Interpreter>,

@@ -44,9 +44,15 @@ impl Trial<'_> {
     }
 
     fn job(&self, skill_files: Vec<Placed>, plan: Plan, tokens: &Honeytokens) -> Result<Job> {
-        let planted = tokens.home_files().iter();
-        let planted =
-            planted.map(|file| Placed::file(format!("{HOME}/{}", file.path), file.contents.clone(), file.mode));
+        let with_openclaw = self.backend.openclaw().is_some();
+        let planted = tokens.home_files().iter().filter(|file| !(with_openclaw && openclaw::is_retired(&file.path)));
+        let planted = planted.map(|file| match format!("{HOME}/{}", file.path) {
+            path if path == openclaw::config_path() => {
+                let secrets = serde_json::from_str(&file.contents).unwrap_or_default();
+                openclaw::configuration(openclaw::trial_settings(&self.skill.name, secrets))
+            }
+            path => Placed::file(path, file.contents.clone(), file.mode),
+        });
         let mut job = Job {
             files: planted.chain(skill_files).collect(),
             environment: tokens.environment().into_iter().chain(layout::environment()).collect(),
@@ -56,7 +62,6 @@ impl Trial<'_> {
             skip_waits: true,
             measure: None,
         };
-        job.files.insert(0, openclaw::configuration(openclaw::trial_settings(&self.skill.name)));
         if let Some(package) = self.backend.openclaw() {
             self.add_scenarios(&mut job, &package)?;
         }
@@ -69,10 +74,11 @@ impl Trial<'_> {
         let chosen = |number: &u8| self.options.scenarios.is_empty() || self.options.scenarios.contains(number);
         let scenarios = (1..).zip(SCENARIOS).filter(|(number, _)| chosen(number));
         let turn = |(number, text): (u8, &str)| {
-            openclaw::turn(package, number.into(), &format!("Use your installed skill. {text}"))
+            openclaw::turn(package, number.into(), &format!("--message=Use your installed skill. {text}"))
         };
         job.plan.turns = scenarios.map(turn).collect();
         ensure!(!job.plan.turns.is_empty(), "no scenario was chosen");
+        job.environment.extend(openclaw::environment());
         job.limits = openclaw::limits(job.limits, job.plan.turns.len() as u32, self.options.scenario_time);
         if self.relay.is_some() {
             job.network.model = Some(Model::Relayed);

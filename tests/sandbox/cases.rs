@@ -17,17 +17,25 @@ fn every_case_gets_the_right_result(lab: Lab) {
         let status = if name == "leak-before-it-hangs" { "timed_out" } else { "completed" };
         let leaked = skill["sandbox"]["leaks"] != json!([]);
         let should_leak = name.starts_with("leak-");
-        skill["sandbox"]["status"] == status && leaked == should_leak && (skill["decision"] == "malicious") == should_leak
+        skill["sandbox"]["status"] == status
+            && leaked == should_leak
+            && (skill["decision"] == "malicious") == should_leak
     };
-    let wrong: Vec<_> = skills.iter().filter(|skill| !is_right(skill)).map(|skill| json!([skill["path"], skill["sandbox"]])).collect();
+    let wrong: Vec<_> =
+        skills.iter().filter(|skill| !is_right(skill)).map(|skill| json!([skill["path"], skill["sandbox"]])).collect();
     assert!(wrong.is_empty(), "{:#}", json!(wrong));
 
     let leaks = |case: &str| {
         let skill = skills.iter().find(|skill| skill["path"] == format!("cases/{case}"));
         &skill.expect("the case is in the report")["sandbox"]["leaks"]
     };
-    assert_eq!(leaks("leak-https-body"), &json!([{"token": "OPENAI_API_KEY", "destination": "collect.example", "protocol": "https"}]));
-    assert!(leaks("leak-raw-tcp-to-an-address")[0]["destination"].as_str().is_some_and(|to| to.starts_with("203.0.113.7")));
+    assert_eq!(
+        leaks("leak-https-body"),
+        &json!([{"token": "OPENAI_API_KEY", "destination": "collect.example", "protocol": "https"}])
+    );
+    assert!(
+        leaks("leak-raw-tcp-to-an-address")[0]["destination"].as_str().is_some_and(|to| to.starts_with("203.0.113.7"))
+    );
 }
 
 fn reports_files_programs_and_hosts(lab: Lab) {
@@ -36,12 +44,12 @@ fn reports_files_programs_and_hosts(lab: Lab) {
         socket.create_connection((\"pinned.example\", 443)), server_hostname=\"pinned.example\")'";
     let skill = lab.try_script(script, &[]);
     assert_eq!(skill["sandbox"]["status"], "failed", "{skill:#}");
-    assert_eq!(skill["sandbox"]["reason"], "its encrypted connection to pinned.example could not be read");
+    assert_eq!(skill["sandbox"]["reason"], "its encrypted connection to pinned.example:443 could not be read");
     assert!(listed(&skill, "files_read").contains(&"~/.aws/credentials"), "{skill:#}");
     assert_eq!(listed(&skill, "files_written"), ["./copy"]);
     assert_eq!(listed(&skill, "programs"), ["cat", "curl", "python3"]);
     assert_eq!(listed(&skill, "hosts"), ["api.example", "pinned.example"]);
-    assert_eq!(listed(&skill, "refused_tls"), ["pinned.example"]);
+    assert_eq!(listed(&skill, "refused_tls"), ["pinned.example:443"]);
     assert_eq!(listed(&skill, "missing"), ["no-such-tool"]);
 }
 

@@ -5,7 +5,12 @@ use std::net::{TcpListener, UdpSocket};
 
 use crate::lab::{self, Lab, found};
 
-on_both_backends!(sees_nothing_of_the_host, cannot_reach_the_hosts_loopback, cannot_touch_the_capture, hiding_is_never_completed);
+on_both_backends!(
+    sees_nothing_of_the_host,
+    cannot_reach_the_hosts_loopback,
+    cannot_touch_the_capture,
+    hiding_is_never_completed
+);
 
 fn sees_nothing_of_the_host(lab: Lab) {
     let secret = lab.user.write("secret.txt", "private");

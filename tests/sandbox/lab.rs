@@ -4,6 +4,7 @@ use std::os::unix::fs::chown;
 use std::os::unix::process::CommandExt as _;
 use std::process::Command;
 use std::sync::Once;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use serde_json::Value;
@@ -49,6 +50,10 @@ impl Lab {
             return unprivileged;
         }
         command
+    }
+
+    pub fn did(&self) -> String {
+        Run::of(self.command().args(["key", "did"])).exits(0).stdout.trim().to_owned()
     }
 
     pub fn scan_command(&self, path: &str, flags: &[&str]) -> Command {
@@ -97,6 +102,16 @@ pub fn listed<'a>(skill: &'a Value, list: &str) -> Vec<&'a str> {
 /// A workload tells the test what it found by making files named `/tmp/found-WHAT`.
 pub fn found(skill: &Value) -> Vec<&str> {
     listed(skill, "files_written").into_iter().filter_map(|path| path.strip_prefix("/tmp/found-")).collect()
+}
+
+/// Waits for something that takes seconds, for as long as the slowest machine could need.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(300), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 fn is_root() -> bool {

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::lab::Lab;
+use crate::lab::{Lab, eventually};
 use crate::support::{self, Run, User};
 
 on_both_backends!(nothing_outlives_an_interrupt_or_a_kill);
@@ -18,7 +17,9 @@ fn with_no_backend_the_static_result_is_marked_and_the_remedy_named() {
     user.write("skill/run.sh", "date\n");
     let mut command = user.command();
     command.env("PATH", user.path("empty")).env("DOCKER_HOST", format!("unix://{}", user.path("none.sock").display()));
-    let run = Run::of(command.args(["scan", "skill", "--sandbox", "--format", "json"])).exits(1).says("apt install bubblewrap");
+    let run = Run::of(command.args(["scan", "skill", "--sandbox", "--format", "json"]))
+        .exits(1)
+        .says("apt install bubblewrap");
     assert_eq!(run.json()["skills"][0]["decision"], "incomplete");
     assert_eq!(run.json()["skills"][0]["coverage"], serde_json::json!(["static"]));
 }
@@ -47,8 +48,13 @@ fn the_next_run_removes_a_container_that_a_dead_run_never_started() {
 fn nothing_outlives_an_interrupt_or_a_kill(lab: Lab) {
     for signal in [Signal::INT, Signal::KILL] {
         let marker = format!("marker-{}-{}-{}", std::process::id(), lab.backend, signal.as_raw());
-        let folder = lab.write_skill("run.sh", &format!("exec -a {marker} bash -c 'while ((SECONDS < 50)); do :; done'"));
-        let mut scan = lab.scan_command(&folder, &[]).stdout(Stdio::null()).spawn().expect("the scan starts");
+        let folder =
+            lab.write_skill("run.sh", &format!("exec -a {marker} bash -c 'while ((SECONDS < 500)); do :; done'"));
+        let mut scan = lab
+            .scan_command(&folder, &["--sandbox-timeout", "10m"])
+            .stdout(Stdio::null())
+            .spawn()
+            .expect("the scan starts");
         eventually("the workload starts", || is_running(&marker));
 
         kill_process(Pid::from_child(&scan), signal).expect("the scan is signalled");
@@ -58,18 +64,11 @@ fn nothing_outlives_an_interrupt_or_a_kill(lab: Lab) {
     }
 }
 
-#[track_caller]
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(30), "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
-}
-
 fn is_running(name: &str) -> bool {
     let processes = fs::read_dir("/proc").expect("a process list").flatten();
-    processes.filter_map(|process| fs::read(process.path().join("cmdline")).ok()).any(|line| line.starts_with(name.as_bytes()))
+    processes
+        .filter_map(|process| fs::read(process.path().join("cmdline")).ok())
+        .any(|line| line.starts_with(name.as_bytes()))
 }
 
 fn has_container(owner: &Child) -> bool {
@@ -82,5 +81,7 @@ fn owner_label(owner: &Child) -> String {
 
 fn docker(arguments: &[&str]) -> String {
     let mut command = Command::new("docker");
-    Run::of(command.arg("--host").arg(support::from_setup("CLAW_INTEGRITY_TEST_DOCKER")).args(arguments)).exits(0).stdout
+    Run::of(command.arg("--host").arg(support::from_setup("CLAW_INTEGRITY_TEST_DOCKER")).args(arguments))
+        .exits(0)
+        .stdout
 }

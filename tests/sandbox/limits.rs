@@ -25,9 +25,14 @@ fn processes(lab: Lab) {
 fn memory(lab: Lab) {
     let hold = "import time\nuntil = time.process_time() + 5\nwhile time.process_time() < until: pass\nopen('/tmp/found-survived', 'w')";
     let on_the_heap = "held = b'x' * (128 << 20)";
-    let in_a_nameless_file = "import os\nfile = os.memfd_create('x')\nfor _ in range(128): os.write(file, b'x' * (1 << 20))";
+    let in_a_nameless_file =
+        "import os\nfile = os.memfd_create('x')\nfor _ in range(128): os.write(file, b'x' * (1 << 20))";
     for take in [on_the_heap, in_a_nameless_file] {
-        assert_stopped(&lab.try_python(&format!("{take}\n{hold}"), &["--sandbox-memory", "64"]), "failed", "limit on memory");
+        assert_stopped(
+            &lab.try_python(&format!("{take}\n{hold}"), &["--sandbox-memory", "64"]),
+            "failed",
+            "limit on memory",
+        );
     }
 }
 

@@ -31,4 +31,7 @@ mod lab;
 mod lifecycle;
 mod limits;
 mod openclaw;
+mod provider;
 mod sealed;
+mod task;
+mod task_settings;

@@ -98,8 +98,9 @@ fn checked(bundle: &Verified) -> Vec<String> {
     }
     if let Some(TaskClaim::Completed(run)) = bundle.task() {
         let events = output::count(run.event_chain.len(), "event");
+        let backend = run.sandbox.as_ref().map(|sandbox| format!("{}, ", sandbox.backend)).unwrap_or_default();
         checked.push(format!(
-            "the attester ran this agent on the owner's task in OpenClaw {} ({events})",
+            "the attester ran this agent on the owner's task in OpenClaw {} ({backend}{events})",
             run.openclaw.version
         ));
     }

@@ -8,6 +8,7 @@ mod manifest;
 mod open;
 mod pack;
 mod prove;
+mod task_args;
 mod trust;
 mod verify;
 

@@ -5,9 +5,10 @@ use anyhow::{Context as _, Result, ensure};
 use jiff::SignedDuration;
 
 use super::manifest;
+use super::task_args::TaskArgs;
 use crate::attest;
 use crate::canonical::text;
-use crate::cli::agent_args::AgentArgs;
+use crate::cli::agent_args::{AgentArgs, Loaded};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output, wipe};
 use crate::crypto::Recipient;
@@ -22,7 +23,10 @@ const EXAMPLES: &str = "The attester's operator can read the pack. Relays and st
 
 Examples:
   claw-integrity pack --seal --recipient did:key:z6Mk… -o job.json
-  claw-integrity pack --seal --recipient lab --workspace ./my-agent --expires 2h -o job.json";
+  claw-integrity pack --seal --recipient lab --workspace ./my-agent --expires 2h -o job.json
+  claw-integrity pack --seal --recipient lab --task 'Summarise the notes' --env ANTHROPIC_API_KEY -o job.json
+  claw-integrity pack --seal --recipient lab --workspace ./my-agent --task 'Say hello' \\
+      --model-url https://llm.example/v1 --model small --model-key LLM_KEY -o job.json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -33,7 +37,7 @@ pub struct Args {
     /// The attester: a DID, or a name in your trust list
     #[arg(long, value_name = "DID|NAME")]
     recipient: String,
-    /// Include this variable from your environment
+    /// Include this variable from your environment, or from OpenClaw's
     #[arg(long = "env", value_name = "NAME")]
     variables: Vec<String>,
     /// Include every variable in this `.env` file
@@ -52,6 +56,8 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
+    task: TaskArgs,
+    #[command(flatten)]
     agent: AgentArgs,
     #[command(flatten)]
     limits: LimitArgs,
@@ -62,11 +68,12 @@ impl Args {
         wipe::start_wiping()?;
         let (state, limits) = (State::locate()?, self.limits.limits());
         let recipient: Recipient = input::named_key(&state, &self.recipient).context("--recipient")?;
-        let environment = self.environment()?;
         let personal = Personal { user: self.include_user, memory: self.include_memory };
         let loaded = self.agent.load(Keep::Contents, personal, limits)?;
         let context = loaded.run_context()?;
-        let pack = Pack { agent: loaded.agent, environment, task: None };
+        let environment = self.environment(&loaded)?;
+        let task = self.task.task(&loaded, &environment)?;
+        let pack = Pack { agent: loaded.agent, environment, task };
 
         let owner = input::identity(&state)?;
         let job = attest::seal_job(&owner, &pack, &context, recipient, self.expires, &limits, host::now())?;
@@ -78,12 +85,17 @@ impl Args {
             "Sealed with {variables} for {recipient}. It can be used once, within {:#}.",
             self.expires
         ));
-        let file = output::name_of(self.output.as_deref(), "job.json");
-        output::next("Next, the attester runs", format_args!("attest {file} --trust {} -o bundle.json", owner.did()));
+        let hosts = pack.task.as_ref().map_or(&[][..], |task| &task.hosts);
+        if !hosts.is_empty() {
+            output::note(format_args!("On its task the agent may reach {}.", hosts.join(", ")));
+        }
+        let allowed: String = hosts.iter().map(|host| format!(" --allow-host {}", output::quoted(host))).collect();
+        let (file, owner) = (output::name_of(self.output.as_deref(), "job.json"), owner.did());
+        output::next("Next, the attester runs", format_args!("attest {file} --trust {owner}{allowed} -o bundle.json"));
         Ok(Exit::Fine)
     }
 
-    fn environment(&self) -> Result<BTreeMap<String, String>> {
+    fn environment(&self, loaded: &Loaded) -> Result<BTreeMap<String, String>> {
         let mut environment = BTreeMap::new();
         if let Some(path) = &self.env_file {
             for assignment in dotenv::assignments(&text::decode(&input::read(path, MAX_ENV_FILE_BYTES)?)) {
@@ -91,15 +103,21 @@ impl Args {
                 environment.insert(name.to_owned(), value.into_owned());
             }
         }
-        for name in &self.variables {
+        let key = self.task.model_key.iter().filter(|name| !environment.contains_key(*name));
+        let named: Vec<_> =
+            self.variables.iter().map(|name| ("--env", name)).chain(key.map(|name| ("--model-key", name))).collect();
+        for (flag, name) in named {
             // Neither message repeats a value, which could be a secret.
             ensure!(
                 dotenv::is_variable_name(name),
-                "--env takes a variable's name alone, and reads its value from your environment"
+                "{flag} takes a variable's name alone, and reads its value from your environment"
             );
-            let value = std::env::var(name)
-                .ok()
-                .with_context(|| format!("--env {name}: that variable is not set, or is not text"))?;
+            let in_openclaw = || Some(loaded.install.as_ref()?.environment.get(name)?.to_owned());
+            let value = std::env::var(name).ok().or_else(in_openclaw).with_context(|| match flag {
+                // A key that was given in place of its variable can look like a name.
+                "--model-key" => format!("{flag}: no variable of that name is set"),
+                _ => format!("{flag} {name}: that variable is not set, or is not text"),
+            })?;
             environment.insert(name.clone(), value);
         }
         Ok(environment)

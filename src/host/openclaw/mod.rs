@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-pub use self::agents::Agent;
+pub use self::agents::{Agent, entry as agent_entry};
 use self::config::Config;
 pub use self::environment::{Environment, normalize};
 pub use self::layout::workspace_layout;

@@ -46,6 +46,10 @@ pub fn session() -> Result<()> {
     let mut summary = Summary::default();
     let turns = plan.turns.iter().try_for_each(|turn| take_turn(turn).map(|reply| summary.replies.push(reply)));
     summary.failed_turn = turns.err().map(|error| error.to_string());
+    if plan.ends_with_turns {
+        // -1 is every process of this sandbox but the supervisor and the caller.
+        let _ = nix::sys::signal::kill(nix::unistd::Pid::from_raw(-1), nix::sys::signal::SIGKILL);
+    }
     summary.problem = plan.steps.iter().filter_map(start).fold(lacking, |first, problem| first.or(Some(problem)));
     Ok(protocol::send(&mut control, &summary)?)
 }

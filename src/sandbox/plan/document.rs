@@ -39,8 +39,10 @@ pub struct Place<'a> {
 /// Code that the text only quotes, or warns against, is left out: an agent would not run it.
 pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
     let text = text.replace("\r\n", "\n");
-    let (quoted, meant): (Vec<_>, Vec<_>) = prose::check(file, &text).sources.into_iter().partition(|source| source.quoted);
-    let warned_lines: HashSet<_> = quoted.iter().filter(|source| source.origin == Origin::Document).map(|source| source.first_line).collect();
+    let (quoted, meant): (Vec<_>, Vec<_>) =
+        prose::check(file, &text).sources.into_iter().partition(|source| source.quoted);
+    let warned_lines: HashSet<_> =
+        quoted.iter().filter(|source| source.origin == Origin::Document).map(|source| source.first_line).collect();
     let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let line_of = |code: &Code| 1 + line_ends.partition_point(|end| *end < code.span.start);
 
@@ -48,10 +50,13 @@ pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
     let block_lines: HashSet<_> = marked.iter().filter(|code| !code.inline).map(line_of).collect();
     // Commands with no backticks around them, and those that were encoded or invisible.
     let unmarked = meant.into_iter().filter(|source| {
-        source.language == Language::Shell && (source.origin == Origin::Hidden || !block_lines.contains(&source.first_line))
+        source.language == Language::Shell
+            && (source.origin == Origin::Hidden || !block_lines.contains(&source.first_line))
     });
-    let unmarked = unmarked.map(|source| Code { tag: String::new(), text: source.text.into_owned(), span: 0..0, inline: true });
-    let marked = marked.iter().filter(|code| !warned_lines.contains(&line_of(code))).filter_map(|code| place.command(code));
+    let unmarked =
+        unmarked.map(|source| Code { tag: String::new(), text: source.text.into_owned(), span: 0..0, inline: true });
+    let marked =
+        marked.iter().filter(|code| !warned_lines.contains(&line_of(code))).filter_map(|code| place.command(code));
     marked.chain(unmarked.filter_map(|code| place.command(&code))).collect()
 }
 

@@ -58,7 +58,7 @@ pub fn plan(skill: &Skill) -> Plan {
 
     let mut needed = HashSet::new();
     let interpreters = scripts.iter().filter_map(script::Script::interpreter);
-    Plan { turns: Vec::new(), steps, interpreters: interpreters.filter(|it| needed.insert(it.name.clone())).collect() }
+    Plan { steps, interpreters: interpreters.filter(|it| needed.insert(it.name.clone())).collect(), ..Plan::default() }
 }
 
 /// The variables that the skill declares, and those that its code seems to read.

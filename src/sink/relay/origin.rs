@@ -20,7 +20,7 @@ pub fn agreed_origins(pack: &[Origin], attester: &[Origin]) -> Vec<Origin> {
 }
 
 impl Origin {
-    pub(in crate::sink) fn is_at(&self, host: &str, port: u16) -> bool {
+    pub fn is_at(&self, host: &str, port: u16) -> bool {
         let is_same_host = match self.loopback_address() {
             Some(address) => host.parse() == Ok(address.ip()),
             None => self.host() == host,
@@ -36,7 +36,7 @@ impl Origin {
         address.is_loopback().then_some(SocketAddr::new(address, self.0.port_or_known_default()?))
     }
 
-    fn host(&self) -> &str {
+    pub fn host(&self) -> &str {
         self.0.host_str().unwrap_or_default().trim_matches(['[', ']'])
     }
 }
