@@ -12,6 +12,7 @@ pub use self::cache::Cache;
 use crate::attest::Method;
 use crate::canonical::{Digest, json, text};
 use crate::host::{State, files};
+use crate::permissions;
 use crate::sandbox::Sandbox;
 use crate::scan::{self, Baseline, Check, Decision, Intel, Rule, SandboxReport, SandboxStatus, Scanner, SkillReport};
 use crate::skill::{Kind, Skill};
@@ -44,7 +45,7 @@ pub enum Selection {
 
 /// Every rule that a report can name.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    scan::rules()
+    scan::rules().chain(permissions::RULES.iter().copied())
 }
 
 impl Inspector {
@@ -98,7 +99,11 @@ impl Inspector {
 
     pub fn inspect(&self, skill: &Skill) -> SkillReport {
         let mut report = self.scanner.scan(skill);
+        permissions::hold(skill, &self.scanner, &mut report);
         report.sandbox = self.run(skill, &mut report);
+        if report.sandbox.as_ref().is_some_and(|run| run.status != SandboxStatus::Skipped) {
+            permissions::hold(skill, &self.scanner, &mut report);
+        }
         let hosts = report.sandbox.iter().flat_map(|run| &run.hosts);
         let listed: Vec<_> =
             hosts.flat_map(|host| self.scanner.intel().check_text(scan::main_file(skill), 1, host)).collect();

@@ -30,7 +30,7 @@ pub use parse::{MAX_BYTES, parse};
 pub use path::{PathPattern, Root};
 pub use problem::Problem;
 pub use risk::Risk;
-pub use rules::{RULES, findings};
+pub use rules::{RULES, hold};
 pub use summary::{Item, summary};
 
 use crate::snapshot::{Entry, RelPath, Snapshot};

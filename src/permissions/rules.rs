@@ -1,16 +1,22 @@
 //! What a skill's declaration means for its scan.
 
+use std::cmp::Reverse;
+
 use super::check::{Mention, compare};
+use super::entry::shortened;
 use super::grant::Scope;
 use super::risk::{self, Risk};
 use super::summary::deed;
 use super::{Evidence, FILE, Reading, read};
+use crate::canonical::text::decode;
 use crate::scan::services::{self, HostClass};
-use crate::scan::{Finding, Rule, SandboxReport, Scanner, Severity};
+use crate::scan::{Check, Finding, Rule, Scanner, Severity, SkillReport};
 use crate::skill::Skill;
 
 pub static RULES: &[&Rule] = &[&UNDECLARED_ACCESS, &INVALID_PERMISSIONS];
 
+/// The strongest are kept. `permissions check` lists them all.
+const MAX_FINDINGS: usize = 30;
 const OFFLINE: (&str, &str) = (FILE, "---\nversion: 1.0\nskill: notes\npermissions:\n  network: {}\n---\n");
 const SYNC: (&str, &str) = ("sync.py", "import requests\nrequests.get('https://api.notes.example/v1/list')\n");
 
@@ -40,20 +46,37 @@ static INVALID_PERMISSIONS: Rule = Rule {
     passes: &[&[OFFLINE], &[(FILE, "# Permissions\n\nThis skill only reads your notes.\n")]],
 };
 
-/// What to add to a skill's scan. Only a skill with a valid declaration has its code read for this.
-pub fn findings(skill: &Skill, scanner: &Scanner, sandbox: Option<&SandboxReport>) -> Vec<Finding> {
+/// Holds a skill to its declaration, by its code and by the report's sandbox run. A second call
+/// replaces what the first found. Only a skill with a valid declaration has its code read for this.
+pub fn hold(skill: &Skill, scanner: &Scanner, report: &mut SkillReport) {
     let file = super::find(&skill.files).map_or(FILE, |(path, _)| path.as_str());
-    match read(&skill.files) {
-        Reading::Missing | Reading::Prose => Vec::new(),
+    let mut findings: Vec<_> = match read(&skill.files) {
+        Reading::Missing | Reading::Prose => return,
         Reading::Invalid(problems) => {
             let first = problems.into_iter().find(|problem| problem.is_error());
             first.map(|error| Finding::new(&INVALID_PERMISSIONS, file, error.line, error.message)).into_iter().collect()
         }
         Reading::Valid { declaration, .. } => {
-            let evidence = scanner.with_sources(skill, |sources| Evidence::gather(skill, sources, sandbox));
+            if !report.coverage.contains(&Check::Permissions) {
+                report.coverage.push(Check::Permissions);
+            }
+            let evidence =
+                scanner.with_sources(skill, |sources| Evidence::gather(skill, sources, report.sandbox.as_ref()));
             compare(&declaration, &evidence).undeclared.iter().map(|access| finding(access, file)).collect()
         }
-    }
+    };
+    findings.sort_by_key(|finding| Reverse(finding.severity));
+    findings.truncate(MAX_FINDINGS);
+    findings.iter_mut().for_each(|finding| finding.excerpt = excerpt(skill, finding).unwrap_or_default());
+    report.findings.retain(|finding| !RULES.iter().any(|rule| rule.id == finding.rule));
+    report.add(skill, findings);
+}
+
+fn excerpt(skill: &Skill, finding: &Finding) -> Option<String> {
+    let text = decode(skill.files.content(&finding.file)?);
+    let line = text.lines().nth(finding.line.checked_sub(1)?)?.trim();
+    // What only the sandbox saw is placed on the declaration's first line, which shows nothing.
+    (line != "---").then(|| shortened(line).into_owned())
 }
 
 fn finding(access: &Mention, declaration_file: &str) -> Finding {

@@ -31,7 +31,8 @@ fn compared(permissions: &str, files: &[(&str, &str)]) -> Comparison {
 }
 
 fn listed(mentions: &[Mention]) -> Vec<String> {
-    let mut listed: Vec<_> = mentions.iter().map(|found| format!("{} {}", kind_name(found.kind), found.value)).collect();
+    let mut listed: Vec<_> =
+        mentions.iter().map(|found| format!("{} {}", kind_name(found.kind), found.value)).collect();
     listed.sort();
     listed
 }
@@ -205,14 +206,19 @@ fn what_the_sandbox_saw_is_inferred_too() {
 #[test]
 fn the_rules_hold_for_their_examples() {
     let scanner = Scanner::new(Limits::default());
+    let findings = |skill: &Skill| {
+        let mut report = scanner.scan(skill);
+        hold(skill, &scanner, &mut report);
+        report.findings
+    };
     for rule in RULES {
         let fires = |files| {
-            let found = findings(&skill(files), &scanner, None);
+            let found = findings(&skill(files));
             found.iter().any(|finding| finding.rule == rule.id && finding.severity == rule.severity)
         };
         assert!(rule.matches.iter().all(|files| fires(files)), "{}", rule.id);
         assert!(!rule.passes.iter().any(|files| fires(files)), "{}", rule.id);
     }
-    let lesser = findings(&skill(&[(FILE, &declaring("{}")), ("a.sh", "date\ngnuplot\n")]), &scanner, None);
+    let lesser = findings(&skill(&[(FILE, &declaring("{}")), ("a.sh", "date\ngnuplot\n")]));
     assert_eq!(lesser.iter().map(|finding| finding.severity).max(), Some(Severity::Medium));
 }

@@ -83,5 +83,7 @@ fn an_audit_can_be_kept_outside_the_skill_but_not_loose_inside() {
 fn a_claim_is_not_an_audit() {
     let user = User::new();
     install(&user, "{}\naudit: {reviewed_by: [somebody]}", "");
-    user.run(["permissions", "show", "notes"]).says("No signed audit").says("Reviewed by somebody (the author's claim)");
+    user.run(["permissions", "show", "notes"])
+        .says("No signed audit")
+        .says("Reviewed by somebody (the author's claim)");
 }

@@ -42,7 +42,8 @@ fn infer_writes_a_file_that_passes_and_overwrites_only_when_asked() {
     let file = || fs::read_to_string(user.path("notes/PERMISSIONS.md")).expect("the file exists");
     let before = file();
     user.run(["permissions", "infer", "notes", "--write"]).exits(2).says("--force");
-    let printed = user.run(["permissions", "infer", "notes"]).exits(0).says("- ~/diary.txt  # scripts/sync.sh:2").stdout;
+    let printed =
+        user.run(["permissions", "infer", "notes"]).exits(0).says("- ~/diary.txt  # scripts/sync.sh:2").stdout;
     assert_eq!(file(), before);
 
     user.run(["permissions", "infer", "notes", "--write", "--force"]).exits(0);
@@ -78,9 +79,9 @@ fn a_declaration_does_not_excuse_a_leak() {
 #[cfg(target_os = "linux")]
 fn the_sandbox_sees_what_the_code_does_not_show() {
     let user = User::new();
-    install(&user, "{shell: {commands: [rev]}}", "echo done > ~/\"$(echo txt.gol | rev)\"\n");
+    install(&user, "{shell: {commands: [expr]}}", "echo done > ~/\"$(expr 6 + 7).txt\"\n");
     user.run(["permissions", "check", "notes"]).exits(0).says("Unresolved");
     let report = user.run(["permissions", "check", "notes", "--sandbox", "--format", "json"]).exits(1).json();
-    assert_eq!(report["undeclared"], json!([{"kind": "write", "value": "~/log.txt", "file": null, "line": null}]));
-    user.run(["permissions", "infer", "notes", "--sandbox"]).exits(0).says("- ~/log.txt  # seen in the sandbox");
+    assert_eq!(report["undeclared"], json!([{"kind": "write", "value": "~/13.txt", "file": null, "line": null}]));
+    user.run(["permissions", "infer", "notes", "--sandbox"]).exits(0).says("- ~/13.txt  # seen in the sandbox");
 }

@@ -74,7 +74,8 @@ fn an_honest_skill_runs_undisturbed_and_keeps_its_exit_code() {
 #[test]
 fn no_link_or_wildcard_widens_what_is_enforced() {
     let user = User::new();
-    let permissions = "{filesystem: {read: [~/data/*.csv, ./shortcut/, ./**], write: [~/*.log]}, shell: {commands: [cat]}}";
+    let permissions =
+        "{filesystem: {read: [~/data/*.csv, ./shortcut/, ./**], write: [~/*.log]}, shell: {commands: [cat]}}";
     let script = "cat ~/data/a.csv ~/data/b.txt ~/data/link.csv notes/shortcut/key ~/private/key\n\
                   echo changed > ~/data/a.csv\necho changed > ~/private/key\necho changed > notes/SKILL.md\n";
     install(&user, permissions, script);

@@ -22,7 +22,14 @@ use crate::host::{self, State};
 use crate::permissions;
 use crate::snapshot::{Limits, Snapshot};
 
+const EXAMPLES: &str = "Any later change to the skill voids the audit.
+
+Examples:
+  claw-integrity permissions audit skills/weather --note 'Read every script'
+  claw-integrity permissions audit skills/weather --sandbox -o weather-audit.json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The skill's folder
     #[arg(default_value = ".")]

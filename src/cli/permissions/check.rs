@@ -17,9 +17,15 @@ use crate::scan::SandboxReport;
 const LISTED: usize = 10;
 const VALUE_COLUMNS: usize = 60;
 
+const EXAMPLES: &str = "Exits 1 if an access is undeclared, a file could not be read or a secret leaked.
+A skill with no declaration has declared nothing.
+
+Examples:
+  claw-integrity permissions check skills/weather
+  claw-integrity permissions check skills/weather --sandbox --format json";
+
 #[derive(clap::Args)]
-#[command(after_help = "Exits 1 if an access is undeclared, a file could not be read or a secret leaked. \
-                        A skill with no declaration has declared nothing.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The skill's folder
     #[arg(default_value = ".")]

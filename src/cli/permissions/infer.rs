@@ -8,7 +8,12 @@ use crate::cli::{Exit, output};
 use crate::host::files::{Draft, Visibility};
 use crate::permissions::{self, Reading};
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity permissions infer skills/weather
+  claw-integrity permissions infer skills/weather --sandbox --write";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The skill's folder
     #[arg(default_value = ".")]

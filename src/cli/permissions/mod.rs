@@ -15,10 +15,15 @@ pub(super) use self::audit::verify_audit;
 use super::Exit;
 pub(super) use crate::attest::audit::is_audit;
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity permissions show skills/weather
+  claw-integrity permissions infer skills/weather --write
+  claw-integrity permissions check skills/weather --sandbox";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Read, write and enforce a skill's PERMISSIONS.md
-    #[command(subcommand)]
+    #[command(subcommand, after_help = EXAMPLES)]
     Permissions(Action),
 }
 

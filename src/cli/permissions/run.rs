@@ -6,10 +6,15 @@ use anyhow::Result;
 use crate::cli::Exit;
 use crate::cli::limit_args::LimitArgs;
 
+const EXAMPLES: &str = "The command runs on this machine, not in a sandbox. Exits as the command does, but 1 if it
+succeeded and raised an alert.
+
+Examples:
+  claw-integrity permissions run weather -- python3 weather/scripts/forecast.py Oslo
+  claw-integrity permissions run --enforce weather -- bash weather/scripts/update.sh";
+
 #[derive(clap::Args)]
-#[command(after_help = "The command runs on this machine, not in a sandbox. Exits as the command does, but 1 if it \
-                        succeeded and raised an alert.\n\nExample:\n  \
-                        claw-integrity permissions run --enforce weather -- python3 weather/scripts/forecast.py Oslo")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The skill's folder
     path: PathBuf,

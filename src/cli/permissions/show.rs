@@ -13,9 +13,15 @@ use crate::cli::output::{self, BAD, CAUTION, Format, STRONG};
 use crate::permissions::change::Change;
 use crate::permissions::{self, Claims, FILE, Item, Reading, Risk};
 
+const EXAMPLES: &str = "Exits 1 if the file is invalid or, with --against, if the update asks for more than the old
+version did or drops its declaration.
+
+Examples:
+  claw-integrity permissions show skills/weather
+  claw-integrity permissions show downloads/weather --against skills/weather";
+
 #[derive(clap::Args)]
-#[command(after_help = "Exits 1 if the file is invalid or, with --against, if the update asks for more than the old \
-                        version did or drops its declaration.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A skill's folder, or a PERMISSIONS.md
     #[arg(default_value = ".")]

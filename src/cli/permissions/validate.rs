@@ -14,8 +14,14 @@ use crate::permissions::{self, Problem, Reading};
 /// Of a line that is quoted under its problem.
 const QUOTED_CHARS: usize = 120;
 
+const EXAMPLES: &str = "Exits 0 if the file is valid, and 1 if it has errors or holds no declaration.
+
+Examples:
+  claw-integrity permissions validate skills/weather
+  claw-integrity permissions validate PERMISSIONS.md --strict --format json";
+
 #[derive(clap::Args)]
-#[command(after_help = "Exits 0 if the file is valid, and 1 if it has errors or holds no declaration.")]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A PERMISSIONS.md, the folder that holds one, or `-`
     #[arg(default_value = ".")]

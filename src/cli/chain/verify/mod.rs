@@ -19,7 +19,7 @@ use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::Format;
 use crate::cli::verification::{Intact, Question, Refusal};
-use crate::cli::{Exit, foreign, input};
+use crate::cli::{Exit, foreign, input, permissions};
 use crate::host::State;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
@@ -157,6 +157,7 @@ fn check_file(question: Question<'_>, demands: &Demands) -> Result<Answer> {
 }
 
 fn check_document(document: &Value, question: &Question<'_>, demands: &Demands) -> Result<Answer> {
+    ensure!(question.skill.is_none() || permissions::is_audit(document), "--skill is for audits, and this is not one");
     if attest::is_bundle(document) {
         return Ok(match attest::verify(document, question.now) {
             Err(invalid) => Answer::Invalid(Refusal::new(invalid.code(), invalid)),
@@ -173,6 +174,8 @@ fn check_document(document: &Value, question: &Question<'_>, demands: &Demands) 
             "nobody signs this kind of file, so it shows nothing until you name the root that you trust with --root"
         );
         unsigned(document)
+    } else if permissions::is_audit(document) {
+        permissions::verify_audit(document, question)?
     } else {
         foreign::verify(document, question)?
     };
