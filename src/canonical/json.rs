@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 
 /// The largest integer that every JSON reader holds exactly.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
+/// A parsed value takes some 100 bytes, so a large file of tiny values would take 50 times its size.
+const VALUES_AT_ANY_SIZE: usize = 1_000_000;
+const BYTES_FOR_EACH_FURTHER_VALUE: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum JsonError {
@@ -23,6 +26,8 @@ pub enum JsonError {
     Encoding,
     #[error("the number {0:.40} has more digits than a JSON reader keeps")]
     InexactNumber(String),
+    #[error("the JSON holds more values than the limit of {0} for its size")]
+    TooManyValues(usize),
 }
 
 impl JsonError {
@@ -37,6 +42,10 @@ impl JsonError {
 pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
     if bytes.trim_ascii().is_empty() {
         return Err(JsonError::Empty);
+    }
+    let most_values = VALUES_AT_ANY_SIZE + bytes.len() / BYTES_FOR_EACH_FURTHER_VALUE;
+    if holds_more_values_than(bytes, most_values) {
+        return Err(JsonError::TooManyValues(most_values));
     }
     let Strict(value) =
         serde_json::from_slice(bytes).map_err(|error| match serde_json::from_slice::<de::IgnoredAny>(bytes) {
@@ -56,6 +65,11 @@ pub fn parse_saved(bytes: &[u8]) -> Result<Value, JsonError> {
         (text, _, false) => parse(text.as_bytes()),
         _ => Err(JsonError::Encoding),
     }
+}
+
+/// A cheap bound on the memory that parsing would take. Punctuation within strings counts too.
+pub fn holds_more_values_than(json: &[u8], limit: usize) -> bool {
+    memchr::memchr3_iter(b',', b'[', b'{', json).nth(limit).is_some()
 }
 
 /// The RFC 8785 bytes of a value.
@@ -214,6 +228,13 @@ impl<'de> de::Visitor<'de> for StrictVisitor {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_flood_of_tiny_values_is_refused() {
+        let zeros = |count: usize| format!("[{}0]", "0,".repeat(count));
+        assert!(parse(zeros(1_000_000).as_bytes()).is_ok());
+        assert!(matches!(parse(zeros(1_200_000).as_bytes()), Err(JsonError::TooManyValues(_))));
+    }
 
     #[test]
     fn ambiguous_documents_are_refused() {

@@ -163,7 +163,7 @@ impl Job {
             .and_then(|(length, rest)| rest.get(..usize::try_from(u64::from_be_bytes(*length)).ok()?))
             .ok_or_else(|| malformed("its header is cut short"))?;
         let file_bytes = plain.slice(size_of::<u64>() + header.len()..);
-        if holds_more_values_than(header, MAX_HEADER_VALUES) {
+        if json::holds_more_values_than(header, MAX_HEADER_VALUES) {
             return Err(malformed("its header lists too much"));
         }
         let header = json::parse(header).map_err(|_| malformed("its header is not strict JSON"))?;
@@ -199,11 +199,6 @@ impl Opened {
             task: contents.task,
         })
     }
-}
-
-/// A cheap bound on the memory that parsing would take. Punctuation within strings counts too.
-pub fn holds_more_values_than(json: &[u8], limit: usize) -> bool {
-    memchr::memchr3_iter(b',', b'[', b'{', json).nth(limit).is_some()
 }
 
 fn malformed(reason: impl ToString) -> PackError {

@@ -8,7 +8,7 @@ use super::store::NewJob;
 use crate::attest::JobError;
 use crate::canonical::{Digest, json};
 use crate::host;
-use crate::pack::{self, Job};
+use crate::pack::Job;
 
 /// A job has four members. The rest is room for a later format to be refused by name.
 const MAX_JOB_VALUES: usize = 1000;
@@ -50,7 +50,7 @@ pub fn take(desk: &Desk, body: Vec<u8>) -> Result<JobStatus> {
 }
 
 fn parse(body: Vec<u8>) -> Result<Job> {
-    if pack::holds_more_values_than(&body, MAX_JOB_VALUES) {
+    if json::holds_more_values_than(&body, MAX_JOB_VALUES) {
         bail!("not a valid job: send the file that `pack` wrote");
     }
     let document = json::parse_saved(&body)?;
