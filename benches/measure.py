@@ -1,5 +1,6 @@
 """What the benchmarks share: the binary under test, timing and tables."""
 
+import functools
 import os
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ class Cost:
     peak_mib: float
 
 
+@functools.cache
 def binary() -> Path:
     """The binary named by CLAW_INTEGRITY_BINARY, or else a fresh release build."""
     if named := os.environ.get("CLAW_INTEGRITY_BINARY"):
@@ -32,13 +34,16 @@ def measure(
     command: Command, runs: int = 11, env: Mapping[str, str] | None = None, exits: Sequence[int] = (0,)
 ) -> Cost:
     """Median times over `runs`, after one run that warms the caches and gives the peak memory."""
-    environment = {**os.environ, **(env or {})}
+    peak_mib = measure_once(command, env, exits).peak_mib
+    walls, cpus = zip(*(_run(command, env, exits) for _ in range(runs)), strict=True)
+    return Cost(statistics.median(walls), statistics.median(cpus), peak_mib)
+
+
+def measure_once(command: Command, env: Mapping[str, str] | None = None, exits: Sequence[int] = (0,)) -> Cost:
     # A child of this process would start with Python's memory counted against it.
     with tempfile.NamedTemporaryFile("r") as report:
-        _run(["time", "--quiet", "--format=%M", f"--output={report.name}", *command], environment, exits)
-        peak_mib = int(report.read()) / 1024
-    walls, cpus = zip(*(_run(command, environment, exits) for _ in range(runs)), strict=True)
-    return Cost(statistics.median(walls), statistics.median(cpus), peak_mib)
+        wall, cpu = _run(["time", "--quiet", "--format=%M", f"--output={report.name}", *command], env, exits)
+        return Cost(wall, cpu, int(report.read()) / 1024)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -47,9 +52,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print()
 
 
-def _run(command: Command, env: Mapping[str, str], exits: Sequence[int]) -> tuple[float, float]:
+def _run(command: Command, env: Mapping[str, str] | None, exits: Sequence[int]) -> tuple[float, float]:
+    environment = {**os.environ, **(env or {})}
     start = time.perf_counter()
-    child = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     wall = time.perf_counter() - start
     child.returncode = os.waitstatus_to_exitcode(status)

@@ -6,6 +6,7 @@
 mod support;
 
 mod faults;
+mod layers;
 mod library;
 mod manual;
 
