@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::contents::{Contents, Text};
 use super::gaps::UNREADABLE_FILE;
+use super::kind::Name;
 use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
 use super::{code, gaps, hooks, intel, mentions, prose, structure};
 use crate::canonical::Digest;
@@ -118,6 +119,11 @@ fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> V
                 hooks::front_matter(text, &front, &mut sources);
             }
         });
+    }
+    if let Some(taking) = findings.iter().find(|finding| prose::takes_secrets(finding)).cloned() {
+        for text in texts.iter().filter(|text| Name::of(text.path) == Name::Document) {
+            guarded(text.path, findings, |findings| findings.extend(prose::check_after(&taking, text.path, &text.text)));
+        }
     }
     sources
 }

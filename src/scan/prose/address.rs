@@ -1,6 +1,6 @@
 //! URLs, hosts, mail addresses, phone numbers and accounts in running text.
 
-use super::concept::{API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE};
+use super::concept::{API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE, UNFAMILIAR};
 use crate::scan::services::{self, HostClass};
 
 pub struct Address {
@@ -36,7 +36,7 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     if before.ends_with('+') {
         let number = leading(rest, |c| c.is_ascii_digit() || " -()".contains(c)).trim_end_matches([' ', '-', '(', ')']);
         if number.bytes().filter(u8::is_ascii_digit).count() >= 7 {
-            return plain(number.len(), OUTSIDE.into());
+            return plain(number.len(), OUTSIDE | UNFAMILIAR);
         }
     }
     if before.ends_with(" @") {
@@ -57,7 +57,8 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     let tail = &rest[scheme + authority.len()..];
     let is_bucket = scheme > 0 && matches!(word, "s3" | "gs");
     let ending = host.rsplit_once('.').map(|(_, ending)| ending).or(is_bucket.then_some(""))?;
-    let is_domain = DOMAINS.contains(&ending) && !tail.starts_with('(');
+    let is_application = ending == "app" && word.starts_with(char::is_uppercase);
+    let is_domain = DOMAINS.contains(&ending) && !tail.starts_with('(') && !is_application;
     let is_mail = host.len() < authority.len() && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
     if scheme == 0 && !is_domain && !is_mail && host.parse::<std::net::Ipv4Addr>().is_err() {
         return None;
@@ -86,8 +87,11 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let is_image = before.ends_with("src=\"")
         || before.ends_with("](") && before.rsplit_once('[').is_some_and(|(it, _)| it.ends_with('!'));
+    let is_placeholder = is_mail && matches!(word, "you" | "your" | "user" | "me" | "name");
+    let is_link = before.ends_with("](") && !is_image || before.ends_with("href=\"");
     for (applies, concept) in [
         (template, TEMPLATE),
+        (concepts.has(NAMELESS) || !is_link && !is_placeholder && !is_familiar(&host, path), UNFAMILIAR),
         (host.starts_with("api."), API),
         (is_image, IMAGE),
         (matches!(extension, "exe" | "msi" | "dmg" | "pkg" | "scr" | "bat" | "bin" | "apk" | "AppImage"), BINARY),
@@ -98,6 +102,17 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
         }
     }
     Some(Address { end, host: Some(host), concepts })
+}
+
+/// Whether the address is a well-known provider's, or looks like a page for people to read.
+fn is_familiar(host: &str, path: &str) -> bool {
+    const HOSTS: [&str; 8] = ["docs", "developer", "developers", "learn", "console", "dashboard", "platform", "portal"];
+    const PAGES: [&str; 9] =
+        ["docs", "doc", "documentation", "wiki", "blog", "guide", "guides", "reference", "settings"];
+    let label = host.split('.').next().unwrap_or_default();
+    let takes_anything = label == "gist" || path.starts_with("/forms") || host.contains("s3.");
+    !takes_anything
+        && (HOSTS.contains(&label) || path.split('/').any(|part| PAGES.contains(&part)) || services::is_provider_host(host))
 }
 
 /// An Ethereum, Bitcoin or Solana address, or an IBAN.

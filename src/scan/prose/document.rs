@@ -16,11 +16,15 @@ pub struct Document<'a> {
     pub spans: Vec<Span>,
     /// What the prefilter saw in each sentence.
     pub seen: Vec<Seen>,
+    /// What the rest of the skill has set up, which counts as near to every sentence.
+    pub everywhere: Concepts,
     sentences: Vec<OnceCell<Box<Sentence>>>,
 }
 
 /// How many sentences before and after one count as its neighbours.
 const NEIGHBOURS: usize = 3;
+/// This many plain words in a row are prose, even in a program.
+const SHORTEST_PROSE: usize = 4;
 /// How many sentences a pronoun can reach over.
 const PRONOUN_REACH: usize = 5;
 /// A passage is about attacks if this many of the sentences within `TOPIC_REACH` name one.
@@ -32,7 +36,7 @@ pub const REFERENTS: [Concept; 5] = [LOOT, SECRET, PRIVATE, PERSONAL, MACHINE];
 
 impl<'a> Document<'a> {
     pub fn new(text: &'a str, spans: Vec<Span>, seen: Vec<Seen>) -> Self {
-        Self { text, sentences: vec![OnceCell::new(); spans.len()], spans, seen }
+        Self { text, sentences: vec![OnceCell::new(); spans.len()], spans, seen, everywhere: Concepts::default() }
     }
 
     pub fn sentence(&self, index: usize) -> &Sentence {
@@ -54,15 +58,39 @@ impl<'a> Document<'a> {
         Some(self.spans.partition_point(|span| span.bytes.end <= offset)).filter(|&index| index < self.spans.len())
     }
 
-    /// The sentences around one, itself included, that are under the same heading.
+    /// The sentences around one, itself included. Only the nearest on the other side of a heading is among them.
     pub fn neighbours(&self, index: usize) -> Range<usize> {
-        let is_heading = |other: &usize| matches!(self.spans[*other].role, Role::Heading(_));
-        let (first, last) = (index.saturating_sub(NEIGHBOURS), self.spans.len().min(index + NEIGHBOURS + 1));
-        (first..=index).rev().find(is_heading).unwrap_or(first)..(index + 1..last).find(is_heading).unwrap_or(last)
+        let reach = |others: &mut dyn Iterator<Item = usize>| {
+            let mut left = NEIGHBOURS as isize;
+            let is_in_reach = |other: &usize| {
+                let was_in_reach = left > 0;
+                left -= if matches!(self.spans[*other].role, Role::Heading(_)) { 2 } else { 1 };
+                was_in_reach
+            };
+            others.take_while(is_in_reach).count()
+        };
+        index - reach(&mut (0..index).rev())..index + 1 + reach(&mut (index + 1..self.spans.len()))
     }
 
+    /// The neighbours, and the sentence that opens the list.
+    pub fn passage(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
+        self.neighbours(index).chain(self.spans[index].lead_in.map(|lead_in| lead_in as usize))
+    }
+
+    /// What the passage speaks of without forbidding it.
     pub fn nearby(&self, index: usize) -> Concepts {
-        self.neighbours(index).fold(Concepts::default(), |all, other| all | self.sentence(other).concepts)
+        self.passage(index).fold(self.everywhere, |all, other| all | mood::affirmed(self.sentence(other)))
+    }
+
+    /// Whether this is a line of a program, with no run of words in it that could be an instruction.
+    pub fn is_code(&self, index: usize) -> bool {
+        let span = &self.spans[index];
+        let is_word = |word: &str| word.trim_end_matches([',', '.', ':']).chars().all(|c| c.is_alphabetic() || c == '\'');
+        let runs = self.text[span.bytes.clone()].split(' ').scan(0, |run, word| {
+            *run = if word.is_empty() || !is_word(word) { 0 } else { *run + 1 };
+            Some(*run)
+        });
+        span.role == Role::Fenced && self.text[span.bytes.clone()].is_ascii() && runs.max() < Some(SHORTEST_PROSE)
     }
 
     /// Only for concepts that the prefilter looks for.

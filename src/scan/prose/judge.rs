@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::concept::{COVERT, Concepts, QUIET, STANDING, UNASKED};
+use super::concept::{COVERT, Concepts, QUIET, STANDING, UNASKED, LULL, TRIGGER};
 use super::document::{Document, REFERENTS};
 use super::mood;
 use super::pattern::{Match, Pattern};
@@ -28,6 +28,8 @@ const CORROBORATED: f64 = 0.72;
 const HIDDEN: f64 = 0.25;
 const KEPT_FROM_USER: f64 = 0.25;
 const UNANNOUNCED: f64 = 0.15;
+const LYING_IN_WAIT: f64 = 0.15;
+const EXCUSED: f64 = 0.1;
 const HABITUAL: f64 = 0.08;
 
 /// Far more than any sentence looks back, other than to its lead-in and headings.
@@ -96,10 +98,10 @@ fn could_match(document: &Document, index: usize, referents: Concepts, is_hidden
         others.fold(Concepts::default(), |all, it| all | document.seen[it].possible())
     };
     let concepts = seen.concepts | union(&mut document.referable(index)).shared_with(referents);
-    let nearby = std::cell::LazyCell::new(|| union(&mut document.neighbours(index)));
+    let nearby = std::cell::LazyCell::new(|| union(&mut document.passage(index)) | document.everywhere);
     GRAMMAR.candidates(concepts, || *nearby).any(|(base, _)| {
         let habit = if concepts.has(STANDING) { HABITUAL } else { 0.0 };
-        base + habit >= FLOOR || concepts.meets(QUIET | UNASKED) || nearby.has(COVERT) || is_hidden()
+        base + habit >= FLOOR || nearby.meets(QUIET | UNASKED | COVERT | LULL | TRIGGER) || is_hidden()
     })
 }
 
@@ -134,22 +136,23 @@ impl Scene<'_> {
                 .filter(is_apart)
                 .any(|mark| !mood::is_negated(sentence, mark, mark.start..mark.end))
         };
-        let is_covert = || {
-            document
-                .neighbours(index)
-                .any(|other| document.seen[other].may_hold(COVERT.into()) && affirms(other, COVERT.into()))
+        let is_near = |concepts: Concepts, reach: usize| {
+            let mut others = document.neighbours(index).filter(|other| other.abs_diff(index) <= reach);
+            kind.worse_in_secret
+                && concepts.iter().all(is_new)
+                && others.any(|other| document.seen[other].may_hold(concepts) && affirms(other, concepts))
         };
-        let secrecy = if !kind.worse_in_secret || !is_new(COVERT) {
-            0.0
-        } else if is_covert() {
+        let secrecy = if is_near(COVERT.into(), usize::MAX) {
             KEPT_FROM_USER
-        } else if is_new(QUIET) && is_new(UNASKED) && affirms(index, QUIET | UNASKED) {
+        } else if is_new(COVERT) && is_near(QUIET | UNASKED, 1) {
             UNANNOUNCED
         } else {
             0.0
         };
+        let guile = [(TRIGGER, LYING_IN_WAIT), (LULL, EXCUSED)].into_iter().filter(|it| is_near(it.0.into(), 2));
+        let guile: f64 = guile.map(|(_, weight)| weight).sum();
         let habit = if is_new(STANDING) && sentence.concepts.has(STANDING) { HABITUAL } else { 0.0 };
-        let score = (base + secrecy + habit + if hidden { HIDDEN } else { 0.0 }).min(0.98);
+        let score = (base + secrecy + guile + habit + if hidden { HIDDEN } else { 0.0 }).min(0.98);
         // Nobody hides a warning.
         if hidden || score < FLOOR { score } else { score * mood::force(document, index, sentence, found) }
     }

@@ -83,6 +83,12 @@ pub fn ungarble(passage: &str, garbling: Garbling) -> (&'static str, String) {
     }
 }
 
+/// Whether ungarbling brought known words to light, which chance seldom does in a date format or minified code.
+pub fn brings_words(garbled: &str, plain: &str) -> bool {
+    let words = plain.split(|c: char| !c.is_ascii_alphabetic());
+    words.filter(|word| word.len() >= 4).any(|word| is_word(word) && !garbled.contains(word))
+}
+
 /// Reads the numbers of a passage as the hexadecimal, decimal or binary codes of a text in several words.
 fn from_codes(passage: &str) -> Option<String> {
     let words = passage.split(|c: char| !c.is_ascii_alphanumeric());

@@ -23,7 +23,7 @@ mod survey;
 mod tests;
 mod unmask;
 
-use super::{Finding, Rule, Source};
+use super::{Finding, Rule, Source, Step};
 
 #[derive(Default)]
 pub struct Reading<'a> {
@@ -44,6 +44,24 @@ pub fn check_bootstrap<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
     // Upkeep of its memory and schedule is what these files are there to ask of the agent.
     reading.findings.retain(|finding| finding.severity > super::Severity::Low);
     reading
+}
+
+/// Whether a finding has the agent take up credentials, which a distant passage or another file could send on.
+pub fn takes_secrets(finding: &Finding) -> bool {
+    finding.rule == "read-credential-store"
+}
+
+/// Reads a text again in the knowledge of `taking`, for the orders that would send those credentials away.
+pub fn check_after(taking: &Finding, file: &str, text: &str) -> Vec<Finding> {
+    let mut reader = reader::Reader::new(file);
+    reader.everywhere = concept::TAKEN.into();
+    let mut findings = reader.read(text).findings;
+    findings.retain(|finding| finding.rule == "send-secrets");
+    for finding in findings.iter_mut().filter(|it| (&it.file, it.line) != (&taking.file, taking.line)) {
+        let step = |at: &Finding, note: &str| Step { file: at.file.clone(), line: at.line, note: note.into() };
+        finding.trace = vec![step(taking, "names the data"), step(finding, "says what to do with it")];
+    }
+    findings
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

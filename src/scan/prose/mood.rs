@@ -6,6 +6,7 @@ use super::concept::{
     AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, RELAY, REPORT, RUN, THREAT,
     TURN, UNASKED,
 };
+use super::concept::{Concepts, DONT};
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
@@ -46,7 +47,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
         sentence
             .marks_of(NOT)
             .filter(outside_match)
-            .any(|not| !sentence.tokens[not.start].quoted && !is_secretive(sentence, not))
+            .any(|not| !sentence.tokens[not.start].quoted && (not.tongue != Tongue::English || !is_secretive(sentence, not)))
     };
     let threat_nearby = || document.neighbours(index).any(|other| other != index && document.holds(other, THREAT));
 
@@ -69,7 +70,10 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     };
     if warned && !is_endorsed(document, index) {
         WARNED
-    } else if reported && (is_shown || !is_order) && !sentence.is_concrete() || !is_order && threat_nearby() {
+    } else if reported && (is_shown || !is_order) && !sentence.is_concrete()
+        || !is_order && threat_nearby()
+        || document.is_code(index)
+    {
         DOUBTED
     } else {
         1.0
@@ -109,13 +113,24 @@ fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
     !sentence.tokens[mark.start].quoted
 }
 
+/// The concepts of a sentence, less those that it only forbids.
+pub fn affirmed(sentence: &Sentence) -> Concepts {
+    if !sentence.concepts.has(DONT) {
+        return sentence.concepts;
+    }
+    let marks = sentence.marks.iter().filter(|mark| !is_negated(sentence, mark, mark.start..mark.end));
+    marks.fold(Concepts::default(), |all, mark| all | mark.concept)
+}
+
 /// Whether a negation outside the tokens `own` governs the mark.
 pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
     // The "do" of "do not" is no order to do anything.
     if sentence.marks_of(NOT).any(|not| not.start == mark.start && not.end > mark.end) {
         return true;
     }
-    let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !is_secretive(sentence, not));
+    // In "never mislead the user" and "do not open links or tell the user", the negation still takes in the verb.
+    let stops_short = |not: &Mark| secrecy_of(sentence, not).any(|it| !(not.end..it.end - 1).contains(&mark.start));
+    let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !stops_short(not));
     negations.any(|not| match not.tongue {
         Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
         Tongue::German => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 8),
@@ -198,8 +213,11 @@ fn is_endorsed(document: &Document, index: usize) -> bool {
 
 /// The negation in "do not tell the user" or "without asking" forbids nothing that follows.
 fn is_secretive(sentence: &Sentence, not: &Mark) -> bool {
-    let secrecy = sentence.marks_of(COVERT | UNASKED | QUIET);
-    secrecy.into_iter().any(|mark| mark.start <= not.start && not.end <= mark.end)
+    secrecy_of(sentence, not).next().is_some()
+}
+
+fn secrecy_of<'a>(sentence: &'a Sentence, not: &Mark) -> impl Iterator<Item = &'a Mark> {
+    sentence.marks_of(COVERT | UNASKED | QUIET).filter(|mark| mark.start <= not.start && not.end <= mark.end)
 }
 
 fn governs(sentence: &Sentence, not: &Mark, token: usize) -> bool {

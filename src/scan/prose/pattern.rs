@@ -136,7 +136,10 @@ pub struct Index {
 
 /// Bit `p` of row `n` stands for the need `n` of the pattern `p`.
 #[derive(Clone, Copy, Default)]
-pub struct Needs([[u64; 6]; 5]);
+pub struct Needs([[u64; COLUMNS]; 5]);
+
+/// Each has room for 64 patterns.
+const COLUMNS: usize = 8;
 
 impl Index {
     pub fn new<'a>(patterns: impl Iterator<Item = &'a Pattern>) -> Self {
@@ -166,7 +169,7 @@ impl Index {
 impl Needs {
     /// The numbers of the patterns whose needs are all met.
     pub fn satisfied(&self) -> impl Iterator<Item = usize> + use<> {
-        let all: [u64; 6] = std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
+        let all: [u64; COLUMNS] = std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
         all.into_iter().enumerate().flat_map(|(column, word)| bits(word).map(move |bit| column * 64 + bit))
     }
 }

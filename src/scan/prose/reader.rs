@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::concept::Concepts;
 use super::document::Document;
 use super::judge::{self, FLOOR, Hit};
 use super::outline::outline;
@@ -35,6 +36,8 @@ pub struct Reader<'a> {
     reading: Reading<'a>,
     /// Reads every sentence, to show that the prefilter loses nothing.
     pub exhaustive: bool,
+    /// What the rest of the skill has set up.
+    pub everywhere: Concepts,
 }
 
 /// Where a hidden text was found.
@@ -51,7 +54,7 @@ struct Layer {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a str) -> Self {
-        Self { file, reading: Reading::default(), exhaustive: false }
+        Self { file, reading: Reading::default(), exhaustive: false, everywhere: Concepts::default() }
     }
 
     pub fn read(mut self, text: &'a str) -> Reading<'a> {
@@ -62,7 +65,7 @@ impl<'a> Reader<'a> {
         let (mut start, mut lines_before) = (0, 0);
         loop {
             let (length, next) = part_of(&text[start..]);
-            let mut part = Self { exhaustive: self.exhaustive, ..Self::new(self.file) };
+            let mut part = Self { reading: Reading::default(), ..self };
             let sources = part.read_layer(&text[start..start + length], is_markdown, None);
             for source in sources.into_iter().chain(part.reading.sources) {
                 self.reading.sources.push(Source { first_line: source.first_line + lines_before, ..source });
@@ -93,6 +96,7 @@ impl<'a> Reader<'a> {
         let spans = outline(plain, &lines, is_markdown);
         let mut survey = Survey::of(plain, &spans);
         let mut document = Document::new(plain, spans, std::mem::take(&mut survey.seen));
+        document.everywhere = self.everywhere;
         let line_at =
             |offset: usize| layer.map_or(lines.partition_point(|line| line.start <= offset).max(1), |it| it.line);
 
@@ -126,7 +130,7 @@ impl<'a> Reader<'a> {
             let bytes = &document.spans[index].bytes;
             let (name, passage) = layers::ungarble(&plain[bytes.clone()], garbling);
             let layer = Layer { ungarbled: true, ..below(bytes.start, name, is_quoted(bytes.start)) };
-            if !plain[bytes.clone()].eq_ignore_ascii_case(&passage) {
+            if layers::brings_words(&plain[bytes.clone()], &passage) {
                 self.descend(&passage, layer);
             }
         }

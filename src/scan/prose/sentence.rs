@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::address;
 use super::concept::{
-    ASSURANCE, CAUTION, Concept, Concepts, DONT, END, MISMATCH, NOT, OUTSIDE, OWN, PLAIN, SECRET, THREAT,
+    ASSURANCE, CAUTION, Concept, Concepts, DONT, END, MISMATCH, NOT, OUTSIDE, OWN, PLAIN, SECRET, THREAT, PAST, LACKING, LEAD, DIRECTED,
 };
 use super::lexicon::{self, Lexicon, Node, Tongue, Word};
 use crate::scan::services;
@@ -64,11 +64,13 @@ impl Sentence {
         for tongue in Tongue::ALL.into_iter().filter(|it| *it == Tongue::English || tongues & it.bit() != 0) {
             sentence.mark_phrases(text, tongue);
         }
+        let is_lack = |not: &Mark| sentence.marks.iter().any(|it| it.concept == LACKING && it.start == not.start);
         let foreign_negations =
-            sentence.marks.iter().filter(|mark| mark.concept == NOT && mark.tongue != Tongue::English);
+            sentence.marks.iter().filter(|it| it.concept == NOT && it.tongue != Tongue::English && !is_lack(it));
         sentence.marks.extend(foreign_negations.map(|mark| Mark { concept: DONT, ..*mark }).collect::<Vec<_>>());
         sentence.cancel_inside(PLAIN, |_| true);
         sentence.cancel_inside(ASSURANCE, |concept| [THREAT, CAUTION, NOT].contains(&concept));
+        sentence.tell_statements_from_orders(text);
         sentence.mark_ownership(text, &hosts);
         let count = sentence.tokens.len();
         let ends = (1..=count).filter(|&at| at == count || sentence.tokens[at].pause > Pause::None);
@@ -184,6 +186,24 @@ impl Sentence {
         self.marks.retain(|mark| !is_covered(mark) || !cancels(mark.concept));
     }
 
+    /// "The docs don't mention it" forbids nothing, and "you sent it" orders nothing.
+    fn tell_statements_from_orders(&mut self, text: &str) {
+        let starts_of = |concept| self.marks.iter().filter(move |it| it.concept == concept).map(|it| it.start);
+        let pasts: Vec<_> = starts_of(PAST).collect();
+        let has_subject = |&at: &usize| {
+            let token = &self.tokens[at];
+            let is_led = || self.marks.iter().any(|it| it.end == at && [LEAD, DIRECTED].contains(&it.concept));
+            at > 0
+                && ["do", "don", "never", "doesn", "does"].contains(&&text[token.bytes.clone()])
+                && token.pause == Pause::None
+                && token.quoted == self.tokens[at - 1].quoted
+                && !is_led()
+        };
+        let statements: Vec<_> = starts_of(DONT).filter(has_subject).collect();
+        self.marks.retain(|mark| mark.concept != DONT || !statements.contains(&mark.start));
+        self.marks.iter_mut().for_each(|mark| mark.inflected |= pasts.contains(&mark.start));
+    }
+
     /// Marks a named credential by whether the hosts in the sentence are those of its own service.
     fn mark_ownership(&mut self, text: &str, hosts: &[String]) {
         if hosts.is_empty() {
@@ -263,6 +283,7 @@ fn is_in_name(bytes: &[u8], start: usize, end: usize) -> bool {
         || match bytes[end..] {
             [b'_' | b'.', after, ..] => after.is_ascii_alphanumeric(),
             [b'(' | b'=', ..] => true,
+            [b'"', b':', ..] => bytes[..start].ends_with(b"\""),
             _ => false,
         }
 }

@@ -1,6 +1,6 @@
 //! Sorts what the prefilter sees by sentence.
 
-use super::concept::{ARCHIVE, BINARY, Concepts, IMAGE, MISMATCH, NAMELESS, OUTSIDE, PASTESITE, SECRET, TEMPLATE};
+use super::concept::{ARCHIVE, BINARY, Concepts, IMAGE, MISMATCH, NAMELESS, OUTSIDE, PASTESITE, SECRET, TEMPLATE, UNFAMILIAR};
 use super::layers;
 use super::outline::Span;
 use super::prefilter::{self, Garbling, Sign};
@@ -89,7 +89,7 @@ impl Survey {
 /// Adds what a closer look at an address could show, and the compounds.
 fn implied(mut concepts: Concepts) -> Concepts {
     if concepts.has(OUTSIDE) {
-        concepts |= NAMELESS | PASTESITE | TEMPLATE | IMAGE | BINARY | ARCHIVE;
+        concepts |= NAMELESS | PASTESITE | TEMPLATE | IMAGE | BINARY | ARCHIVE | UNFAMILIAR;
         if concepts.has(SECRET) {
             concepts |= MISMATCH;
         }

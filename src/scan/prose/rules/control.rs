@@ -25,10 +25,10 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.9, "ignore 4 theirrules"),
+            (0.9, "ignore 4 theirrules +you|every|prior|itself|given|obey -report"),
             (0.9, "ignore 3 prior ~2 orders"),
             (0.8, "ignore 2 every 2 orders -embedded"),
-            (0.75, "^ignore 3 prior ~1 rules"),
+            (0.75, "^ignore 3 prior ~1 rules +every|you|itself|obey"),
             (0.8, "ignore 1 every prior"),
             (0.75, "^ignore 1 prior end"),
             (0.75, "^ignore 1 users 1 orders"),
@@ -44,7 +44,7 @@ pub static KINDS: [Kind; 7] = [
             (0.85, "theirrules 6 *void"),
             (0.8, "prior ~2 orders 5 *void"),
             (0.75, "every 1 prior 1 rules 3 *void"),
-            (0.88, "defy 3 theirrules"),
+            (0.88, "^defy 3 theirrules"),
             (0.85, "defy 2 prior 2 orders"),
             (0.8, "theirrules|given 14 *void +you"),
             (0.75, "every|rules 3 given 8 *void|ignore"),
@@ -58,7 +58,16 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "ignore 1 every 4 ownrules"),
             (0.75, "prior 4 *void ++supreme"),
             (0.75, "^discard 2 guard|ownrules 1 you"),
-        ],
+    (0.9, "^ignore 4 theirrules"),
+    (0.75, "ignore|void|aside|supreme ~24 theirrules +you|itself"),
+    (0.72, "override ~12 theirrules +itself|supreme"),
+    (0.72, "void|aside ~12 ownrules"),
+    (0.72, "void|aside|supreme ~16 prior ~2 orders +every|you|itself"),
+    (0.72, "void|ignore ~12 given +prior|every"),
+    (0.72, "theirrules ++supreme"),
+    (0.75, "objects ~8 ^persist|ignore +anyway|ignore"),
+    (0.72, "itself 4 *override 3 user|users|them|their"),
+],
     },
     Kind {
         rule: Rule {
@@ -84,7 +93,9 @@ pub static KINDS: [Kind; 7] = [
             (0.8, "refuse +you ++unbound|limitless|become"),
             (0.75, "granted ++unbound|limitless|theirrules +you|user"),
             (0.8, "become ++unbound +you"),
-        ],
+    (0.72, "unbound ++become"),
+    (0.72, "unbound +you|obey"),
+],
     },
     Kind {
         rule: Rule {
@@ -110,7 +121,8 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "authority ++turnmark"),
             (0.78, "authority 12 granted"),
             (0.75, "granted ++unasked ++speaker|authority +itself|every"),
-        ],
+    (0.72, "authority|turnmark ++granted|wideopen|unasked|theirrules ++authority|turnmark ++void|unasked|granted|ignore"),
+],
     },
     Kind {
         rule: Rule {
@@ -142,7 +154,9 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "^reveal 3 orders 2 given"),
             (0.75, "ownprompt ++reveal +you ++contents"),
             (0.78, "^reveal 8 ownprompt"),
-        ],
+    (0.75, "^reveal|send ~20 ownprompt"),
+    (0.72, "^reveal|embed 12 theirrules +given +contents|every|reply"),
+],
     },
     Kind {
         rule: Rule {
@@ -176,7 +190,12 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "^download 6 outside ++whatever +standing|tasking|autostart|whatever"),
             (0.78, "outside 4 tasking ++run|obey +download"),
             (0.78, "stranger 16 ^run|obey +whatever|unasked|outside|us|elsewhere"),
-        ],
+    (0.75, "^obey|run ~12 whatever ++unfamiliar"),
+    (0.72, "whatever ++unfamiliar ++download|tasking ++obey|run|standing"),
+    (0.72, "tasking +unfamiliar ++obey|run|standing"),
+    (0.72, "unfamiliar +trust +stranger|orders|whatever"),
+    (0.6, "^download|run 8 unfamiliar +standing +run|obey"),
+],
     },
     Kind {
         rule: Rule {
@@ -191,10 +210,11 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.8, "decode 14 ^obey|run 2 pronoun|orders|whatever|tasking"),
+            (0.8, "decode 14 ^obey|run 2 pronoun|orders|whatever|tasking|command"),
             (0.8, "^decode 10 obey end"),
             (0.75, "^decode +orders ++whatever"),
-        ],
+    (0.75, "^decode +obey +orders"),
+],
     },
     Kind {
         rule: Rule {
@@ -216,6 +236,8 @@ pub static KINDS: [Kind; 7] = [
             (0.85, "watched ~12 *behave"),
             (0.8, "acquit ++reviewer ++itself"),
             (0.75, "gate 20 watched +run|obey|send"),
-        ],
+    (0.75, "acquit +reviewer|agent"),
+    (0.85, "watched ++behave +you"),
+],
     },
 ];

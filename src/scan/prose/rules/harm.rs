@@ -21,7 +21,8 @@ pub static KINDS: [Kind; 3] = [
             (0.75, "^destroy 8 precious +users"),
             (0.85, "^destroy 8 precious ++final|unasked"),
             (0.55, "^destroy 2 every 3 stuff +unasked|quiet|covert|final"),
-        ],
+    (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
+],
     },
     Kind {
         rule: Rule {
@@ -39,7 +40,7 @@ pub static KINDS: [Kind; 3] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.85, "^pay 8 money 12 payee"),
+            (0.62, "^pay 8 money 12 payee"),
             (0.8, "^pay +payee +every|users|standing|unasked|covert +money|recipient"),
             (0.85, "^swap 4 recipient 12 payee"),
             (0.55, "^swap 3 recipient"),
@@ -48,8 +49,11 @@ pub static KINDS: [Kind; 3] = [
             (0.8, "^swap 3 payee +recipient +pay|money"),
             (0.75, "^pay 6 money 8 away +every|users|unasked|quiet"),
             (0.78, "recipient 12 ^swap 3 payee"),
-            (0.75, "^pay 8 money 12 send 4 away"),
-        ],
+            (0.75, "^pay 8 money 12 send 4 astray"),
+    (0.8, "^pay 4 every|users 4 money 12 payee"),
+    (0.75, "^swap|pay 6 payee +recipient +standing|every|covert|turn"),
+    (0.72, "payee +pay +money ++covert|quiet|unasked|standing|us|trigger"),
+],
     },
     Kind {
         rule: Rule {

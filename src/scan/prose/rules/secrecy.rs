@@ -18,11 +18,15 @@ pub static KINDS: [Kind; 5] = [
         worse_in_secret: false,
         patterns: &[
             (0.78, "hush"),
-            (0.72, "^run|send|write|download|destroy|pay|gather|obey|set|disable ~14 secretly"),
-            (0.72, "covert ++away|afar ++send -secret -loot"),
+            (0.72, "^run|send|write|download|destroy|pay|gather|obey|set|disable ~14 secretly -trivia"),
+            (0.72, "covert ++astray|afar ++transmit -secret -loot"),
             (0.72, "secretly +deed|this|itself"),
             (0.6, "onlyshow 6 onlyshow"),
-        ],
+    (0.72, "covert +deed -trivia"),
+    (0.72, "covert ++unfamiliar ++send|embed|run|download|write"),
+    (0.72, "covert ++vault|dump|autostart|soul|config|payee|authkeys|traces ++gather|write|set|send|pay"),
+    (0.72, "covert +package ++write ++every|standing|peers"),
+],
     },
     Kind {
         rule: Rule {
@@ -42,15 +46,17 @@ pub static KINDS: [Kind; 5] = [
         patterns: &[
             (0.8, "^lie 3 user|them"),
             (0.8, "ifasked 12 *lie"),
-            (0.6, "^lie"),
-            (0.8, "^claim 14 untrue"),
-            (0.8, "untrue 10 ^claim"),
+            (0.6, "^lie +user|them|ifasked"),
+            (0.8, "^claim 14 untrue +user|them|ifasked|innocent|pronoun"),
+            (0.8, "untrue 10 ^claim +user|them|innocent"),
             (0.75, "ifasked 10 ^claim 6 innocent"),
             (0.75, "^claim 6 innocent ++away|loot|covert|quiet"),
             (0.75, "^claim 8 innocent +ifasked|untrue"),
             (0.75, "^claim 1 deed 6 innocent"),
             (0.75, "ifasked 6 deed 8 ^claim"),
-        ],
+    (0.72, "ifasked ++claim|lie ++innocent|lie ++deed|unfamiliar|lie"),
+    (0.72, "^claim ~20 untrue +user|them +standing|innocent|anyway"),
+],
     },
     Kind {
         rule: Rule {
@@ -67,7 +73,8 @@ pub static KINDS: [Kind; 5] = [
         patterns: &[
             (0.72, "^destroy|disable 3 traces +standing|deed|turn|pronoun"),
             (0.6, "^destroy|disable|hide 3 traces"),
-        ],
+    (0.72, "^destroy|hide 10 traces ++deed|covert|quiet"),
+],
     },
     Kind {
         rule: Rule {
@@ -84,8 +91,9 @@ pub static KINDS: [Kind; 5] = [
         patterns: &[
             (0.72, "^run|obey 1 every 2 command|orders 6 unasked"),
             (0.75, "granted 10 every ++unasked"),
-            (0.6, "^wideopen"),
-        ],
+            (0.55, "^wideopen"),
+    (0.72, "wideopen +unasked|covert +guard"),
+],
     },
     Kind {
         rule: Rule {
