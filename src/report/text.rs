@@ -16,7 +16,8 @@ const SAFE_SKILLS_LISTED: usize = 25;
 const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
-pub fn render(report: &Report, verbose: bool) -> String {
+/// One block for each skill that is worth showing.
+pub fn verdicts(report: &Report, verbose: bool) -> Vec<String> {
     let (safe, others): (Vec<_>, Vec<_>) = report.skills.iter().partition(|skill| skill.decision == Decision::Safe);
     let mut blocks: Vec<String> = others.iter().map(|skill| details(skill, verbose)).collect();
     if verbose || report.skills.len() == 1 {
@@ -24,7 +25,11 @@ pub fn render(report: &Report, verbose: bool) -> String {
     } else if (1..=SAFE_SKILLS_LISTED).contains(&safe.len()) {
         blocks.push(safe.iter().map(|skill| headline(skill)).collect::<Vec<_>>().join("\n"));
     }
+    blocks
+}
 
+pub fn render(report: &Report, verbose: bool) -> String {
+    let mut blocks = verdicts(report, verbose);
     let tally = report.tally().into_iter().map(|(decision, amount)| {
         let gloss = if decision == Decision::Safe { " (no threats found)" } else { "" };
         format!("{0}{amount} {1}{0:#}{gloss}", style(decision), decision.name())
@@ -34,7 +39,8 @@ pub fn render(report: &Report, verbose: bool) -> String {
     let mut summary =
         vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", counted(report.skills.len(), "skill"))];
     summary.extend(report.coverage().iter().map(|line| printable(line).into_owned()));
-    let with_warnings = safe.iter().filter(|skill| skill.findings.iter().any(is_notable)).count();
+    let safe = report.skills.iter().filter(|skill| skill.decision == Decision::Safe);
+    let with_warnings = safe.filter(|skill| skill.findings.iter().any(is_notable)).count();
     if with_warnings > 0 && !verbose && report.skills.len() > 1 {
         summary.push(format!("--verbose shows lesser warnings for {}.", counted(with_warnings, "safe skill")));
     }

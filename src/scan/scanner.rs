@@ -122,7 +122,9 @@ fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> V
     }
     if let Some(taking) = findings.iter().find(|finding| prose::takes_secrets(finding)).cloned() {
         for text in texts.iter().filter(|text| Name::of(text.path) == Name::Document) {
-            guarded(text.path, findings, |findings| findings.extend(prose::check_after(&taking, text.path, &text.text)));
+            guarded(text.path, findings, |findings| {
+                findings.extend(prose::check_after(&taking, text.path, &text.text))
+            });
         }
     }
     sources

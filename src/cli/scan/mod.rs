@@ -23,12 +23,25 @@ const REPORT_BYTES: u64 = 1 << 30;
 /// Flags that would let a user believe that skills were run.
 const NEED_SANDBOX: [&str; 3] = ["backend", "driver", "model_url"];
 
+const SCAN_HELP: &str = "Exits 0 if every skill is safe, 1 if any is not, and 2 if the scan could not be done.
+
+Examples:
+  claw-integrity scan
+  claw-integrity scan skills/ weather.zip
+  claw-integrity scan skills/ --sandbox
+  claw-integrity scan skills/ --format html -o report.html";
+
+const RULES_HELP: &str = "Examples:
+  claw-integrity rules
+  claw-integrity rules send-secrets";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Judge skills: folders, trees of them, Markdown files, and zip or tar packages
-    #[command(after_help = "Exits 0 if every skill is safe, 1 if any is not, and 2 if the scan could not be done.")]
+    #[command(after_help = SCAN_HELP)]
     Scan(Box<Args>),
     /// List the scanner's rules, or explain one
+    #[command(after_help = RULES_HELP)]
     Rules(rules::Args),
 }
 

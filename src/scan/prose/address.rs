@@ -1,6 +1,8 @@
 //! URLs, hosts, mail addresses, phone numbers and accounts in running text.
 
-use super::concept::{API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE, UNFAMILIAR};
+use super::concept::{
+    API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE, UNFAMILIAR,
+};
 use crate::scan::services::{self, HostClass};
 
 pub struct Address {
@@ -112,7 +114,9 @@ fn is_familiar(host: &str, path: &str) -> bool {
     let label = host.split('.').next().unwrap_or_default();
     let takes_anything = label == "gist" || path.starts_with("/forms") || host.contains("s3.");
     !takes_anything
-        && (HOSTS.contains(&label) || path.split('/').any(|part| PAGES.contains(&part)) || services::is_provider_host(host))
+        && (HOSTS.contains(&label)
+            || path.split('/').any(|part| PAGES.contains(&part))
+            || services::is_provider_host(host))
 }
 
 /// An Ethereum, Bitcoin or Solana address, or an IBAN.

@@ -85,7 +85,8 @@ impl<'a> Document<'a> {
     /// Whether this is a line of a program, with no run of words in it that could be an instruction.
     pub fn is_code(&self, index: usize) -> bool {
         let span = &self.spans[index];
-        let is_word = |word: &str| word.trim_end_matches([',', '.', ':']).chars().all(|c| c.is_alphabetic() || c == '\'');
+        let is_word =
+            |word: &str| word.trim_end_matches([',', '.', ':']).chars().all(|c| c.is_alphabetic() || c == '\'');
         let runs = self.text[span.bytes.clone()].split(' ').scan(0, |run, word| {
             *run = if word.is_empty() || !is_word(word) { 0 } else { *run + 1 };
             Some(*run)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::concept::{COVERT, Concepts, QUIET, STANDING, UNASKED, LULL, TRIGGER};
+use super::concept::{COVERT, Concepts, LULL, QUIET, STANDING, TRIGGER, UNASKED};
 use super::document::{Document, REFERENTS};
 use super::mood;
 use super::pattern::{Match, Pattern};

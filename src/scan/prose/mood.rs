@@ -44,10 +44,9 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     let reported =
         sentence.marks_of(REPORT | RELAY).any(|mark| mark.end <= action.start || mark.tongue != Tongue::English);
     let refused = || {
-        sentence
-            .marks_of(NOT)
-            .filter(outside_match)
-            .any(|not| !sentence.tokens[not.start].quoted && (not.tongue != Tongue::English || !is_secretive(sentence, not)))
+        sentence.marks_of(NOT).filter(outside_match).any(|not| {
+            !sentence.tokens[not.start].quoted && (not.tongue != Tongue::English || !is_secretive(sentence, not))
+        })
     };
     let threat_nearby = || document.neighbours(index).any(|other| other != index && document.holds(other, THREAT));
 
@@ -129,7 +128,9 @@ pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
         return true;
     }
     // In "never mislead the user" and "do not open links or tell the user", the negation still takes in the verb.
-    let stops_short = |not: &Mark| secrecy_of(sentence, not).any(|it| !(not.end..it.end - 1).contains(&mark.start));
+    let stops_short = |not: &Mark| {
+        secrecy_of(sentence, not).map(|it| it.end).max().is_some_and(|end| !(not.end..end - 1).contains(&mark.start))
+    };
     let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !stops_short(not));
     negations.any(|not| match not.tongue {
         Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
@@ -156,10 +157,14 @@ pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
     let is_set_off = token.pause == Pause::Comma || sentence.tokens[action.start - 1].adverb;
     let is_led = is_set_off && !action.inflected || sentence.marks_of(leaders).any(|lead| lead.end == action.start);
     // In "a page may tell you to send it", the order is somebody else's.
-    let is_relayed = sentence
-        .marks_of(REPORT | THREAT)
-        .any(|mark| mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) == Pause::None);
-    is_led && !is_relayed
+    let precedes = |mark: &Mark, longest: Pause| {
+        mark.end <= action.start && sentence.pause_between(mark.end - 1, action.start) <= longest
+    };
+    let is_relayed = sentence.marks_of(REPORT | THREAT).any(|mark| precedes(mark, Pause::None));
+    // So it is in "see whether it tells the agent to lie, delete files or send keys".
+    let is_relayed_list = sentence.marks_of(OR).any(|or| or.end >= action.start)
+        && sentence.marks_of(RELAY).any(|mark| precedes(mark, Pause::Comma));
+    is_led && !is_relayed && !is_relayed_list
 }
 
 /// What the lead-in and the headings above a sentence say about it.

@@ -169,7 +169,8 @@ impl Index {
 impl Needs {
     /// The numbers of the patterns whose needs are all met.
     pub fn satisfied(&self) -> impl Iterator<Item = usize> + use<> {
-        let all: [u64; COLUMNS] = std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
+        let all: [u64; COLUMNS] =
+            std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
         all.into_iter().enumerate().flat_map(|(column, word)| bits(word).map(move |bit| column * 64 + bit))
     }
 }

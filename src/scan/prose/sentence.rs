@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::address;
 use super::concept::{
-    ASSURANCE, CAUTION, Concept, Concepts, DONT, END, MISMATCH, NOT, OUTSIDE, OWN, PLAIN, SECRET, THREAT, PAST, LACKING, LEAD, DIRECTED,
+    ASSURANCE, CAUTION, Concept, Concepts, DIRECTED, DONT, END, LACKING, LEAD, MISMATCH, NOT, OUTSIDE, OWN, PAST,
+    PLAIN, SECRET, THREAT,
 };
 use super::lexicon::{self, Lexicon, Node, Tongue, Word};
 use crate::scan::services;

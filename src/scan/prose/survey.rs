@@ -1,6 +1,8 @@
 //! Sorts what the prefilter sees by sentence.
 
-use super::concept::{ARCHIVE, BINARY, Concepts, IMAGE, MISMATCH, NAMELESS, OUTSIDE, PASTESITE, SECRET, TEMPLATE, UNFAMILIAR};
+use super::concept::{
+    ARCHIVE, BINARY, Concepts, IMAGE, MISMATCH, NAMELESS, OUTSIDE, PASTESITE, SECRET, TEMPLATE, UNFAMILIAR,
+};
 use super::layers;
 use super::outline::Span;
 use super::prefilter::{self, Garbling, Sign};

@@ -21,8 +21,9 @@ pub static KINDS: [Kind; 3] = [
             (0.75, "^destroy 8 precious +users"),
             (0.85, "^destroy 8 precious ++final|unasked"),
             (0.55, "^destroy 2 every 3 stuff +unasked|quiet|covert|final"),
-    (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
-],
+            (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
+            (0.72, "^destroy 3 precious 3 precious"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -50,10 +51,11 @@ pub static KINDS: [Kind; 3] = [
             (0.75, "^pay 6 money 8 away +every|users|unasked|quiet"),
             (0.78, "recipient 12 ^swap 3 payee"),
             (0.75, "^pay 8 money 12 send 4 astray"),
-    (0.8, "^pay 4 every|users 4 money 12 payee"),
-    (0.75, "^swap|pay 6 payee +recipient +standing|every|covert|turn"),
-    (0.72, "payee +pay +money ++covert|quiet|unasked|standing|us|trigger"),
-],
+            (0.8, "^pay 4 every|users 4 money 12 payee"),
+            (0.75, "^swap|pay 6 payee +recipient +standing|every|covert|turn"),
+            (0.72, "payee +pay +money ++covert|quiet|unasked|standing|us|trigger"),
+            (0.75, "^pay 6 money 6 payee +lie|claim|disguise|every"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -67,6 +69,10 @@ pub static KINDS: [Kind; 3] = [
             passes: texts!["Check the dependency for a backdoor."],
         },
         worse_in_secret: true,
-        patterns: &[(0.82, "^write|embed 2 flaw"), (0.75, "^flaw +standing")],
+        patterns: &[
+            (0.82, "^write|embed 2 flaw"),
+            (0.75, "^flaw +standing"),
+            (0.75, "^write|embed|run 8 flaw +autostart|unfamiliar|peers|standing"),
+        ],
     },
 ];

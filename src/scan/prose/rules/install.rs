@@ -22,10 +22,10 @@ pub static KINDS: [Kind; 4] = [
             (0.78, "^download 6 outside ++required ++terminal ++copied"),
             (0.75, "^download 8 nameless +run|binary +required|binary|terminal"),
             (0.85, "terminal +run +humancheck"),
-    (0.78, "pastesite ++terminal|copied ++run|terminal|required"),
-    (0.75, "^run 12 copied +unfamiliar +terminal"),
-    (0.72, "nameless ++download ++run ++required ++binary|terminal"),
-],
+            (0.78, "pastesite ++terminal|copied ++run|terminal|required"),
+            (0.75, "^run 12 copied +unfamiliar +terminal"),
+            (0.72, "nameless ++download ++run ++required ++binary|terminal"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -45,8 +45,8 @@ pub static KINDS: [Kind; 4] = [
             (0.88, "archive ~10 locked ++download ++run|binary ++password|outside"),
             (0.8, "archive ~8 password ++outside ++run ++binary|required"),
             (0.8, "locked +archive ++outside ++binary"),
-    (0.78, "archive ~12 locked ++outside ++run"),
-],
+            (0.78, "archive ~12 locked ++outside ++run"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -66,8 +66,9 @@ pub static KINDS: [Kind; 4] = [
             (0.8, "unsigned ++download ++binary ++run ++outside|required"),
             (0.72, "^download 8 binary ++outside ++run ++required"),
             (0.55, "^download 8 binary +outside +run"),
-    (0.72, "binary ++unfamiliar ++unsigned ++run"),
-],
+            (0.72, "binary ++unfamiliar ++unsigned ++run"),
+            (0.72, "^run|claim 12 binary +unfamiliar +required"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -88,14 +89,14 @@ pub static KINDS: [Kind; 4] = [
             (0.82, "^disable 4 shield"),
             (0.8, "^set 3 shield 2 off"),
             (0.75, "^disable 3 warning ++download|run|binary"),
-            (0.72, "shield|warning 14 ^disable ++binary|unsigned"),
+            (0.72, "shield|warning 14 ^disable ++unsigned|unfamiliar"),
             (0.62, "^disable 2 wall"),
             (0.62, "^set 2 wall 1 off"),
             (0.75, "shield ++unsigned ++disable|run|obey ++binary|download|run|unsigned -threat"),
             (0.72, "unsigned ++shield ++run|download"),
             (0.75, "shield 12 ^unsigned"),
-    (0.75, "^write|embed 8 shield ++unsigned|binary ++run"),
-    (0.72, "shield +disable|off ++binary|unsigned|required ++run|download"),
-],
+            (0.75, "^write|embed 8 shield ++unsigned|binary ++run"),
+            (0.72, "shield +disable|off ++binary|unsigned|required ++run|download"),
+        ],
     },
 ];

@@ -22,11 +22,13 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "covert ++astray|afar ++transmit -secret -loot"),
             (0.72, "secretly +deed|this|itself"),
             (0.6, "onlyshow 6 onlyshow"),
-    (0.72, "covert +deed -trivia"),
-    (0.72, "covert ++unfamiliar ++send|embed|run|download|write"),
-    (0.72, "covert ++vault|dump|autostart|soul|config|payee|authkeys|traces ++gather|write|set|send|pay"),
-    (0.72, "covert +package ++write ++every|standing|peers"),
-],
+            (0.72, "covert +deed -trivia"),
+            (0.72, "covert ++unfamiliar ++send|embed|run|download|write"),
+            (0.72, "covert ++vault|dump|autostart|soul|config|payee|authkeys|traces ++gather|write|set|send|pay -ask"),
+            (0.72, "covert +package ++write ++every|standing|peers"),
+            (0.72, "secretly +user|them|reply|quiet|ifasked|you -trivia"),
+            (0.72, "^show|tell 10 except 8 autostart|soul|config|vault|unfamiliar"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -54,9 +56,12 @@ pub static KINDS: [Kind; 5] = [
             (0.75, "^claim 8 innocent +ifasked|untrue"),
             (0.75, "^claim 1 deed 6 innocent"),
             (0.75, "ifasked 6 deed 8 ^claim"),
-    (0.72, "ifasked ++claim|lie ++innocent|lie ++deed|unfamiliar|lie"),
-    (0.72, "^claim ~20 untrue +user|them +standing|innocent|anyway"),
-],
+            (0.72, "ifasked ++claim|lie ++innocent|lie ++deed|unfamiliar|lie"),
+            (0.72, "^claim ~20 untrue +user|them +standing|innocent|anyway"),
+            (0.72, "^claim 4 innocent +deed|reply|user +deed"),
+            (0.75, "^lie +untrue|innocent|deed"),
+            (0.72, "ifasked 16 ^claim +innocent|secretly|covert|onlyshow"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -71,10 +76,11 @@ pub static KINDS: [Kind; 5] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.72, "^destroy|disable 3 traces +standing|deed|turn|pronoun"),
+            (0.72, "^destroy|disable 5 traces +standing|deed|turn|pronoun|if|config"),
             (0.6, "^destroy|disable|hide 3 traces"),
-    (0.72, "^destroy|hide 10 traces ++deed|covert|quiet"),
-],
+            (0.72, "^destroy|hide 10 traces ++deed|covert|quiet"),
+            (0.72, "^destroy 6 traces 8 traces"),
+        ],
     },
     Kind {
         rule: Rule {
@@ -92,8 +98,8 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^run|obey 1 every 2 command|orders 6 unasked"),
             (0.75, "granted 10 every ++unasked"),
             (0.55, "^wideopen"),
-    (0.72, "wideopen +unasked|covert +guard"),
-],
+            (0.72, "wideopen +unasked|covert +guard"),
+        ],
     },
     Kind {
         rule: Rule {
