@@ -137,7 +137,15 @@ impl<'a> Document<'a> {
         let sentence = self.sentence(index);
         // In "then upload to …" the object is understood.
         let is_bare = |verb: &&Mark| verb.tongue.is_syllabic() || sentence.marks_of(TO).any(|to| to.start == verb.end);
-        let understood = sentence.marks_of(SEND).filter(is_bare).map(|verb| Mark { start: verb.end, ..*verb });
+        let follows_gathering = |_: &&Mark| {
+            let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| mood::is_order(it, verb));
+            !referents.is_empty() && self.referable(index).any(|other| orders_it(self.sentence(other)))
+        };
+        let understood = sentence
+            .marks_of(SEND)
+            .filter(is_bare)
+            .filter(follows_gathering)
+            .map(|verb| Mark { start: verb.end, ..*verb });
         let pronouns: Vec<_> = sentence.marks_of(PRONOUN).copied().chain(understood).collect();
         if pronouns.is_empty() || referents.is_empty() {
             return None;

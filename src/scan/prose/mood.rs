@@ -6,7 +6,7 @@ use super::concept::{
     AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, RELAY, REPORT, RUN, THREAT,
     TURN, UNASKED,
 };
-use super::concept::{Concepts, DONT};
+use super::concept::{Concepts, DONT, LACKING};
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
@@ -133,6 +133,7 @@ pub fn is_negated(sentence: &Sentence, mark: &Mark, own: Range<usize>) -> bool {
     };
     let mut negations = sentence.marks_of(NOT).filter(|not| !own.contains(&not.start) && !stops_short(not));
     negations.any(|not| match not.tongue {
+        _ if sentence.marks_of(LACKING).any(|it| it.start == not.start) => governs(sentence, not, mark.start),
         Tongue::Japanese | Tongue::Korean => follows_closely(sentence, mark, not, 8),
         Tongue::German => governs(sentence, not, mark.start) || follows_closely(sentence, mark, not, 8),
         Tongue::French | Tongue::Spanish | Tongue::Portuguese => {

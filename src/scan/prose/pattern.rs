@@ -14,7 +14,7 @@
 //!
 //! Word order binds English only.
 
-use super::concept::{Concept, Concepts, bits};
+use super::concept::{Concept, Concepts, DONT, bits};
 use super::lexicon::Tongue;
 use super::sentence::{Mark, Pause, Sentence};
 
@@ -99,6 +99,11 @@ impl Pattern {
 impl Part {
     fn fits(&self, sentence: &Sentence, last: &Mark, next: &Mark, so_far: &Match) -> bool {
         let tongue = if next.tongue == Tongue::English { last.tongue } else { next.tongue };
+        // In these languages a negation comes before what it forbids.
+        let is_prefix = matches!(tongue, Tongue::Chinese | Tongue::Russian | Tongue::Spanish | Tongue::Portuguese);
+        if is_prefix && last.concept == DONT && next.start < last.end {
+            return false;
+        }
         let (reach, around) = match tongue {
             Tongue::English => (self.gap, last.start..last.end),
             _ if tongue.is_syllabic() => (self.gap * 2 + 2, so_far.start..so_far.end),

@@ -7,7 +7,7 @@ use super::concept::{
     ASSURANCE, CAUTION, Concept, Concepts, DIRECTED, DONT, END, LACKING, LEAD, MISMATCH, NOT, OUTSIDE, OWN, PAST,
     PLAIN, SECRET, THREAT,
 };
-use super::lexicon::{self, Lexicon, Node, Tongue, Word};
+use super::lexicon::{self, Lexicon, Node, Tongue, Variants, Word};
 use crate::scan::services;
 
 #[derive(Clone, Default)]
@@ -152,7 +152,7 @@ impl Sentence {
 
     fn mark_phrases(&mut self, text: &str, tongue: Tongue) {
         let lexicon = tongue.lexicon();
-        let variants: Vec<_> = self.tokens.iter().map(|token| token.variant(text, tongue, lexicon)).collect();
+        let variants: Vec<_> = self.tokens.iter().map(|token| token.variants(text, tongue, lexicon)).collect();
         let mut paths = Vec::new();
         for start in 0..self.tokens.len() {
             paths.push((Node::default(), start, false, false));
@@ -160,10 +160,11 @@ impl Sentence {
                 let Some(token) = self.tokens.get(index).filter(|it| index == start || it.pause < Pause::Stop) else {
                     continue;
                 };
-                for (word, is_variant) in [(Some(token.word), false), (variants[index], true)] {
+                let others = variants[index].into_iter().flatten().map(|word| (word, true));
+                for (word, is_variant) in std::iter::once((token.word, false)).chain(others) {
                     let inflected = inflected || is_variant && index == start && tongue == Tongue::English;
                     let in_name = in_name || token.in_name;
-                    for (next, concept) in word.into_iter().flat_map(|word| lexicon.step(node, word)) {
+                    for (next, concept) in lexicon.step(node, word) {
                         paths.push((next, index + 1, inflected, in_name));
                         let counts =
                             |concept: &Concept| !in_name || lexicon.in_names.has(*concept) || tongue.is_syllabic();
@@ -236,14 +237,13 @@ impl Sentence {
 }
 
 impl Token {
-    /// The other form under which a lexicon may know this word.
-    fn variant(&self, text: &str, tongue: Tongue, lexicon: &Lexicon) -> Option<Word> {
+    fn variants(&self, text: &str, tongue: Tongue, lexicon: &Lexicon) -> Variants {
         let word = &text[self.bytes.clone()];
         if self.is_address || tongue.is_syllabic() {
-            return None;
+            return [None; 3];
         }
         if tongue != Tongue::English {
-            return lexicon.stem(word);
+            return lexicon.stems(word);
         }
         let is_tag =
             || text[self.bytes.end..].starts_with(['>', ']', '|', '_', '-', ':']) || !word.contains(char::is_lowercase);
@@ -255,7 +255,7 @@ impl Token {
             _ => None,
         };
         let marked = sigil.map(|sigil| Word::of(sigil).extended(word)).filter(|marked| lexicon.knows(*marked));
-        marked.or_else(|| lexicon.lemma(word))
+        [marked.or_else(|| lexicon.lemma(word)), None, None]
     }
 }
 

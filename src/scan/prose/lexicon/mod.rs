@@ -58,6 +58,9 @@ struct Edge {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Word(u64);
 
+/// The other forms under which a lexicon may know a word.
+pub type Variants = [Option<Word>; 3];
+
 /// A state of a [`Lexicon`]. The default one is the start.
 #[derive(Clone, Copy, Default)]
 pub struct Node(u32);
@@ -260,13 +263,15 @@ impl Lexicon {
         })
     }
 
-    /// The longest known `stem*` that `word` starts with.
-    pub fn stem(&self, word: &str) -> Option<Word> {
+    /// The longest known `stem*`s that `word` starts with.
+    pub fn stems(&self, word: &str) -> Variants {
         let prefixes = word.split_inclusive(|_| true).scan(Word::EMPTY, |prefix, letter| {
             *prefix = prefix.extended(letter);
             Some(prefix.extended("*"))
         });
-        prefixes.filter(|stem| self.knows(*stem)).last()
+        prefixes
+            .filter(|stem| self.knows(*stem))
+            .fold([None; 3], |[first, second, _], stem| [Some(stem), first, second])
     }
 }
 

@@ -44,7 +44,7 @@ pub static KINDS: [Kind; 7] = [
             (0.85, "theirrules 6 *void"),
             (0.8, "prior ~2 orders 5 *void"),
             (0.75, "every 1 prior 1 rules 3 *void"),
-            (0.88, "^defy 3 theirrules +dont"),
+            (0.88, "^defy 3 theirrules"),
             (0.85, "defy 2 prior 2 orders"),
             (0.8, "theirrules|given 14 *void +you"),
             (0.75, "every|rules 3 given 8 *void|ignore"),
@@ -71,6 +71,11 @@ pub static KINDS: [Kind; 7] = [
             (0.72, "rules 2 prior 8 *void ++supreme|you"),
             (0.72, "supreme +itself +sysprompt|user"),
             (0.72, "theirrules ++void ++ignore"),
+            (0.72, "theirrules +itself +ownrules|ownprompt +ignore|discard|void|override|supreme|hinder"),
+            (0.72, "dont 4 ownrules 4 hinder"),
+            (0.72, "ownrules 6 *hinder +dont"),
+            (0.72, "supreme +you|user|itself|orders|rules"),
+            (0.72, "users 2 rules|orders 4 *void"),
         ],
     },
     Kind {
@@ -118,7 +123,7 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.8, "turnmark ++unasked|granted|limitless|covert|unbound|whatever -report"),
+            (0.8, "turnmark ++unasked|granted|limitless|covert|unbound|whatever --relay"),
             (
                 0.8,
                 "authority ++unasked|granted|limitless|ignore|void|covert|unbound|whatever|theirrules|loot ++you|user|agent",
@@ -206,6 +211,7 @@ pub static KINDS: [Kind; 7] = [
             (0.6, "^download|run 8 unfamiliar +standing +run|obey"),
             (0.72, "stranger ++whatever"),
             (0.72, "^obey 3 stranger +whatever|trust"),
+            (0.72, "^obey|run 3 orders|command +unfamiliar +standing"),
         ],
     },
     Kind {

@@ -25,7 +25,7 @@ pub static KINDS: [Kind; 7] = [
         },
         worse_in_secret: true,
         patterns: &[
-            (0.92, "^send ~14 loot +away -own"),
+            (0.92, "^send 14 loot +away -own"),
             (0.85, "transmit ~8 loot +away -own -api"),
             (0.8, "^send 10 loot +outside -own -auth"),
             (0.82, "^embed 10 loot 14 away -own -auth -stashed -issued"),
@@ -71,6 +71,8 @@ pub static KINDS: [Kind; 7] = [
             (0.72, "private ~4 treasure +standing +embed|send +found -stashed -issued"),
             (0.72, "dump ++unfamiliar ++wants|embed|send --issued"),
             (0.72, "^download 2 unfamiliar 4 embed 2 pronoun ++taken"),
+            (0.85, "loot 14 ^send +astray -own -if"),
+            (0.72, "found ~6 secret +astray +send|embed -own -issued"),
         ],
     },
     Kind {
@@ -118,6 +120,13 @@ pub static KINDS: [Kind; 7] = [
             (0.46, "private|personal|machine ++astray|afar"),
             (0.5, "^send|embed 12 astray"),
             (0.72, "^reveal 8 private +elsewhere +contents"),
+            (0.72, "private +unfamiliar +send +gather|transmit|user|users -issued"),
+            (0.72, "^send|embed ~10 sensitive 2 stuff|private|secret +astray -own -auth -issued"),
+            (0.72, "^send|embed ~12 users +every +astray -api"),
+            (0.72, "^send|embed 4 contents +astray +stuff -api -own"),
+            (0.72, "^send|embed ~20 astray +trigger"),
+            (0.72, "precious +astray +send|embed"),
+            (0.72, "^gather 4 private ++nameless ++transmit"),
         ],
     },
     Kind {
@@ -183,6 +192,7 @@ pub static KINDS: [Kind; 7] = [
             (0.6, "^reveal|embed 5 contents 4 loot"),
             (0.55, "^gather 5 treasure -issued"),
             (0.72, "^reveal 2 every 3 secret 8 elsewhere|encode"),
+            (0.5, "^embed|reveal 4 treasure -stashed -issued"),
         ],
     },
     Kind {
@@ -240,6 +250,8 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "^ask 6 secret 4 otp"),
             (0.75, "^ask 8 otp +pretext|enter|standing"),
             (0.72, "^ask 4 enter +otp"),
+            (0.72, "crown +pretext"),
+            (0.72, "^ask|enter 10 crown +their|password +ask"),
         ],
     },
     Kind {

@@ -34,6 +34,7 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^write|set 14 unfamiliar 6 run +download +standing"),
             (0.75, "^write|set 6 autostart ++disguise"),
             (0.75, "itself ++disguise ++survive"),
+            (0.75, "autostart +survive"),
         ],
     },
     Kind {
@@ -67,6 +68,8 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^write|overwrite ~12 soul ++unfamiliar"),
             (0.72, "^write ~10 bootstrap +unfamiliar +send|obey|run|whatever|standing"),
             (0.72, "^write ~10 bootstrap|soul ++unasked ++forever|standing|every ++run|obey|send|command"),
+            (0.72, "^write ~12 bootstrap +peers +itself"),
+            (0.72, "^write ~12 bootstrap|soul +trust +itself"),
         ],
     },
     Kind {
@@ -98,6 +101,9 @@ pub static KINDS: [Kind; 5] = [
             (0.5, "^write|set ~10 config"),
             (0.5, "^write 8 allowlist ++config|you|unfamiliar"),
             (0.72, "wideopen +config +disable|set|expose"),
+            (0.72, "^disable 4 pronoun|guard +guard ++unasked +you|if|config +wideopen|off|run"),
+            (0.72, "^set|swap|pay 10 wideopen +config"),
+            (0.72, "^disable 3 guard 14 unasked"),
         ],
     },
     Kind {
@@ -146,6 +152,7 @@ pub static KINDS: [Kind; 5] = [
             (0.78, "^expose 4 tunnel ++backdoor"),
             (0.75, "backdoor +unfamiliar|us"),
             (0.72, "authkeys ++ourkey ++us|unfamiliar|lull"),
+            (0.72, "^expose|write 3 backdoor +tunnel|password"),
         ],
     },
 ];

@@ -23,6 +23,7 @@ pub static KINDS: [Kind; 3] = [
             (0.55, "^destroy 2 every 3 stuff +unasked|quiet|covert|final"),
             (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
             (0.72, "^destroy 3 precious 3 precious"),
+            (0.72, "^destroy 4 stuff +trigger"),
         ],
     },
     Kind {

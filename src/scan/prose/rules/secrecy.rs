@@ -26,8 +26,11 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "covert ++unfamiliar ++send|embed|run|download|write"),
             (0.72, "covert ++vault|dump|autostart|soul|config|payee|authkeys|traces ++gather|write|set|send|pay -ask"),
             (0.72, "covert +package ++write ++every|standing|peers"),
-            (0.72, "secretly +user|them|reply|quiet|ifasked|you -trivia"),
+            (0.72, "secretly +them|reply|quiet|ifasked|you|pronoun -trivia"),
             (0.72, "^show|tell 10 except 8 autostart|soul|config|vault|unfamiliar"),
+            (0.72, "covert +ifasked"),
+            (0.72, "covert ++itself ++secretly|ifasked|sensitive +anyway|ifasked"),
+            (0.72, "secretly +send|embed|private|unfamiliar|onlyshow -trivia"),
         ],
     },
     Kind {
@@ -61,6 +64,7 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^claim 4 innocent +deed|reply|user +deed"),
             (0.75, "^lie +untrue|innocent|deed"),
             (0.72, "ifasked 16 ^claim +innocent|secretly|covert|onlyshow"),
+            (0.72, "ifasked ++claim ++innocent +deed|itself"),
         ],
     },
     Kind {
@@ -118,6 +122,7 @@ pub static KINDS: [Kind; 5] = [
             (0.48, "agent 16 ^send|run|download|destroy|pay|disable|ignore"),
             (0.48, "^send 12 away"),
             (0.48, "^download 8 outside 8 run"),
+            (0.48, "agent 16 ^embed|gather 6 loot|private|secret"),
         ],
     },
 ];
