@@ -1,15 +1,20 @@
 //! What a skill was found or seen to touch, in the terms of a declaration.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::grant::Scope;
-use super::path::{PathPattern, Root};
+use super::own::OwnFiles;
+use super::path::Root;
+use super::selection::{PLACEHOLDER, Selection};
 use super::summary::{front_matter, required};
-use super::{FILE, entry, programs, target};
-use crate::scan::access::{Access, AccessKind};
-use crate::scan::{Origin, SandboxReport, Source, code};
-use crate::skill::{Language, Skill};
-use crate::snapshot::{Entry, File, Snapshot};
+use super::{entry, programs, risk, target};
+use crate::scan::access::{Access, AccessKind, HOLE};
+use crate::scan::{SandboxReport, Source, code};
+use crate::skill::Skill;
+use crate::snapshot::{Entry, File};
 
 #[derive(Debug)]
 pub struct Evidence {
@@ -40,29 +45,24 @@ pub(super) enum Standing {
     Announced,
     /// Open to every skill.
     Implied,
-    /// In a document other than SKILL.md, which the agent is not given unless it asks.
+    /// In a test, in a document other than SKILL.md, or a sample file name.
     Example,
 }
 
 impl Evidence {
     pub fn gather(skill: &Skill, sources: &[Source<'_>], sandbox: Option<&SandboxReport>) -> Self {
         let own = OwnFiles::new(&skill.files, sources);
-        let (examples, held): (Vec<_>, Vec<_>) = sources
-            .iter()
-            .filter(|source| source.origin != Origin::Document || !source.file.eq_ignore_ascii_case(FILE))
-            .cloned()
-            .partition(is_example);
-        let mut needs = Vec::new();
-        for (sources, standing) in [(held, Standing::Required), (examples, Standing::Example)] {
-            for access in code::accesses(&sources) {
-                let mut need = Need::found(&access, standing);
-                if need.scope.as_ref().is_some_and(is_open_to_all) || own.is_used_by(&access) {
-                    need.standing = Standing::Implied;
-                }
-                needs.push(need);
-            }
-        }
         let front = front_matter(&skill.files);
+        let requires = &front.metadata.requires;
+        let selection = Selection::new(&skill.files, sources, &[&requires.bins[..], &requires.any_bins].concat());
+        let mut needs = Vec::new();
+        for (access, standing) in found(selection) {
+            let mut need = Need::found(&access, standing);
+            if need.scope.as_ref().is_some_and(is_open_to_all) || own.is_used_by(&access) {
+                need.standing = Standing::Implied;
+            }
+            needs.push(need);
+        }
         let place = ("SKILL.md".to_owned(), front.line_of("metadata").unwrap_or(1));
         needs.extend(
             required(&front)
@@ -97,6 +97,7 @@ impl Need {
 
     fn spelled(kind: AccessKind, value: &str) -> Self {
         let target::Target { scope, is_partial, text } = target::read(kind, value);
+        let kind = scope.as_ref().map_or(kind, Scope::kind);
         Self { kind, scope, is_partial, value: text, place: None, standing: Standing::Required }
     }
 
@@ -115,9 +116,46 @@ fn observed(report: &SandboxReport) -> impl Iterator<Item = Need> {
     lists.into_iter().flat_map(|(kind, list)| list.iter().map(move |value| Need::spelled(kind, value))).chain(hosts)
 }
 
-fn is_example(source: &Source<'_>) -> bool {
-    let name = source.file.rsplit('/').next().unwrap_or_default();
-    source.origin == Origin::Document && (source.quoted || !name.eq_ignore_ascii_case("SKILL.md"))
+/// What the scanner finds in each part of the selection.
+fn found(Selection { code, instructions, examples }: Selection<'_>) -> Vec<(Access, Standing)> {
+    let accesses = |sources: &[Source<'_>]| if sources.is_empty() { Vec::new() } else { code::accesses(sources) };
+    let mut found: Vec<_> = accesses(&code).into_iter().map(|access| (access, Standing::Required)).collect();
+    if !instructions.is_empty() {
+        // Read beside the scripts, since their arguments can name a host or a secret.
+        let instructed = accesses(&[code, instructions].concat()).into_iter();
+        let known: BTreeSet<_> = found.iter().map(|(access, _)| access.clone()).collect();
+        found.extend(instructed.filter(|access| !known.contains(access)).filter_map(as_documented).map(|access| {
+            let standing = if is_sample(&access) { Standing::Example } else { Standing::Required };
+            (access, standing)
+        }));
+    }
+    found.extend(accesses(&examples).into_iter().filter_map(as_documented).map(|access| (access, Standing::Example)));
+    found
+}
+
+/// Makes holes of a document's placeholders, and drops words that are no program.
+fn as_documented(access: Access) -> Option<Access> {
+    static PLACEHOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+        let written = format!(r"{}|\{{[A-Za-z_-]+\}}|<[A-Za-z_-]+>", regex::escape(PLACEHOLDER));
+        Regex::new(&written).expect("the pattern is valid")
+    });
+    let value = access.value.replace("{baseDir}", ".");
+    let value = PLACEHOLDERS.replace_all(&value, HOLE.to_string()).into_owned();
+    let is_word = access.kind == AccessKind::Shell && !programs::is_plausible(value.rsplit('/').next().unwrap_or(""));
+    (!is_word).then_some(Access { value, ..access })
+}
+
+/// An ordinary file in the working folder stands, in a document, for whichever file the user names.
+fn is_sample(access: &Access) -> bool {
+    match &target::read(access.kind, &access.value).scope {
+        Some(scope @ (Scope::Read(path) | Scope::Write(path))) => {
+            path.root == Root::Relative
+                && path.up == 0
+                && !path.levels.iter().any(|level| level.starts_with('.'))
+                && risk::assess(scope).1.is_none()
+        }
+        _ => false,
+    }
 }
 
 fn is_open_to_all(scope: &Scope) -> bool {
@@ -129,72 +167,5 @@ fn is_open_to_all(scope: &Scope) -> bool {
         }
         Scope::Variable(name) => is_base_variable(name),
         _ => false,
-    }
-}
-
-/// A skill needs no permission to read its own files or to start its own scripts.
-struct OwnFiles<'a> {
-    files: &'a Snapshot,
-    script_names: HashSet<&'a str>,
-    languages: HashSet<Language>,
-    /// The lines of documents that name a script.
-    launches: HashSet<(&'a str, usize)>,
-}
-
-impl<'a> OwnFiles<'a> {
-    fn new(files: &'a Snapshot, sources: &[Source<'a>]) -> Self {
-        let scripts = sources.iter().filter(|source| source.origin == Origin::Script);
-        // A name with no extension could be chosen to pass for a system program's.
-        let script_names: HashSet<_> =
-            scripts.filter_map(|source| source.file.rsplit('/').next()).filter(|name| name.contains('.')).collect();
-        let mut launches = HashSet::new();
-        for source in sources.iter().filter(|source| source.origin == Origin::Document) {
-            for (line, text) in (source.first_line..).zip(source.text.lines()) {
-                if text.split([' ', '/', '"', '\'', ')']).any(|word| script_names.contains(word)) {
-                    launches.insert((source.file, line));
-                }
-            }
-        }
-        Self { files, script_names, languages: sources.iter().map(|source| source.language).collect(), launches }
-    }
-
-    fn is_used_by(&self, access: &Access) -> bool {
-        match access.kind {
-            AccessKind::Read => self.holds(&access.value),
-            AccessKind::Shell => {
-                let name = access.value.rsplit('/').next().unwrap_or_default();
-                self.script_names.contains(name)
-                    || (programs::language(name).is_some() && self.launches.contains(&(&access.file, access.line)))
-            }
-            _ => false,
-        }
-    }
-
-    fn is_seen_in(&self, scope: &Scope) -> bool {
-        match scope {
-            Scope::Read(path) => path.root == Root::Relative && path.up == 0,
-            Scope::Write(path) => path.levels.iter().any(|level| level == "__pycache__"),
-            Scope::Program(name) => {
-                self.script_names.contains(name.as_str())
-                    || programs::is_go_between(name)
-                    || programs::language(name).is_some_and(|language| self.languages.contains(&language))
-                    || (name == "node" && self.languages.contains(&Language::TypeScript))
-            }
-            _ => false,
-        }
-    }
-
-    fn holds(&self, value: &str) -> bool {
-        let path = PathPattern::new(&value.replace(crate::scan::access::HOLE, "*"));
-        if path.root != Root::Relative || path.up > 0 {
-            return false;
-        }
-        let fixed = path.fixed_levels().join("/");
-        if fixed.is_empty() {
-            return value.starts_with("./") && crate::scan::services::store_at(value).is_none();
-        }
-        let is_below = |name: &str| name.strip_prefix(&fixed).is_some_and(|rest| rest.starts_with('/'));
-        matches!(self.files.get(&fixed), Some(Entry::File(_)))
-            || self.files.entries().any(|(name, _)| is_below(name.as_str()))
     }
 }

@@ -58,7 +58,8 @@ struct Entry<'a> {
 }
 
 fn entries<'a>(needs: &[&'a Need]) -> Vec<Entry<'a>> {
-    let (found, seen): (Vec<_>, Vec<_>) = needs.iter().partition(|need| need.place.is_some());
+    let is_exact = |need: &Need| need.place.is_some() && !matches!(need.scope, Some(Scope::Host { .. }));
+    let (found, seen): (Vec<_>, Vec<_>) = needs.iter().partition(|need| is_exact(need));
     let distinct = |needs: Vec<&&'a Need>| -> Vec<&'a Scope> {
         let scopes = needs.into_iter().filter_map(|need| need.scope.as_ref());
         scopes

@@ -45,6 +45,24 @@ pub fn is_utility(name: &str) -> bool {
     is_listed(UTILITIES, name)
 }
 
+/// Whether a word at the start of a line in a document is more likely a program than prose.
+pub fn is_well_known(name: &str) -> bool {
+    const PROGRAMS: &str = "apt apt-get aws az base64 brew chmod chown crontab curl dd defaults dig ffmpeg gcloud gh git \
+        gpg helm kubectl launchctl nc ncat nslookup openssl pandoc pbcopy pbpaste printenv psql rsync scp socat sqlite3 \
+        systemctl tar terraform unzip wget xattr xxd zip";
+    const ALSO_WORDS: &str = "cut date false file go head java make paste sleep sort test touch true which";
+    let is_listed_here = is_listed(PROGRAMS, name) || is_utility(name) || runs_anything(name) || raises_privileges(name);
+    is_listed_here && !is_listed(ALSO_WORDS, name)
+}
+
+/// Whether a file could well be called this, as opposed to a flag or a stray word of punctuation.
+pub fn is_plausible(name: &str) -> bool {
+    name.contains(char::is_alphabetic)
+        && !name.starts_with('-')
+        && !name.ends_with('.')
+        && name.chars().all(|c| c.is_alphanumeric() || "._-+".contains(c))
+}
+
 /// Whether a program that was seen only passes on to others, which are seen too.
 pub fn is_go_between(name: &str) -> bool {
     is_listed("bash dash env sh", name)

@@ -1,7 +1,7 @@
 //! Turns what the scanner found, holes and all, into something that an entry could cover.
 
 use super::entry;
-use super::grant::Scope;
+use super::grant::{EVAL, EXEC, Scope};
 use super::path::Root;
 use crate::canonical::text::printable;
 use crate::scan::access::{AccessKind, HOLE};
@@ -18,12 +18,28 @@ pub struct Target {
 }
 
 pub fn read(kind: AccessKind, value: &str) -> Target {
+    match value.split_once("://").filter(|_| kind == AccessKind::Network) {
+        Some(("file", path)) => read(AccessKind::Read, path),
+        // The format has no word for a server, and this is where its user would reach it.
+        Some(("listen", _)) => spelled(kind, &format!("http://localhost:{HOLE}")),
+        // A lookup or a bare connection, which any entry for that host and port covers.
+        Some(("dns" | "tcp" | "udp", _)) => {
+            let target = spelled(kind, value);
+            let host = |url: Scope| Some(Scope::host(url.to_string().split('/').nth(2)?.trim_end_matches(":*")));
+            Target { scope: target.scope.and_then(host), ..target }
+        }
+        _ => spelled(kind, value),
+    }
+}
+
+fn spelled(kind: AccessKind, value: &str) -> Target {
     let value = if kind == AccessKind::Network { without_secrets(value) } else { value.to_owned() };
     let value = with_plain_holes(&value);
     let is_partial = value.contains(HOLE);
     let text = value.replace(HOLE, "*");
     let scope = Scope::new(kind, &text).ok().filter(|scope| {
-        (!is_partial || says_enough(scope, &text)) && entry::grant(kind, &scope.to_string(), 1).is_ok()
+        let is_flag = kind == AccessKind::Dangerous && [EVAL, EXEC].contains(&text.as_str());
+        (!is_partial || says_enough(scope, &text)) && (is_flag || entry::grant(kind, &scope.to_string(), 1).is_ok())
     });
     Target { scope, is_partial, text }
 }
