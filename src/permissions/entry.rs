@@ -29,7 +29,9 @@ pub fn warning(grant: &Grant) -> Option<Problem> {
         return warning(&format!("is a broad grant: {breadth}"), "narrow it if you can, or say why in a comment");
     }
     match &grant.scope {
-        Scope::Read(_) | Scope::Write(_) if text.split('/').skip_while(|level| *level == "..").any(|level| level == "..") => {
+        Scope::Read(_) | Scope::Write(_)
+            if text.split('/').skip_while(|level| *level == "..").any(|level| level == "..") =>
+        {
             warning(&format!("means `{}`", grant.scope), "write the path without `..`")
         }
         Scope::Read(path) | Scope::Write(path) if path.levels.iter().any(|level| level.starts_with(['$', '%'])) => {

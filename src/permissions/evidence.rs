@@ -12,8 +12,8 @@ use super::selection::{PLACEHOLDER, Selection};
 use super::summary::{front_matter, required};
 use super::{entry, programs, risk, target};
 use crate::scan::access::{Access, AccessKind, HOLE};
-use crate::scan::{SandboxReport, Source, code};
-use crate::skill::Skill;
+use crate::scan::{Origin, SandboxReport, Source, code};
+use crate::skill::{Language, Skill};
 use crate::snapshot::{Entry, File};
 
 #[derive(Debug)]
@@ -21,6 +21,8 @@ pub struct Evidence {
     pub(super) needs: Vec<Need>,
     /// Files whose content is not known.
     pub unread: Vec<String>,
+    /// Scripts in a language that has no parser here, so that only plain accesses are found.
+    pub skimmed: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,8 @@ pub(super) struct Need {
     pub scope: Option<Scope>,
     /// Some wildcards in `scope` stand for text that is only known at run time.
     pub is_partial: bool,
+    /// It makes a folder.
+    pub is_folder: bool,
     /// As the code spells it, with `*` for what is not known.
     pub value: String,
     /// File and line. `None` for what the sandbox saw.
@@ -55,10 +59,16 @@ impl Evidence {
         let front = front_matter(&skill.files);
         let requires = &front.metadata.requires;
         let selection = Selection::new(&skill.files, sources, &[&requires.bins[..], &requires.any_bins].concat());
+        let is_skimmed = |source: &&Source<'_>| {
+            source.origin == Origin::Script && matches!(source.language, Language::PowerShell | Language::Other)
+        };
+        let mut skimmed: Vec<_> = selection.code.iter().filter(is_skimmed).map(|script| script.file.into()).collect();
+        skimmed.dedup();
         let mut needs = Vec::new();
         for (access, standing) in found(selection) {
             let mut need = Need::found(&access, standing);
-            if need.scope.as_ref().is_some_and(is_open_to_all) || own.is_used_by(&access) {
+            let exists = need.is_folder && matches!(&need.scope, Some(Scope::Write(path)) if path.levels.is_empty());
+            if exists || need.scope.as_ref().is_some_and(is_open_to_all) || own.is_used_by(&access) {
                 need.standing = Standing::Implied;
             }
             needs.push(need);
@@ -78,13 +88,14 @@ impl Evidence {
         let is_unread =
             |entry: &Entry| matches!(entry, Entry::Unreadable { .. } | Entry::File(File { content: None, .. }));
         let unread = skill.files.entries().filter(|(_, entry)| is_unread(entry)).map(|(path, _)| path.to_string());
-        Self { needs, unread: unread.collect() }
+        Self { needs, unread: unread.collect(), skimmed }
     }
 }
 
 /// Variables that describe the session and hold no secret. They need no declaration.
 pub fn is_base_variable(name: &str) -> bool {
-    const BASE: &str = "COLORTERM COLUMNS HOME LANG LANGUAGE LINES LOGNAME NO_COLOR PATH PWD SHELL TERM TMPDIR TZ USER";
+    const BASE: &str = "COLORTERM COLUMNS HOME LANG LANGUAGE LINES LOGNAME NO_COLOR PATH PWD SHELL TERM TMPDIR TZ USER \
+        USERPROFILE";
     const LOCALE: &str = "ALL COLLATE CTYPE MESSAGES MONETARY NUMERIC TIME";
     let (list, name) = name.strip_prefix("LC_").map_or((BASE, name), |category| (LOCALE, category));
     list.split(' ').any(|listed| listed == name)
@@ -96,13 +107,16 @@ impl Need {
     }
 
     fn spelled(kind: AccessKind, value: &str) -> Self {
-        let target::Target { scope, is_partial, text } = target::read(kind, value);
+        let folder = value.strip_suffix("/.").filter(|folder| kind == AccessKind::Write && !folder.is_empty());
+        let target::Target { scope, is_partial, text } = target::read(kind, folder.unwrap_or(value));
+        let is_folder = folder.is_some();
         let kind = scope.as_ref().map_or(kind, Scope::kind);
-        Self { kind, scope, is_partial, value: text, place: None, standing: Standing::Required }
+        Self { kind, scope, is_partial, is_folder, value: text, place: None, standing: Standing::Required }
     }
 
     fn known(scope: Scope, place: Option<(String, usize)>, standing: Standing) -> Self {
-        Self { kind: scope.kind(), value: scope.to_string(), scope: Some(scope), is_partial: false, place, standing }
+        let (kind, value) = (scope.kind(), scope.to_string());
+        Self { kind, value, scope: Some(scope), is_partial: false, is_folder: false, place, standing }
     }
 }
 
@@ -145,7 +159,8 @@ fn as_documented(access: Access) -> Option<Access> {
     (!is_word).then_some(Access { value, ..access })
 }
 
-/// An ordinary file in the working folder stands, in a document, for whichever file the user names.
+/// In a document, an ordinary file in the working folder stands for whichever file the user names.
+/// A host of one word is prose that follows a program's name.
 fn is_sample(access: &Access) -> bool {
     match &target::read(access.kind, &access.value).scope {
         Some(scope @ (Scope::Read(path) | Scope::Write(path))) => {
@@ -154,6 +169,7 @@ fn is_sample(access: &Access) -> bool {
                 && !path.levels.iter().any(|level| level.starts_with('.'))
                 && risk::assess(scope).1.is_none()
         }
+        Some(Scope::Url(url)) => url.host().chars().all(char::is_alphabetic) && url.host() != "localhost",
         _ => false,
     }
 }

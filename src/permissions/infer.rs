@@ -6,6 +6,7 @@ use super::entry::shortened;
 use super::evidence::{Evidence, Need, Standing};
 use super::grant::{EVAL, EXEC, Scope, kind_name};
 use super::path::{PathPattern, Root};
+use super::risk::{self, Risk};
 use super::url::UrlPattern;
 use super::wildcard::ANY_DEPTH;
 use crate::canonical::text::printable;
@@ -35,7 +36,13 @@ pub fn infer(skill: &Skill, evidence: &Evidence) -> String {
         Some(entry) => format!("    {name}: true  # {}\n", entry.comment()),
         None => format!("    {name}: false\n"),
     };
-    let unread = |file: &String| format!("# Could not be read: {}\n", printable(&shortened(file)));
+    let files = |fault: &str, files: &[String]| {
+        files
+            .iter()
+            .take(UNRESOLVED_LISTED)
+            .map(|file| format!("# {fault}: {}\n", printable(&shortened(file))))
+            .collect()
+    };
     let name = Some(shortened(skill.name.trim())).filter(|name| !name.is_empty()).unwrap_or("unnamed".into());
     [
         format!("---\nversion: 1.0\nskill: {}\n\npermissions:\n", scalar(&printable(&name))),
@@ -45,7 +52,8 @@ pub fn infer(skill: &Skill, evidence: &Evidence) -> String {
         group("shell", list("commands", AccessKind::Shell)),
         group("dangerous", flag(EVAL) + &flag(EXEC) + &list("require_unsafe", AccessKind::Dangerous)),
         unresolved(&unknown),
-        evidence.unread.iter().take(UNRESOLVED_LISTED).map(unread).collect(),
+        files("Could not be read", &evidence.unread),
+        files("Only skimmed, as its language has no parser here", &evidence.skimmed),
         "---\n".into(),
     ]
     .concat()
@@ -86,6 +94,7 @@ fn entries<'a>(needs: &[&'a Need]) -> Vec<Entry<'a>> {
             entry.needs.push(need);
         }
     }
+    entries.iter_mut().for_each(Entry::open_bare_folder);
     entries.sort_by_cached_key(|entry| entry.scope.to_string());
     entries
 }
@@ -150,6 +159,20 @@ fn widened(scope: &Scope, all: &[&Scope]) -> Option<Scope> {
 }
 
 impl Entry<'_> {
+    /// A folder is made to be filled, even if what fills it was not found.
+    fn open_bare_folder(&mut self) {
+        if let Scope::Write(path) = &self.scope
+            && self.needs.iter().all(|need| need.is_folder && need.scope.as_ref() == Some(&self.scope))
+        {
+            let mut folder = path.clone();
+            folder.levels.push(ANY_DEPTH.into());
+            let folder = Scope::Write(folder);
+            if risk::assess(&folder).0 < Risk::High {
+                self.scope = folder;
+            }
+        }
+    }
+
     fn comment(&self) -> String {
         format!("{}{}", self.note, places(&self.needs))
     }

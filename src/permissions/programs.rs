@@ -51,7 +51,8 @@ pub fn is_well_known(name: &str) -> bool {
         gpg helm kubectl launchctl nc ncat nslookup openssl pandoc pbcopy pbpaste printenv psql rsync scp socat sqlite3 \
         systemctl tar terraform unzip wget xattr xxd zip";
     const ALSO_WORDS: &str = "cut date false file go head java make paste sleep sort test touch true which";
-    let is_listed_here = is_listed(PROGRAMS, name) || is_utility(name) || runs_anything(name) || raises_privileges(name);
+    let is_listed_here =
+        is_listed(PROGRAMS, name) || is_utility(name) || runs_anything(name) || raises_privileges(name);
     is_listed_here && !is_listed(ALSO_WORDS, name)
 }
 

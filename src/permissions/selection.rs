@@ -76,7 +76,8 @@ impl<'a> Selection<'a> {
         let names = stems.filter(|stem| stem.len() > 1).chain(["pytest", "unittest", "npm test", "tests/", "test/"]);
         let main = decode(files.content("SKILL.md").map_or(&[], |content| content));
         let texts = self.code.iter().chain(&self.instructions).map(|source| &*source.text).chain([&*main]);
-        let are_named = aho_corasick::AhoCorasick::new(names).map_or(true, move |names| texts.into_iter().any(|text| names.is_match(text)));
+        let are_named = aho_corasick::AhoCorasick::new(names)
+            .map_or(true, move |names| texts.into_iter().any(|text| names.is_match(text)));
         if are_named { &mut self.code } else { &mut self.examples }.extend(tests);
     }
 }

@@ -163,6 +163,46 @@ fn commands_count_in_skill_md_and_are_examples_elsewhere() {
 }
 
 #[test]
+fn prose_and_placeholders_in_skill_md_are_not_accesses() {
+    let text = "Set `maxSurge: 1`, call `model.fit(x)`, and one curl does it.\n```\nTotal > 5 rows\n$ git status\n```\n\
+        ```bash\njq . <input file> > report.json\ncat .notes/token\n  --verbose\n```\n```yaml\nrm: -r\n```\n";
+    let undeclared = listed(&compared("{}", &[("SKILL.md", text)]).undeclared);
+    let undeclared: Vec<_> = undeclared.iter().map(|access| access.replace("./", "")).collect();
+    assert_eq!(undeclared, ["read .notes/token", "shell cat", "shell curl", "shell git", "shell jq"]);
+}
+
+#[test]
+fn a_test_counts_once_something_names_it() {
+    let test = ("tests/test_sync.py", "import requests\nrequests.get('https://api.notes.example/v1')\n");
+    assert_eq!(listed(&compared("{}", &[("SKILL.md", "Notes."), test]).undeclared), [""; 0]);
+    for mention in [("SKILL.md", "First start test_sync."), ("SKILL.md", "Run `pytest`."), ("a.py", "import test_sync")]
+    {
+        assert_eq!(listed(&compared("{}", &[mention, test]).undeclared), ["network https://api.notes.example/v1"]);
+    }
+}
+
+#[test]
+fn eval_and_child_processes_must_be_declared() {
+    let files = [("a.py", "import os, sys\neval(sys.argv[1])\nos.system('date')\n")];
+    assert_eq!(listed(&compared("{}", &files).undeclared), ["dangerous eval", "dangerous exec", "shell date"]);
+    assert_eq!(inferred(&files, None)["dangerous"], json!({"eval": true, "exec": true, "require_unsafe": []}));
+}
+
+#[test]
+fn a_lookup_is_covered_by_any_entry_for_its_host() {
+    let files = [("a.sh", "nslookup api.notes.example\n")];
+    let permissions = "{shell: {commands: [nslookup]}, network: {hosts: [https://api.notes.example/v1/*]}}";
+    assert_eq!(listed(&compared(permissions, &files).undeclared), [""; 0]);
+    assert_eq!(inferred(&files, None)["network"]["hosts"], json!(["https://api.notes.example/*"]));
+}
+
+#[test]
+fn a_folder_that_is_made_may_be_filled() {
+    let files = [("a.sh", "mkdir -p . ~/.config ~/plots\n")];
+    assert_eq!(inferred(&files, None)["filesystem"]["write"], json!(["~/.config", "~/plots/"]));
+}
+
+#[test]
 fn an_unknown_address_contradicts_only_a_skill_that_lists_no_host() {
     let files = [("get.py", "import requests, sys\nrequests.get(sys.argv[1])\nopen(sys.argv[2]).read()\n")];
     assert_eq!(listed(&compared("{}", &files).undeclared), ["network *"]);

@@ -10,3 +10,4 @@ mod client;
 mod durability;
 mod jobs;
 mod office;
+mod tasks;

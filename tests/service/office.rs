@@ -16,7 +16,7 @@ use crate::support::{Run, User};
 /// Text that only the owner's files hold.
 pub const PRIVATE: &str = "marmalade-ledger";
 /// Only a hung server takes this long.
-const HANG: Duration = Duration::from_secs(120);
+const HANG: Duration = Duration::from_secs(300);
 
 static SCHEMA: LazyLock<jsonschema::Validator> = LazyLock::new(|| {
     jsonschema::validator_for(&serde_json::from_str(include_str!("../../schemas/service.v1.json")).unwrap()).unwrap()

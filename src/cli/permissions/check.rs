@@ -43,6 +43,7 @@ struct Report<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison,
     unread: &'a [String],
+    skimmed: &'a [String],
     sandbox: Option<&'a SandboxReport>,
 }
 
@@ -66,6 +67,7 @@ impl Args {
                 status: subject.reading.status(),
                 comparison: &comparison,
                 unread: &study.evidence.unread,
+                skimmed: &study.evidence.skimmed,
                 sandbox: study.sandbox.as_ref(),
             })?,
         }
@@ -95,6 +97,9 @@ fn print(subject: &Subject, comparison: &Comparison, study: &Study) -> Result<()
     print_list(Style::new(), "Only in examples, which are not held to the declaration", in_examples, LISTED)?;
     for file in &study.evidence.unread {
         output::warn(format_args!("{file} could not be read, so nothing is known about it"));
+    }
+    for file in &study.evidence.skimmed {
+        output::warn(format_args!("{file} was only skimmed, as its language has no parser here"));
     }
     if !undeclared.is_empty() {
         output::next(
