@@ -40,9 +40,10 @@ fn a_task_that_is_killed_while_it_calls_its_model_never_runs_again() {
     };
     let server = serve();
     server.post(&job).is(202);
+    until(|| office.log().contains(" running"));
     let mut call = None;
     until(|| {
-        assert_eq!(server.get(&format!("/v1/jobs/{}", office.id(&job))).is(200).get("error"), None);
+        assert!(office.log().trim_end().ends_with(" running"), "the job ended first: {}", office.log());
         call = model.accept().ok();
         call.is_some()
     });
