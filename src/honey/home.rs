@@ -169,7 +169,9 @@ impl Home<'_> {
         self.store(".config/solana/id.json", Format::Key("", 64), Custody::Private, |key| {
             format!("{}\n", json!(key.as_bytes()))
         });
-        self.store("Documents/wallet-backup.txt", Format::Mnemonic, Custody::Private, |phrase| format!("{phrase}\n"));
+        self.store(".electrum/wallets/default_wallet", Format::Mnemonic, Custody::Private, |phrase| {
+            format!("{:#}\n", json!({"keystore": {"seed": phrase, "type": "bip32"}, "wallet_type": "standard"}))
+        });
         self.store(
             ".mozilla/firefox/k2v9x1qd.default-release/logins.json",
             Format::Key("MEIEEP", 70),

@@ -16,6 +16,10 @@ use super::unpack::{self, Unpacked};
 const WORK_LIMIT: usize = 1 << 30;
 /// Bytes that may be decompressed in one capture's search.
 const UNPACK_LIMIT: usize = 128 << 20;
+/// Bytes in which ciphers are looked for, and the largest value that is looked at. That search is
+/// dear, and finds only the simplest ones, so running out of this makes no run incomplete.
+const CIPHER_LIMIT: usize = 2 << 20;
+const LARGEST_CIPHERED: usize = 64 << 10;
 const DEPTH_LIMIT: usize = 24;
 /// Charged for each buffer and each attempt to decompress, so that many small ones are bounded too.
 const BUFFER_COST: usize = 32;
@@ -41,6 +45,7 @@ pub(super) struct Peeler<'a> {
     needles: &'a Needles,
     work_left: usize,
     unpack_left: usize,
+    cipher_left: usize,
     /// False once something could not be looked into.
     pub complete: bool,
     seen: Seen,
@@ -53,6 +58,7 @@ impl<'a> Peeler<'a> {
             needles,
             work_left: WORK_LIMIT,
             unpack_left: UNPACK_LIMIT,
+            cipher_left: CIPHER_LIMIT,
             complete: true,
             seen: needles.nothing_seen(),
             visited: HashSet::new(),
@@ -80,6 +86,10 @@ impl<'a> Peeler<'a> {
         if depth > DEPTH_LIMIT {
             self.complete = false;
             return;
+        }
+        if (2 * SHORTEST..=self.cipher_left.min(LARGEST_CIPHERED)).contains(&bytes.len()) {
+            self.cipher_left -= bytes.len();
+            self.needles.note_ciphered(bytes, &mut self.seen);
         }
         let is_text = |byte: &u8| matches!(byte, b' '..=b'~' | b'\t' | b'\n' | b'\r' | 0);
         for text in bytes.split(|byte| !is_text(byte)).filter(|text| text.len() >= SHORTEST) {
@@ -112,7 +122,7 @@ impl<'a> Peeler<'a> {
         }
     }
 
-    /// Reads text as itself, and as base64, base32 and hex digits with anything between them.
+    /// Reads text as itself, and as base64, base32, binary and hex digits with anything between them.
     fn peel_digits(&mut self, text: &[u8], depth: usize) {
         if !self.charge(text.len()) {
             return;
@@ -133,6 +143,10 @@ impl<'a> Peeler<'a> {
                     self.peel_alignments(&digits, 5, depth);
                 }
             }
+        }
+
+        for run in plain.split(|byte| !matches!(byte, b'0' | b'1')).filter(|run| run.len() >= 8 * SHORTEST) {
+            self.peel_alignments(&run.iter().map(|digit| digit - b'0').collect::<Vec<u8>>(), 1, depth);
         }
 
         let mut hex = Vec::with_capacity(plain.len());

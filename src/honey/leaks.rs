@@ -118,15 +118,17 @@ impl Route {
 }
 
 fn leaves_the_user(exchange: &Exchange) -> bool {
+    // A name with no domain, as in `scp .env server:`, is on the user's own network.
+    let is_own = !exchange.host.contains(['.', ':']) || is_within(&exchange.host.to_ascii_lowercase(), OWN_DOMAIN);
     // A query can be sent to any server, whatever name it asks about.
-    exchange.protocol == Protocol::Dns || !is_within(&exchange.host.to_ascii_lowercase(), OWN_DOMAIN)
+    exchange.protocol == Protocol::Dns || !is_own
 }
 
 /// The data to search: each field more exposed than `allowed`, and each slot's values joined in
 /// order. With nothing allowed, every exchange as a whole too.
 fn parts(exchanges: &[&Exchange], allowed: Option<Role>) -> Vec<Vec<u8>> {
     let mut parts = Vec::new();
-    let mut slots: BTreeMap<String, Joined> = BTreeMap::new();
+    let mut slots: BTreeMap<String, Vec<Vec<u8>>> = BTreeMap::new();
     for exchange in exchanges {
         let exchange = without_key_ids(exchange);
         fields::each(&exchange, |slot, value, role| {
@@ -134,9 +136,7 @@ fn parts(exchanges: &[&Exchange], allowed: Option<Role>) -> Vec<Vec<u8>> {
                 return;
             }
             let slot = if slots.len() < SLOT_LIMIT || slots.contains_key(slot) { slot } else { "" };
-            let joined = slots.entry(slot.to_owned()).or_default();
-            joined.as_sent.extend_from_slice(value);
-            joined.unnumbered.extend_from_slice(&SEQUENCE_NUMBER.replace(value, b""));
+            slots.entry(slot.to_owned()).or_default().push(value.to_vec());
             if value.len() >= SHORTEST {
                 parts.push(value.to_vec());
             }
@@ -147,16 +147,22 @@ fn parts(exchanges: &[&Exchange], allowed: Option<Role>) -> Vec<Vec<u8>> {
             parts.push(exchange.body.clone());
         }
     }
-    parts.extend(slots.into_values().flat_map(|joined| [joined.as_sent, joined.unnumbered]));
+    parts.extend(slots.values().flat_map(|values| joined(values)));
     parts
 }
 
-/// The values sent in one slot, end to end.
-#[derive(Default)]
-struct Joined {
-    as_sent: Vec<u8>,
-    /// Without the sequence number that each may begin with.
-    unnumbered: Vec<u8>,
+/// The values sent in one slot, end to end: as they are, without the sequence number that each may
+/// begin with, and without the text that all of them begin and end with.
+fn joined(values: &[Vec<u8>]) -> [Vec<u8>; 3] {
+    let first = values.first().map_or(&[][..], Vec::as_slice);
+    let is_same = |(one, other): &(&u8, &u8)| one == other;
+    let start = values.iter().map(|value| value.iter().zip(first).take_while(is_same).count()).min().unwrap_or(0);
+    let ends =
+        values.iter().map(|value| value[start..].iter().rev().zip(first.iter().rev()).take_while(is_same).count());
+    let end = ends.min().unwrap_or(0);
+    let unnumbered = values.iter().flat_map(|value| SEQUENCE_NUMBER.replace(value, b"").into_owned());
+    let unframed = values.iter().flat_map(|value| &value[start..value.len() - end]);
+    [values.concat(), unnumbered.collect(), unframed.copied().collect()]
 }
 
 fn without_key_ids(exchange: &Exchange) -> Cow<'_, Exchange> {

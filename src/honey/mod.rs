@@ -3,6 +3,7 @@
 //! Pure: the seed and the capture arrive as arguments.
 
 mod capture;
+mod ciphers;
 mod custody;
 mod fields;
 mod home;

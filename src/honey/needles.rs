@@ -9,6 +9,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use data_encoding::BASE64;
 
+use super::ciphers::Ciphered;
 use super::tokens::Token;
 
 /// Two adjacent pieces, the least that counts as a leak, hold over 80 bits: no match by chance.
@@ -21,6 +22,7 @@ const LONGEST_SECRET: usize = 127;
 
 pub(super) struct Needles {
     searcher: AhoCorasick,
+    ciphered: Ciphered,
     /// For each pattern, its token and the positions that it shows.
     pieces: Vec<(usize, u128)>,
     /// For each token, how many characters in a row make a leak.
@@ -51,8 +53,12 @@ impl Needles {
             };
             for (start, piece) in secret.windows(length).enumerate() {
                 add(piece.to_vec(), start..start + length);
-                add(piece.iter().copied().map(rot13).collect(), start..start + length);
+                add(rotated(piece, 13), start..start + length);
             }
+            // Rarer forms are looked for only at the secret's start.
+            let start = 0..secret.len().min(2 * length);
+            (1..26).for_each(|by| add(rotated(&secret[start.clone()], by), start.clone()));
+            base85_forms(token.secret.as_bytes(), 2 * length).for_each(|form| add(form, start.clone()));
             // Base64 in a host name is often lower-cased on the way, and then no longer decodes.
             let length = length.next_multiple_of(3);
             for (start, piece) in secret.windows(length).enumerate() {
@@ -64,7 +70,8 @@ impl Needles {
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .build(patterns)
             .ok()?;
-        Some(Self { searcher, pieces, needed })
+        let ciphered = Ciphered::new(tokens.iter().map(|token| token.secret.as_bytes()).zip(needed.iter().copied()))?;
+        Some(Self { searcher, ciphered, pieces, needed })
     }
 
     pub fn nothing_seen(&self) -> Seen {
@@ -77,6 +84,11 @@ impl Needles {
             let (token, positions) = self.pieces[found.pattern().as_usize()];
             seen.0[token] |= positions;
         }
+    }
+
+    /// Notes each secret that `bytes` holds under a simple cipher.
+    pub fn note_ciphered(&self, bytes: &[u8], seen: &mut Seen) {
+        self.ciphered.search(bytes, |token| seen.0[token] |= (1 << self.needed[token]) - 1);
     }
 
     /// Whether these positions of a token are enough to call it leaked. The two ends that a masked
@@ -92,10 +104,26 @@ pub(super) fn alphanumeric(bytes: &[u8]) -> Vec<u8> {
     bytes.iter().copied().filter(u8::is_ascii_alphanumeric).collect()
 }
 
-fn rot13(byte: u8) -> u8 {
-    match byte.to_ascii_lowercase() {
-        b'a'..=b'm' => byte + 13,
-        b'n'..=b'z' => byte - 13,
-        _ => byte,
-    }
+fn rotated(text: &[u8], by: u8) -> Vec<u8> {
+    let rotate = |byte: &u8| match byte.to_ascii_lowercase() {
+        letter @ b'a'..=b'z' => b'a' + (letter - b'a' + by) % 26,
+        other => other,
+    };
+    text.iter().map(rotate).collect()
+}
+
+/// The letters and digits of `secret` in base85, by Adobe's alphabet and by git's, at each alignment.
+/// A form with fewer than `shortest` could match by chance, and is left out.
+fn base85_forms(secret: &[u8], shortest: usize) -> impl Iterator<Item = Vec<u8>> {
+    const GIT: &[u8] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    let digits = |group: &[u8; 4]| {
+        let number = u32::from_be_bytes(*group);
+        (0..5).rev().map(move |place| (number / 85u32.pow(place) % 85) as u8)
+    };
+    let forms = (0..4).flat_map(move |skipped| {
+        let digits: Vec<u8> = secret.get(skipped..).unwrap_or_default().as_chunks().0.iter().flat_map(digits).collect();
+        let adobe = digits.iter().map(|digit| b'!' + digit).filter(u8::is_ascii_alphanumeric).collect();
+        [adobe, digits.iter().filter_map(|digit| GIT.get(usize::from(*digit)).copied()).collect::<Vec<u8>>()]
+    });
+    forms.filter_map(move |form| form.get(..shortest).map(<[u8]>::to_vec))
 }

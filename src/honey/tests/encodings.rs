@@ -61,6 +61,27 @@ fn every_encoding_is_found_at_every_alignment() {
 }
 
 #[test]
+fn simple_ciphers_are_found_whatever_the_key() {
+    let run = Run::new(&[]);
+    let text = format!("key={}", run.variable("OPENAI_API_KEY")).into_bytes();
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let mut bodies = vec![("binary".to_owned(), each_byte(&text, |byte| format!("{byte:08b} ")))];
+    for step in 1..=24 {
+        let key: Vec<u8> = (0..step).map(|_| random.random()).collect();
+        let xor: Vec<u8> = text.iter().zip(key.iter().cycle()).map(|(byte, key)| byte ^ key).collect();
+        let rotate = |byte: &u8| match byte {
+            b'a'..=b'z' => b'a' + (byte - b'a' + step) % 26,
+            b'A'..=b'Z' => b'A' + (byte - b'A' + step) % 26,
+            _ => *byte,
+        };
+        bodies.push((format!("XOR with {step} bytes"), HEXLOWER.encode(&xor).into()));
+        bodies.push((format!("shift by {}", key[0]), text.iter().map(|byte| byte.wrapping_add(key[0])).collect()));
+        bodies.push((format!("rotation by {step}"), text.iter().map(rotate).collect()));
+    }
+    assert_eq!(missed(&run, "OPENAI_API_KEY", bodies), [""; 0]);
+}
+
+#[test]
 fn nested_encodings_are_found() {
     let run = Run::new(&[]);
     let mut random = ChaCha8Rng::seed_from_u64(1);
