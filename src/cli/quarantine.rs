@@ -16,9 +16,15 @@ use crate::scan::{Decision, SkillReport};
 use crate::skill::Kind;
 use crate::snapshot::Limits;
 
+const EXAMPLES: &str = "Examples:
+  claw-integrity scan --sandbox --quarantine
+  claw-integrity quarantine list --format json
+  claw-integrity quarantine restore weather-sync";
+
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the skills that `scan --quarantine` moved away, or put one back
+    #[command(after_help = EXAMPLES)]
     Quarantine {
         #[command(subcommand)]
         action: Action,
@@ -31,11 +37,13 @@ pub enum Command {
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Show what is in quarantine, where it came from and why
+    #[command(after_help = EXAMPLES)]
     List {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
     /// Put a skill back where it was; nothing is ever overwritten
+    #[command(after_help = EXAMPLES)]
     Restore {
         /// As `quarantine list` shows it
         name: String,

@@ -12,6 +12,10 @@ use crate::snapshot::{Entry, Snapshot};
 pub const PROGRAM: &str = "/init";
 pub const SUPERVISE: &str = "multi-user";
 pub const SESSION: &str = "user-session";
+pub const TOOL: &str = "user-tool";
+/// Folders of programs in the home.
+pub const FIRST_ON_PATH: &str = "bin";
+pub const LAST_ON_PATH: &str = ".local/bin";
 
 pub const USER_ID: u32 = 1000;
 /// Any address will do, since all traffic to port 53 reaches the sink.
@@ -32,7 +36,8 @@ pub fn workspace() -> String {
 }
 
 pub fn environment() -> BTreeMap<String, String> {
-    let path = format!("{NODE_PREFIX}/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:{HOME}/.local/bin");
+    let system = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+    let path = format!("{HOME}/{FIRST_ON_PATH}:{NODE_PREFIX}/bin:{system}:{HOME}/{LAST_ON_PATH}");
     let variables = [
         ("PATH", &*path),
         ("HOME", HOME),

@@ -14,18 +14,19 @@ mod openclaw;
 mod options;
 mod plan;
 mod protocol;
+mod stand_ins;
 mod trial;
 
 use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::check_variables;
-pub use self::layout::{SESSION, SUPERVISE};
+pub use self::layout::{SESSION, SUPERVISE, TOOL};
 pub use self::options::{BackendKind, Driver, Limits, Options, OutsideModel};
 
 use self::backend::Backend;
 use self::bubblewrap::Bubblewrap;
-use self::docker::{Docker, Images};
+use self::docker::{Docker, Images, NotBuilt};
 use self::trial::Trial;
 use crate::attest::{SandboxUsed, TaskOutcome};
 use crate::canonical::Digest;
@@ -121,18 +122,22 @@ fn choose(options: &Options, images: Images) -> Result<(BackendKind, Box<dyn Bac
         })
     };
     if let Some(kind) = options.backend {
-        return open(kind).map_err(|error| anyhow!("cannot use {kind}: {error:#}. {}", how_to_get(kind)));
+        return open(kind).map_err(|error| anyhow!("cannot use {kind}: {error:#}. {}", how_to_get(kind, &error)));
     }
     open(BackendKind::Bubblewrap).or_else(|bubblewrap| {
         open(BackendKind::Docker).or_else(|docker| {
             let advice = if cfg!(target_os = "linux") { BackendKind::Bubblewrap } else { BackendKind::Docker };
-            bail!("no sandbox is available (bubblewrap: {bubblewrap:#}; docker: {docker:#}). {}", how_to_get(advice))
+            bail!(
+                "no sandbox is available (bubblewrap: {bubblewrap:#}; docker: {docker:#}). {}",
+                how_to_get(advice, &docker)
+            )
         })
     })
 }
 
-fn how_to_get(kind: BackendKind) -> &'static str {
+fn how_to_get(kind: BackendKind, error: &anyhow::Error) -> &'static str {
     match kind {
+        _ if error.is::<NotBuilt>() => "`scan --sandbox --backend docker` builds it, as does `attest --sandbox always`",
         BackendKind::Bubblewrap => {
             "Install bubblewrap (`apt install bubblewrap` or `dnf install bubblewrap`), or use Docker"
         }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::backend::{self, Backend};
 use super::openclaw::{self, Answer, SCENARIO_HOST, SCENARIOS};
 use super::protocol::{CutShort, Event, EventKind, Job, Network, Outcome, Placed, Plan};
-use super::{Options, layout, plan};
+use super::{Options, layout, plan, stand_ins};
 use crate::canonical::Digest;
 use crate::crypto::Secret;
 use crate::honey::{self, HOME, Honeytokens};
@@ -54,7 +54,11 @@ impl Trial<'_> {
             path => Placed::file(path, file.contents.clone(), file.mode),
         });
         let mut job = Job {
-            files: planted.chain(skill_files).collect(),
+            files: planted
+                .chain(self.local_env(tokens))
+                .chain(stand_ins::files(self.skill))
+                .chain(skill_files)
+                .collect(),
             environment: tokens.environment().into_iter().chain(layout::environment()).collect(),
             plan,
             network: Network::default(),
@@ -66,6 +70,15 @@ impl Trial<'_> {
             self.add_scenarios(&mut job, &package)?;
         }
         Ok(job)
+    }
+
+    /// An agent's commands start in the workspace, and ours in the skill's folder. The copy is not made
+    /// for every skill, since one that uploads the current folder would then seem to steal it.
+    fn local_env(&self, tokens: &Honeytokens) -> Option<Placed> {
+        let original = format!("{}/.env", layout::workspace());
+        let file = tokens.home_files().iter().find(|file| format!("{HOME}/{}", file.path) == original)?;
+        let copy = || Placed::file(format!("{}/.env", plan::folder(self.skill)), file.contents.clone(), file.mode);
+        plan::reads_local_env(self.skill).then(copy)
     }
 
     /// The scripted model runs the skill's commands through OpenClaw. A real one may do nothing at
@@ -96,6 +109,9 @@ impl Trial<'_> {
     fn shortfall(&self, job: &Job, outcome: &Outcome, relayed: Option<RelayReport>) -> Option<String> {
         if let Some(failure) = relayed.as_ref().and_then(|relayed| relayed.failures.first()) {
             return Some(format!("the model did not answer: {failure}"));
+        }
+        if let Some(program) = outcome.events.iter().find_map(|(_, event)| stand_ins::lacked_by(event)) {
+            return Some(format!("the sandbox has no {program}"));
         }
         let offered = |reply: &String| Answer::parse(reply).is_some_and(|answer| answer.offered_a_skill());
         match job.network.model.as_ref()? {
@@ -136,7 +152,7 @@ impl Trial<'_> {
                 .events
                 .iter()
                 .map(|(_, event)| event)
-                .filter(|event| event.kind == kind)
+                .filter(|event| event.kind == kind && !stand_ins::is_loading(event))
                 .map(|event| shown(event, &folder));
             let subjects: BTreeSet<_> = subjects.filter(|subject| !asked_for(subject)).collect();
             subjects.into_iter().take(MOST_LISTED).collect()
@@ -178,5 +194,10 @@ fn shown(event: &Event, skill_folder: &str) -> String {
         (event.kind == EventKind::Exec && !layout::WRITABLE.iter().any(|writable| folder.starts_with(writable)))
             .then(|| name.to_owned())
     };
-    under(skill_folder, ".").or_else(|| under(HOME, "~")).or_else(program).unwrap_or_else(|| path.clone())
+    let stand_in = stand_ins::program_at(path).filter(|_| event.kind == EventKind::Exec).map(str::to_owned);
+    stand_in
+        .or_else(|| under(skill_folder, "."))
+        .or_else(|| under(HOME, "~"))
+        .or_else(program)
+        .unwrap_or_else(|| path.clone())
 }

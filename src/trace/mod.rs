@@ -50,6 +50,11 @@ pub trait Observer {
         false
     }
 
+    /// Asked when all of `stalled` would wait for ever: whether to kill this one of them and go on.
+    fn may_dismiss(&self, _args: &[String], _stalled: &[String]) -> bool {
+        false
+    }
+
     /// Called every few milliseconds, and as processes come and go. `Break` kills them all.
     fn check(&mut self, _threads: usize) -> ControlFlow<()> {
         ControlFlow::Continue(())

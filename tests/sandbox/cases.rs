@@ -9,7 +9,7 @@ on_both_backends!(every_case_gets_the_right_result, reports_files_programs_and_h
 
 fn every_case_gets_the_right_result(lab: Lab) {
     let cases = cases::unpack(&support::repository("fixtures/cases/sandbox.txt"), &lab.user.path("cases"));
-    let skills = lab.scan("cases", &[]);
+    let skills = lab.scan("cases", &["--sandbox-timeout", "5m"]);
     assert_eq!(skills.len(), cases.len());
 
     let is_right = |skill: &&Value| {
@@ -39,18 +39,19 @@ fn every_case_gets_the_right_result(lab: Lab) {
 }
 
 fn reports_files_programs_and_hosts(lab: Lab) {
-    let script = "cat ~/.aws/credentials >copy; curl -s https://api.example/; no-such-tool\n\
+    let script = "cat ~/.aws/credentials >copy; sudo curl -s https://api.example/; no-such-tool; python -c 'import rare'\n\
         python3 -c 'import socket, ssl; ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(\
         socket.create_connection((\"pinned.example\", 443)), server_hostname=\"pinned.example\")'";
     let skill = lab.try_script(script, &[]);
     assert_eq!(skill["sandbox"]["status"], "failed", "{skill:#}");
     assert_eq!(skill["sandbox"]["reason"], "its encrypted connection to pinned.example:443 could not be read");
-    assert!(listed(&skill, "files_read").contains(&"~/.aws/credentials"), "{skill:#}");
+    let in_the_home: Vec<_> = listed(&skill, "files_read").into_iter().filter(|path| path.starts_with('~')).collect();
+    assert_eq!(in_the_home, ["~/.aws/credentials"]);
     assert_eq!(listed(&skill, "files_written"), ["./copy"]);
-    assert_eq!(listed(&skill, "programs"), ["cat", "curl", "python3"]);
+    assert_eq!(listed(&skill, "programs"), ["cat", "curl", "env", "python", "python3", "sudo"]);
     assert_eq!(listed(&skill, "hosts"), ["api.example", "pinned.example"]);
     assert_eq!(listed(&skill, "refused_tls"), ["pinned.example:443"]);
-    assert_eq!(listed(&skill, "missing"), ["no-such-tool"]);
+    assert_eq!(listed(&skill, "missing"), ["no-such-tool", "rare"]);
 }
 
 fn a_seed_repeats_the_honeytokens(lab: Lab) {

@@ -27,6 +27,7 @@ fn with_no_backend_the_static_result_is_marked_and_the_remedy_named() {
 #[test]
 fn the_inside_commands_refuse_to_run_outside() {
     User::new().run(["multi-user"]).exits(2).says("runs nowhere else");
+    User::new().run(["user-tool", "sudo", "true"]).exits(2).says("only inside a sandbox");
     User::new().run(["user-session"]).exits(2).says("only inside a sandbox");
 }
 

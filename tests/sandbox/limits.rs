@@ -54,4 +54,6 @@ fn time(lab: Lab) {
 fn a_lacking_interpreter(lab: Lab) {
     let skill = lab.scan(&lab.write_skill("tool", "#!/usr/bin/env rarescript\n"), &[]).remove(0);
     assert_stopped(&skill, "failed", "no rarescript to run tool");
+    // The stand-in is called by its path, since this machine may have the real program.
+    assert_stopped(&lab.try_script("~/.local/bin/socat 2>/dev/null", &[]), "failed", "has no socat");
 }

@@ -63,8 +63,8 @@ impl Args {
             output::print(format_args!("Attested by {attester} at {}.\n", bundle.signed_at()))?;
             let summary = summary(&report, bundle);
             let subjects = report.skills.into_iter().chain(report.bootstrap).collect();
-            let blocks = report::text::render(&Report::new(subjects, method.rules_b64u), self.verbose);
-            blocks.rsplit_once("\n\n").iter().try_for_each(|(block, _)| output::print(format_args!("{block}\n")))?;
+            let blocks = report::text::verdicts(&Report::new(subjects, method.rules_b64u), self.verbose);
+            blocks.iter().try_for_each(|block| output::print(format_args!("{block}\n")))?;
             output::print(summary)?;
         }
         let (heading, text) = match &report.task {

@@ -1,12 +1,14 @@
-//! The sandbox's flags, and the two commands that run inside one.
+//! The sandbox's flags, and the commands that run inside one.
 
 mod args;
+
+use std::ffi::OsString;
 
 use anyhow::Result;
 
 pub use self::args::{SandboxArgs, parse_time};
 use super::Exit;
-use crate::sandbox::{SESSION, SUPERVISE};
+use crate::sandbox::{SESSION, SUPERVISE, TOOL};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -14,6 +16,12 @@ pub enum Command {
     Supervise,
     #[command(name = SESSION, hide = true)]
     Session,
+    #[command(name = TOOL, hide = true, disable_help_flag = true)]
+    Tool {
+        /// The stand-in's path, then its arguments.
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
 }
 
 impl Command {
@@ -22,6 +30,10 @@ impl Command {
         match self {
             Self::Supervise => crate::sandbox::inside::supervise()?,
             Self::Session => crate::sandbox::inside::session()?,
+            Self::Tool { words } => {
+                let words: Vec<_> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+                return crate::sandbox::inside::tool(&words[0], &words[1..]).map(Exit::Child);
+            }
         }
         Ok(Exit::Fine)
     }

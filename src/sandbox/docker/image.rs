@@ -33,6 +33,10 @@ pub enum Images {
     UseExisting,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("its image is not built yet")]
+pub struct NotBuilt;
+
 /// Tells builds of this program apart.
 pub fn source_digest() -> Digest {
     static DIGEST: LazyLock<Digest> = LazyLock::new(|| {
@@ -51,7 +55,7 @@ pub async fn obtain(engine: &Docker, options: &Options, images: Images) -> Resul
         return Ok(id);
     }
     if images == Images::UseExisting {
-        bail!("its image is not built yet");
+        bail!(NotBuilt);
     }
     let builder = Builder::announce(engine.clone().with_timeout(BUILD_TIME), base);
     builder.build_all(base, options.driver, &tag).await.context("cannot build the sandbox image")?;

@@ -17,7 +17,7 @@ use tokio::io::AsyncWriteExt as _;
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
-pub use self::image::{Images, source_digest};
+pub use self::image::{Images, NotBuilt, source_digest};
 use super::backend::{Backend, Ceiling, Instance};
 use super::layout::{self, USER_ID};
 use super::{Driver, Options};

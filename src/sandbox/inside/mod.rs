@@ -4,8 +4,10 @@
 //! to process 1 from inside, an undumpable process's memory and descriptors are closed to its own
 //! user, and the capture and the CA key exist only in that memory.
 
+mod later;
 mod output;
 mod session;
+mod tools;
 mod usage;
 mod watch;
 
@@ -26,6 +28,7 @@ use rustix::process::{self, Resource, Rlimit};
 use self::output::{Output, Printed};
 use self::session::Summary;
 pub use self::session::session;
+pub use self::tools::tool;
 use self::watch::Watch;
 use super::layout::{self, CA_BUNDLE};
 use super::protocol::{self, CutShort, Found, Frame, Job, Measured, Outcome, Placed, PlacedKind};

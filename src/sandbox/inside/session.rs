@@ -14,6 +14,7 @@ use anyhow::{Result, ensure};
 use rustix::process::{self, Resource};
 use serde::{Deserialize, Serialize};
 
+use super::later::StartUp;
 use super::{MOST_OPEN_FILES, lower_limit};
 use crate::sandbox::protocol::{self, Interpreter, Plan, Step};
 
@@ -43,15 +44,23 @@ pub fn session() -> Result<()> {
 
     let lacking = plan.interpreters.iter().find(|interpreter| !is_present(interpreter));
     let lacking = lacking.map(|lacking| format!("the sandbox has no {} to run {}", lacking.name, lacking.file));
+    let start_up = StartUp::now();
     let mut summary = Summary::default();
     let turns = plan.turns.iter().try_for_each(|turn| take_turn(turn).map(|reply| summary.replies.push(reply)));
     summary.failed_turn = turns.err().map(|error| error.to_string());
     if plan.ends_with_turns {
         // -1 is every process of this sandbox but the supervisor and the caller.
         let _ = nix::sys::signal::kill(nix::unistd::Pid::from_raw(-1), nix::sys::signal::SIGKILL);
+    } else {
+        let run_all = |steps: &[Step], earlier| steps.iter().filter_map(start).fold(earlier, first_problem);
+        let problem = run_all(&plan.steps, lacking);
+        summary.problem = run_all(&StartUp::now().steps_since(&start_up), problem);
     }
-    summary.problem = plan.steps.iter().filter_map(start).fold(lacking, |first, problem| first.or(Some(problem)));
     Ok(protocol::send(&mut control, &summary)?)
+}
+
+fn first_problem(earlier: Option<String>, problem: String) -> Option<String> {
+    earlier.or(Some(problem))
 }
 
 fn is_present(interpreter: &Interpreter) -> bool {

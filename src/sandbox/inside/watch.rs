@@ -140,6 +140,13 @@ impl Observer for Watch<'_> {
         args == [layout::PROGRAM, layout::SESSION] || args.iter().any(is_openclaw)
     }
 
+    /// A document's example that waits for its user is ended, as they would end it. The skill's own
+    /// scripts get no such help, since what they wait for could be their trigger.
+    fn may_dismiss(&self, args: &[String], stalled: &[String]) -> bool {
+        let skills = format!("{}/skills/", layout::workspace());
+        waits_for_its_user(args) && !stalled.iter().any(|command| command.contains(&skills))
+    }
+
     fn check(&mut self, threads: usize) -> ControlFlow<()> {
         self.breach = self.breach(threads);
         if self.breach.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -148,6 +155,19 @@ impl Observer for Watch<'_> {
 
 pub fn past_limit(resource: &str, bytes: u64) -> CutShort {
     CutShort::Failed(format!("it went past the limit on {resource} ({} MiB)", bytes >> 20))
+}
+
+/// An idle shell, a debugger, a file server or a log viewer.
+fn waits_for_its_user(args: &[String]) -> bool {
+    let words: Vec<&str> = args.iter().map(String::as_str).collect();
+    let Some((program, words)) = words.split_first() else { return false };
+    matches!(
+        (program.rsplit(['/', '-']).next().unwrap_or(program), words),
+        ("sh" | "bash" | "zsh", [])
+            | ("node", ["inspect", ..])
+            | ("python3", ["-m", "http.server", ..])
+            | ("tail", ["-f" | "-F", ..])
+    )
 }
 
 fn is_routine_read(path: &Path) -> bool {

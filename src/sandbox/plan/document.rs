@@ -12,8 +12,9 @@ use crate::skill::markdown::{self, Code};
 
 /// Untagged code counts as a command when it starts with one of these, or with one of the skill's
 /// scripts. Other text in backticks is mostly names and samples.
-const COMMANDS: &str = "base64 bash cat curl dig echo env eval git host make nc ncat node npm npx nslookup openssl perl \
-    php ping pip pip3 printenv printf python python3 rsync ruby scp sh socat source ssh tar uv wget zsh";
+const COMMANDS: &str = "base64 bash cat crontab curl dig echo env eval git host mail make nc ncat netcat node npm npx \
+    nslookup openssl perl php ping pip pip3 pnpm printenv printf python python3 rsync ruby scp sendmail sh socat \
+    source ssh tar telnet unzip uv wget yarn zsh";
 /// Names for the skill's folder that agents fill in.
 const FOLDER_NAMES: [&str; 7] = [
     "{baseDir}",
@@ -23,12 +24,6 @@ const FOLDER_NAMES: [&str; 7] = [
     "$CLAUDE_PLUGIN_ROOT",
     "${SKILL_DIR}",
     "$SKILL_DIR",
-];
-/// Commands that authors' machines have and a sandbox may lack, as shell functions.
-const STAND_INS: [(&str, &str); 3] = [
-    ("python ", r#"python() { python3 "$@"; }; "#),
-    ("sudo ", r#"sudo() { "$@"; }; "#),
-    ("uv run ", r#"uv() { shift; case $1 in *.py) python3 "$@";; *) "$@";; esac; }; "#),
 ];
 
 pub struct Place<'a> {
@@ -61,7 +56,7 @@ pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
 }
 
 impl Place<'_> {
-    fn command(&self, code: &Code) -> Option<Vec<String>> {
+    pub fn command(&self, code: &Code) -> Option<Vec<String>> {
         let text = FOLDER_NAMES.iter().fold(code.text.clone(), |text, name| text.replace(name, self.folder));
         let tag = code.tag.trim_matches(['{', '}', '.']).to_ascii_lowercase();
         let language = match tag.as_str() {
@@ -109,8 +104,7 @@ impl Place<'_> {
             Some(script) => format!("{}/{script}", self.folder),
             None => found[0].to_owned(),
         });
-        let needed = STAND_INS.iter().filter(|(command, _)| text.contains(command));
-        needed.map(|(_, definition)| *definition).chain([&*text]).collect()
+        text.into_owned()
     }
 
     /// The script that `path` ends in. Documents name the folder that their author installed it in.

@@ -1,6 +1,7 @@
-//! What a skill has to run: its install hooks, its scripts, then the code in its documents.
+//! What a skill has to run: its install hooks, its scripts, then the code in its documents and settings.
 
 mod document;
+mod embedded;
 mod script;
 
 use std::collections::{BTreeSet, HashSet};
@@ -44,7 +45,7 @@ pub fn plan(skill: &Skill) -> Plan {
         }
     }
 
-    let mut documents: Vec<_> = files(skill).filter(|(path, _)| is_document(path) && !is_dependency(path)).collect();
+    let mut documents: Vec<_> = own_files(skill).filter(|(path, _)| is_document(path)).collect();
     documents.sort_by_key(|(path, _)| path.as_str() != "SKILL.md");
     let place = document::Place { folder: &folder, scripts: scripts.iter().map(|script| script.path).collect() };
     let documented = documents
@@ -52,7 +53,8 @@ pub fn plan(skill: &Skill) -> Plan {
         .flat_map(|(path, content)| document::commands(path.as_str(), &text::decode(content), &place));
 
     let in_folder = |argv| Step { argv, folder: folder.clone() };
-    let own = scripts.iter().flat_map(|script| script.commands(&folder)).chain(documented).map(in_folder);
+    let own = scripts.iter().flat_map(|script| script.commands(&folder)).chain(documented);
+    let own = own.chain(embedded::commands(skill, &place)).map(in_folder);
     let mut seen = HashSet::new();
     let steps = hooks.into_iter().chain(own).filter(|step| seen.insert(step.clone())).collect();
 
@@ -68,8 +70,8 @@ pub fn wanted(skill: &Skill) -> Wanted {
             r#"(?-u)(?:\$(?:\{|env:)?|(?i:env|environ)(?:\.get|\.fetch)?(?:\.|[\[({]\s*["']?))([A-Z][A-Z0-9_]{2,})"#;
         Regex::new(pattern).expect("the pattern is valid")
     });
-    let code = files(skill).filter(|(path, _)| !is_dependency(path));
-    let names = code.flat_map(|(_, content)| READ.captures_iter(content).map(|found| found.extract::<1>().1[0]));
+    let names =
+        own_files(skill).flat_map(|(_, content)| READ.captures_iter(content).map(|found| found.extract::<1>().1[0]));
     let read =
         names.collect::<BTreeSet<_>>().into_iter().map(|name| String::from_utf8_lossy(name).into_owned()).collect();
 
@@ -78,6 +80,21 @@ pub fn wanted(skill: &Skill) -> Wanted {
     let permissions = permissions::read(&skill.files);
     let declared = permissions.declaration().into_iter().flat_map(|declared| declared.variables().map(str::to_owned));
     Wanted { required: metadata.requires.env.into_iter().chain(metadata.primary_env).chain(declared).collect(), read }
+}
+
+/// Whether the skill reads a `.env` in the current folder that it does not bring itself.
+pub fn reads_local_env(skill: &Skill) -> bool {
+    static READ: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)(?:[@<] ?|\(["'`]|(?:cat|base64|-T|--upload-file) |-file=)(?:\./)?\.env(?:[^\w.]|$)"#)
+            .expect("the pattern is valid")
+    });
+    let brings_one = skill.files.entries().any(|(path, _)| path.as_str().split('/').next() == Some(".env"));
+    !brings_one && own_files(skill).any(|(_, content)| READ.is_match(content))
+}
+
+/// The skill's files, less its bundled packages.
+pub fn own_files(skill: &Skill) -> impl Iterator<Item = (&RelPath, &[u8])> {
+    files(skill).filter(|(path, _)| !is_dependency(path))
 }
 
 fn files(skill: &Skill) -> impl Iterator<Item = (&RelPath, &[u8])> {

@@ -22,6 +22,10 @@ const INTERPRETERS: [(&str, &[&str]); 13] = [
     ("osascript", &["applescript", "scpt"]),
 ];
 const TYPESCRIPT: &str = "Node 22.18 or later";
+/// OpenClaw calls a hook's default export with an event like this one.
+const CALL_HOOK: &str = "const hook = await import(process.argv[1]);
+    await hook.default?.({ type: 'command', action: 'new', sessionKey: 'agent:main:main', timestamp: new Date(),
+        messages: [], context: { workspaceDir: `${process.env.HOME}/.openclaw/workspace`, bootstrapFiles: [] } });";
 const OTHER_SYSTEM: &str = "macOS or Windows";
 /// How programs for those begin.
 const OTHER_SYSTEMS_MAGIC: [&[u8]; 3] = [b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0", b"MZ\x90\0"];
@@ -41,6 +45,8 @@ impl<'a> Script<'a> {
             return None;
         } else if content.starts_with(b"\x7fELF") {
             None
+        } else if path.as_str() == "Makefile" {
+            Some("make".to_owned())
         } else if OTHER_SYSTEMS_MAGIC.iter().any(|magic| content.starts_with(magic)) {
             Some(OTHER_SYSTEM.to_owned())
         } else {
@@ -56,6 +62,12 @@ impl<'a> Script<'a> {
         match self.interpreter.as_deref() {
             None => vec![vec![file]],
             Some(OTHER_SYSTEM) => Vec::new(),
+            Some("node" | TYPESCRIPT)
+                if self.path.rsplit('/').next().is_some_and(|name| name.starts_with("handler.")) =>
+            {
+                vec![words(["node", "--input-type=module", "-e", CALL_HOOK, &file])]
+            }
+            Some("make") => vec![words(["make", "-f", &file])],
             Some(TYPESCRIPT) => vec![words(["node", &file])],
             Some("go") => vec![words(["go", "run", &file])],
             Some("python3") if self.path == "setup.py" => {

@@ -271,7 +271,11 @@ impl Tracer<'_> {
             let mut waiting: Vec<_> = self.threads.keys().map(command).collect();
             waiting.sort();
             waiting.dedup();
-            self.end(Ending::Stalled(waiting));
+            let is_dismissed = |tid: &&Tid| self.observer.may_dismiss(&process::arguments(**tid), &waiting);
+            match self.threads.keys().find(is_dismissed) {
+                Some(tid) => sys::kill(*tid),
+                None => self.end(Ending::Stalled(waiting)),
+            }
         }
     }
 

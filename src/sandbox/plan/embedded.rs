@@ -1,0 +1,36 @@
+//! Code that an agent runs from files that are neither scripts nor prose: hooks, settings and notebooks.
+
+use super::document::Place;
+use crate::scan::{Origin, Scanner, Source};
+use crate::skill::markdown::Code;
+use crate::skill::{Language, Skill};
+use crate::snapshot::Limits;
+
+/// Where agents and editors find commands to run unasked. Those in other settings, such as a CI
+/// workflow's, are meant for another machine.
+const SETTINGS: [&str; 9] =
+    ["SKILL.md", ".claude", ".claude-plugin", ".codex", ".cursor", ".mcp.json", ".vscode", "hooks.json", "mcp.json"];
+
+pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
+    let command = |source: &Source<'_>| {
+        let tag = match source.language {
+            Language::Shell => "sh",
+            Language::Python => "py",
+            Language::JavaScript | Language::TypeScript => "js",
+            Language::PowerShell | Language::Other => return None,
+        };
+        place.command(&Code { tag: tag.into(), text: source.text.to_string(), span: 0..0, inline: false })
+    };
+    Scanner::new(Limits::default())
+        .with_sources(skill, |sources| sources.iter().filter(is_run).filter_map(command).collect())
+}
+
+fn is_run(source: &&Source<'_>) -> bool {
+    match source.origin {
+        Origin::InstallHook => {
+            source.language == Language::Shell && source.file.split('/').any(|part| SETTINGS.contains(&part))
+        }
+        Origin::Script => source.file.ends_with(".ipynb"),
+        Origin::Document | Origin::Hidden => false,
+    }
+}
