@@ -1,7 +1,9 @@
 """What the plugin adds to one turn of `openclaw agent --local`.
 
 Needs CLAW_INTEGRITY_TEST_OPENCLAW and Node on PATH, as scripts/setup/openclaw.sh gives them.
-Two scratch agents, one guarded and one not, take turns against a scripted model that answers at once.
+Two scratch agents, one guarded and one not, take turns against a scripted model that answers at once, which is
+the worst case. The time spent inside the plugin is measured directly, and is precise after a few turns. The difference
+between whole turns also holds OpenClaw's own cost of having a plugin, but needs many pairs to rise above the noise.
 """
 
 import argparse
@@ -19,6 +21,26 @@ from measure import binary, table
 
 CALLS = [("read", {"path": "skills/skill-0/SKILL.md"}), ("exec", {"command": "sh skills/skill-0/run.sh"})]
 OWN_SKILLS = 20
+LIMIT_PERCENT = 2
+# Takes the place of the plugin's entry, and logs the seconds of loading it and of each handler, the binary's included.
+STOPWATCH = """
+import { appendFileSync } from "node:fs";
+const log = (start) => appendFileSync(`${process.env.HOME}/inside.txt`, `${(performance.now() - start) / 1000}\\n`);
+const timed = (work) => (...values) => {
+  const start = performance.now();
+  const result = work(...values);
+  if (result instanceof Promise) return result.finally(() => log(start));
+  log(start);
+  return result;
+};
+const timing = (method) => (...values) => method(...values.map((one) => (one instanceof Function ? timed(one) : one)));
+const register = (api) => {
+  const methods = ["on", "registerHook", "registerAgentToolResultMiddleware"];
+  plugin.register({ ...api, ...Object.fromEntries(methods.map((name) => [name, timing(api[name].bind(api))])) });
+};
+log(globalThis.loadStart);
+export default { ...plugin, register: timed(register) };
+"""
 
 
 class Model(BaseHTTPRequestHandler):
@@ -51,6 +73,7 @@ class Agent:
             "PATH": os.environ["PATH"],
             "HOME": str(home),
             "TMPDIR": str(home),
+            "NODE_COMPILE_CACHE": str(home.parent / "compile-cache"),
             "CLAW_INTEGRITY_OPENCLAW": os.environ["CLAW_INTEGRITY_TEST_OPENCLAW"],
             "CLAW_INTEGRITY_HOME": str(home / "state"),
         }
@@ -79,6 +102,20 @@ class Agent:
         wall, after = time.perf_counter() - start, os.times()
         return wall, after.children_user + after.children_system - before.children_user - before.children_system
 
+    def guard(self) -> None:
+        self.run(binary(), "setup", "--yes")
+        self.run(binary(), "lock")
+        plugin = self.home / "state/plugin"
+        (plugin / "index.js").rename(plugin / "timed.js")
+        (plugin / "start.js").write_text("globalThis.loadStart = performance.now();\n")
+        (plugin / "index.js").write_text('import "./start.js";\nimport plugin from "./timed.js";' + STOPWATCH)
+
+    def take_time_inside(self) -> float:
+        log = self.home / "inside.txt"
+        seconds = sum(map(float, log.read_text().split()))
+        log.unlink()
+        return seconds
+
     def turn(self, session: int) -> tuple[float, float]:
         entry = Path(os.environ["CLAW_INTEGRITY_TEST_OPENCLAW"]) / "openclaw.mjs"
         return self.run("node", entry, "agent", "--local", "--session-id", f"s{session}", "--message", "Go on.")
@@ -86,24 +123,30 @@ class Agent:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=20, help="turns of each agent, after two that warm the caches")
-    pairs = parser.parse_args().pairs
+    parser.add_argument("--pairs", type=int, default=2, help="turns of each agent, after one that warms the caches")
+    pairs = max(2, parser.parse_args().pairs)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with tempfile.TemporaryDirectory() as scratch:
         plain, guarded = (Agent(Path(scratch) / name, server.server_port) for name in ("a", "b"))
-        guarded.run(binary(), "setup", "--yes")
-        guarded.run(binary(), "lock")
+        guarded.guard()
+        inside = []
         costs: dict[Agent, list[tuple[float, float]]] = {plain: [], guarded: []}
-        for session in range(-2, pairs):
+        for session in range(-1, pairs):
             # Whichever goes first alternates, so that a drifting machine favours neither.
             for agent in (plain, guarded) if session % 2 else (guarded, plain):
                 cost = agent.turn(session)
                 if session >= 0:
                     costs[agent].append(cost)
+            inside.append(guarded.take_time_inside())
         bundles = len(list((guarded.home / "state/runs/main").iterdir()))
-        if bundles != pairs + 2:
-            raise SystemExit(f"{pairs + 2} guarded turns left {bundles} bundles")
+        if bundles != pairs + 1:
+            raise SystemExit(f"{pairs + 1} guarded turns left {bundles} bundles")
+
+    turn, spent = statistics.median(wall for wall, _ in costs[plain]), statistics.median(inside[1:])
+    share = 100 * spent / turn
+    row = [f"{turn:.2f} s", f"{spent * 1000:.0f} ms", f"{share:.2f}%"]
+    table(["Median turn without the plugin", "Time inside the plugin", "Share"], [row])
 
     rows = []
     for index, name in enumerate(("Wall", "CPU")):
@@ -113,6 +156,8 @@ def main() -> None:
         times = (f"{statistics.mean(times):.2f} s" for times in (without, with_plugin))
         rows.append([name, *times, f"{statistics.mean(added):+.1f}% ± {error:.1f}"])
     table([f"Mean of {pairs} turns", "Without", "With the plugin", "Added, with its standard error"], rows)
+    if share >= LIMIT_PERCENT:
+        raise SystemExit(f"the plugin takes {LIMIT_PERCENT}% of a turn or more")
 
 
 if __name__ == "__main__":

@@ -137,6 +137,14 @@ fn a_skill_that_only_the_prompt_shows_is_drift_until_accepted() {
 }
 
 #[test]
+fn the_fence_knows_the_workspace_by_its_path_in_the_sandbox() {
+    let user = locked();
+    user.write(CONFIG, "{ agents: { defaults: { sandbox: { mode: 'all', workspaceAccess: 'rw' } } } }");
+    let write = |path: &str| block(&user, json!({"event": "tool_call", "tool": "write", "params": {"path": path}}));
+    assert!(write("/workspace/SOUL.md").contains("is pinned") && write("/workspace/MEMORY.md").is_empty());
+}
+
+#[test]
 fn a_link_does_not_lead_past_the_fence() {
     let user = locked();
     for (link, target) in

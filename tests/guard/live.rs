@@ -108,6 +108,7 @@ fn a_gateway_stops_on_drift_and_keeps_a_task_folder_out() {
     let is_stopped = |session: &str, cause: &str| {
         let answer = gateway.turn(session);
         assert_eq!(model.take_requests().len(), 0, "{answer}");
+        assert!(answer.contains("claw-integrity check"), "{answer}");
         let alerts = read(user, "state/alerts.jsonl");
         assert!(
             alerts.lines().last().is_some_and(|alert| alert.contains("stopped this run") && alert.contains(cause)),
@@ -143,7 +144,8 @@ fn the_gate_refuses_a_flagged_skill_and_admits_an_ordinary_one() {
     write_skill(user, "download/flagged", HARMFUL);
     write_skill(user, "download/ordinary", HARMLESS);
     openclaw.run(["skills", "install", "./download/flagged"]).exits(1).says("claw-integrity gate --accept");
-    openclaw.run(["skills", "install", "./download/ordinary"]).exits(0);
+    user.write("download/ordinary/PERMISSIONS.md", PERMISSIONS.replace("notes", "ordinary"));
+    openclaw.run(["skills", "install", "./download/ordinary"]).exits(0).says("Can run sh").says("Signed verdict");
     assert!(
         !user.path(WORKSPACE).join("skills/flagged").exists()
             && user.path(WORKSPACE).join("skills/ordinary/SKILL.md").exists()
@@ -152,12 +154,19 @@ fn the_gate_refuses_a_flagged_skill_and_admits_an_ordinary_one() {
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_TEST_OPENCLAW"]
-fn openclaw_accepts_every_config_that_we_write() {
+fn openclaw_accepts_every_config_that_we_write_and_doctor_sees_what_it_loads() {
     let openclaw = guarded("");
     let user = &openclaw.user;
     let validate = || openclaw.run(["config", "validate"]).exits(0);
     validate();
     crate::doctor(user, &[]).exits(0).says("loads it with all its hooks").says("The guard is live.");
+    let config = read(user, CONFIG);
+    user.write(CONFIG, config.replace("\"allowConversationAccess\": true", ""));
+    crate::doctor(user, &[])
+        .exits(1)
+        .says("allowConversationAccess is not true")
+        .says("OpenClaw loaded it without its");
+    user.write(CONFIG, config);
     user.run(["harden", "--strict", "--sandbox", "--yes"]).exits(0);
     validate();
     user.run(["setup", "--undo", "--yes"]).exits(0);

@@ -105,6 +105,7 @@ fn with_no_openclaw_it_asks_for_a_folder() {
 #[ignore = "needs a sandbox backend"]
 fn the_sandbox_shows_the_leak_and_quarantine_is_the_default() {
     let user = with_openclaw();
+    user.run(["lock"]).exits(0);
     let mut terminal = Terminal::start(user.command());
     terminal
         .sees("bubblewrap")
@@ -113,4 +114,6 @@ fn the_sandbox_shows_the_leak_and_quarantine_is_the_default() {
         .sees("Sandbox")
         .sees("sent to collector.example");
     terminal.answers("Quarantine the malicious skill sketchy?", "").sees("Moved").answers(MENU, "5").exits(0);
+    // The lock has followed.
+    user.run(["check"]).exits(0);
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use dialoguer::console::Term;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,6 +16,7 @@ use crate::host::State;
 use crate::host::openclaw::config::{strings, text};
 use crate::host::openclaw::{Agent, Install};
 use crate::lock::Cause;
+use crate::report::text::wrapped;
 use crate::sandbox::BackendKind;
 
 const SETUP: &str = "run `claw-integrity setup`";
@@ -64,10 +66,8 @@ enum Status {
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
         let (state, install) = (State::locate()?, Install::require(self.profile.as_deref())?);
-        let settings = Check::required("plugin settings", plugin_settings(&state, &install));
-        let is_configured = settings.status == Status::Ok;
-        let mut checks = vec![settings];
-        if is_configured {
+        let mut checks = vec![Check::required("plugin settings", plugin_settings(&state, &install))];
+        if !install.config.get(PLUGIN_ENTRY).is_null() {
             checks.push(Check::required("plugin's binary", probe::hook(&state)));
             checks.push(if self.quick {
                 Check::new("plugin loaded", Status::Warning, "not tested, because of --quick")
@@ -224,13 +224,17 @@ fn harness(install: &Install) -> Result<String> {
 
 fn print(checks: &[Check], is_live: bool) -> Result<()> {
     let width = checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
+    let columns = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
     for check in checks {
         let (style, label) = match check.status {
             Status::Ok => (output::GOOD, "ok"),
             Status::Warning => (output::CAUTION, "warning"),
             Status::Failed => (output::BAD, "FAILED"),
         };
-        output::print(format_args!("{style}{label:<8}{style:#}{:<width$}  {}", check.name, printable(&check.detail)))?;
+        let indent = width + 10;
+        let detail = wrapped(&printable(&check.detail), columns.saturating_sub(indent).max(40));
+        let detail = detail.replace('\n', &format!("\n{:indent$}", ""));
+        output::print(format_args!("{style}{label:<8}{style:#}{:<width$}  {detail}", printable(&check.name)))?;
     }
     let strong = output::STRONG;
     output::print(format_args!("\n{strong}Where the guard does not reach:{strong:#}\n  {}\n", GAPS.join("\n  ")))?;

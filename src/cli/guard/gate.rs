@@ -126,6 +126,12 @@ fn decide() -> Result<Response> {
         ));
     }
     let is_allowed = report.decision == Decision::Safe || accepted::contains(&state, &subject.files);
+    if is_allowed && subject.kind == Kind::Skill {
+        remarks.push(Remark::note(
+            "lock",
+            "If the agent is locked, `claw-integrity check` says how to approve the skill.",
+        ));
+    }
     Ok(Response::new((!is_allowed).then(|| refusal(&subject, report)), remarks))
 }
 
@@ -175,7 +181,8 @@ impl Remark {
     fn note(rule: &str, message: &str) -> Self {
         Self {
             rule_id: rule.to_owned(),
-            severity: "info",
+            // When it goes ahead with an install, OpenClaw shows nothing milder.
+            severity: "warn",
             message: printable(message).into_owned(),
             file: None,
             line: None,

@@ -17,6 +17,7 @@ use crate::guard::hardening::{Facts, MEASURES, Measure, Tier};
 use crate::guard::wiring::{self, BINARY};
 use crate::host::State;
 use crate::host::openclaw::Install;
+use crate::lock::TOOL_POLICY;
 
 /// The two safe measures that are more than a setting.
 const GATE: (&str, &str) = ("gate", "Skills and plugins are scanned before they are installed");
@@ -105,7 +106,7 @@ impl Args {
         // The user has just agreed to this change, so it must not stop their next run as drift.
         let hardened = Install::require(self.profile.as_deref())?;
         for id in &in_step {
-            let approval = standing::approve_tools(&state, &hardened, id);
+            let approval = standing::approve(&state, &hardened, id, TOOL_POLICY);
             approval.with_context(|| format!("cannot take the new tool policy into the lock of {id}"))?;
         }
         Ok(Exit::Fine)

@@ -21,6 +21,12 @@ pub fn fence(state: &State, install: &Install, agent: &Agent, layout: &Layout, i
         let skills = layout.skills.iter().filter(|skill| skill.origin != Origin::Agent);
         pinned.extend(skills.map(|skill| skill.folder.clone()));
     }
+    // In OpenClaw's sandbox, tools know a writable workspace by its path in the container.
+    if install.agent_setting(agent, "sandbox.workspaceAccess") == "rw" {
+        let mount = Path::new(install.agent_setting(agent, "sandbox.docker.workdir").as_str().unwrap_or("/workspace"));
+        let inside = pinned.iter().filter_map(|path| Some(mount.join(path.strip_prefix(&layout.workspace).ok()?)));
+        pinned.extend(inside.collect::<Vec<_>>());
+    }
     Fence { state_folder: real(state.folder()), pinned: pinned.iter().map(|path| real(path)).collect() }
 }
 

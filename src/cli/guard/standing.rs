@@ -23,13 +23,13 @@ pub fn with_approved_tools(state: &State, install: &Install) -> Vec<String> {
     install.agents().into_iter().map(|agent| agent.id).filter(is_approved).collect()
 }
 
-/// Takes the agent's present tool policy into its lock, and nothing else.
-pub fn approve_tools(state: &State, install: &Install, id: &str) -> Result<()> {
+/// Takes one component of the agent, as it is now, into its lock.
+pub fn approve(state: &State, install: &Install, id: &str, component: &str) -> Result<()> {
     let (file, layout) = (LockFile::of_agent(state, install, id), install.layout(Some(id))?);
     let (now, texts) = pins(&layout, &agent::load(&layout, &hashes_only())?, None);
     file.update(&layout.workspace, &texts, || {
         let mut locked = file.read()?.context("the lock has gone")?.pins;
-        lock::approve(&mut locked, &now, TOOL_POLICY)?;
+        lock::approve(&mut locked, &now, component)?;
         Ok(locked)
     })
 }

@@ -10,6 +10,8 @@ use crate::cli::guard::{doctor, setup, standing};
 use crate::cli::lock::{check, pin};
 use crate::cli::{Exit, output};
 use crate::guard::wiring;
+use crate::host::openclaw::Install;
+use crate::manifest::diff::Change;
 
 impl Wizard {
     pub(super) fn guard(&mut self) -> Result<()> {
@@ -41,6 +43,19 @@ impl Wizard {
         output::note("");
         let quick = install.package.is_none();
         doctor::Args { profile: self.profile.clone(), quick, ..Default::default() }.run().map(drop)
+    }
+
+    /// A skill that the user has just sent to quarantine must not stop their next run by being gone.
+    pub(super) fn approve_removal(&self, skill: &str) -> Result<()> {
+        let Some(install) = Install::find(self.profile.as_deref())? else { return Ok(()) };
+        let component = format!("skill:{skill}");
+        for agent in install.agents() {
+            let drift = standing::drift(&self.state, &install, &agent.id)?.unwrap_or_default();
+            if drift.iter().any(|change| change.component == component && change.change == Change::Removed) {
+                standing::approve(&self.state, &install, &agent.id, &component)?;
+            }
+        }
+        Ok(())
     }
 
     /// An agent that has drifted is only locked again once the user has seen how.

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use self::scan::Depth;
-use super::guard::harden;
+use super::guard::{harden, profile_flag};
 use super::{Exit, output};
 use crate::host::openclaw::{Environment, Install};
 use crate::host::{State, targets};
@@ -46,6 +46,8 @@ struct Wizard {
     profile: Option<String>,
     /// Where the skills are.
     roots: Vec<PathBuf>,
+    /// What makes `scan` look there too, each word after a space.
+    scan_arguments: String,
     /// How many skills the last scan did not find safe, and left in place.
     unsafe_skills: Option<usize>,
 }
@@ -65,10 +67,15 @@ impl Args {
             (None, Some(folder)) => vec![folder],
             (None, None) => vec![ask_for_folder()?],
         };
+        let scan_arguments = match &install {
+            Some(_) => profile_flag(self.profile.as_deref()),
+            None => format!(" {}", output::quoted(&roots[0])),
+        };
         let mut actions = vec![Action::Scan(Depth::Sandbox), Action::Scan(Depth::Static)];
         actions.extend(install.iter().flat_map(|_| [Action::Harden, Action::Guard]));
         actions.push(Action::Quit);
-        Wizard { state, profile: self.profile, roots, unsafe_skills: None }.offer(&actions, usize::from(!has_sandbox))
+        Wizard { state, profile: self.profile, roots, scan_arguments, unsafe_skills: None }
+            .offer(&actions, usize::from(!has_sandbox))
     }
 }
 

@@ -69,6 +69,7 @@ impl Wizard {
         );
         report.sort();
         output::print(format_args!("\n{}", report::text::render(&report, false)))?;
+        output::next("For the full report", format_args!("scan --verbose{}", self.scan_arguments));
 
         let outcome = self.offer_quarantine(&mut judged, &inspector);
         let is_left = |skill: &&SkillReport| !matches!(skill.decision, Decision::Safe | Decision::Quarantined);
@@ -85,7 +86,10 @@ impl Wizard {
                 let question = format!("Quarantine the {decision} skill {name}? This can be undone.");
                 if ask(&question, skill.decision == Decision::Malicious)? {
                     let (method, profile) = (inspector.method(), self.profile.as_deref());
-                    move_skills([(&*target.path, skill)], Scope::Suspicious, method, profile, &Limits::default())?;
+                    let chosen = [(&*target.path, &mut *skill)];
+                    if move_skills(chosen, Scope::Suspicious, method, profile, &Limits::default())? {
+                        self.approve_removal(&skill.name)?;
+                    }
                 }
             }
         }
