@@ -55,6 +55,19 @@ fn by_setting_drift_only_warns_and_the_bundle_records_it() {
 }
 
 #[test]
+fn the_bundle_commits_to_the_system_prompt_and_the_offered_tools() {
+    let user = locked();
+    let tools = json!([{"name": "read", "description": "Reads.", "parameters": {"type": "object"}}]);
+    let input = json!({"event": "model_input", "provider": "p", "model": "m", "tools": tools});
+    converse(&user, "block", &[start(&user, "abc"), input, json!({"event": "end", "success": true})]);
+    let [file] = &files_in(&user, "state/runs/main")[..] else { panic!("one bundle") };
+    let sha256_of_abc = "ungWv48Bz-pBQUDeXa4iI7ADYaOWF3qctBD_YfIAFa0";
+    assert!(user.read_json(file.to_str().expect("UTF-8"))["urm"]["inputs"].to_string().contains(sha256_of_abc));
+    user.write("tools.json", tools.to_string());
+    Run::of(user.command().args(["verify", "--agent", "main", "--tools", "tools.json"]).arg(file)).exits(0);
+}
+
+#[test]
 fn memory_may_change_and_be_written() {
     let user = locked();
     user.write(&format!("{WORKSPACE}/MEMORY.md"), "Likes tea.\n");

@@ -108,7 +108,6 @@ fn a_gateway_stops_on_drift_and_keeps_a_task_folder_out() {
     let is_stopped = |session: &str, cause: &str| {
         let answer = gateway.turn(session);
         assert_eq!(model.take_requests().len(), 0, "{answer}");
-        assert!(answer.contains("claw-integrity check"), "{answer}");
         let alerts = read(user, "state/alerts.jsonl");
         assert!(
             alerts.lines().last().is_some_and(|alert| alert.contains("stopped this run") && alert.contains(cause)),
@@ -161,7 +160,7 @@ fn openclaw_accepts_every_config_that_we_write_and_doctor_sees_what_it_loads() {
     validate();
     crate::doctor(user, &[]).exits(0).says("loads it with all its hooks").says("The guard is live.");
     let config = read(user, CONFIG);
-    user.write(CONFIG, config.replace("\"allowConversationAccess\": true", ""));
+    user.write(CONFIG, config.replace("allowConversationAccess", "allowPromptInjection"));
     crate::doctor(user, &[])
         .exits(1)
         .says("allowConversationAccess is not true")

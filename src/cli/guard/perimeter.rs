@@ -12,7 +12,7 @@ use crate::lock::Origin;
 
 /// The config is always fenced, since it holds the guard's own settings.
 pub fn fence(state: &State, install: &Install, agent: &Agent, layout: &Layout, is_locked: bool) -> Fence {
-    let mut pinned = vec![install.config.path.clone()];
+    let mut pinned = vec![install.config.path.clone(), install.state_dir.join(".env")];
     pinned.extend(install.config.includes.iter().cloned());
     if is_locked {
         pinned.extend(instructing_names().map(|name| layout.workspace.join(name)));
