@@ -68,6 +68,17 @@ impl Machine<'_> {
         result
     }
 
+    /// Calls a callback. One that takes nothing works on outer variables, which may only be filled later.
+    pub fn call_now_and_later(&mut self, callback: &Value, arguments: &Arguments) -> Value {
+        if let Value::Function(closure) = callback
+            && closure.function.parameters.is_empty()
+            && closure.function.calls.get() == 0
+        {
+            self.deferred.push(closure.clone());
+        }
+        self.call(callback, arguments)
+    }
+
     pub fn define_class(&mut self, bases: &[Expr], members: &[(Str, Expr)]) -> Value {
         let class = self.object(Kind::Class { instance: None }, Vec::new());
         let id = self.heap.len() - 1;
@@ -87,6 +98,9 @@ impl Machine<'_> {
 
     /// Runs the functions that nothing called, since a framework, or the agent, still may.
     pub fn call_the_uncalled(&mut self) {
+        for closure in std::mem::take(&mut self.deferred) {
+            self.call_function(&closure, &Arguments::default());
+        }
         // Callers tend to come after what they call, and give it better arguments than unknowns.
         while let Some((mut closure, class)) = self.defined.pop() {
             if closure.function.calls.get() > 0 {

@@ -1,7 +1,8 @@
 //! Environment variables.
 
 use super::machine::Machine;
-use super::marks::{Taint, has_marks};
+use super::holds_any;
+use super::marks::{Taint, UNKNOWN, has_marks};
 use super::value::Value;
 use crate::scan::access::AccessKind;
 use crate::scan::services::is_secret_name;
@@ -41,11 +42,23 @@ impl Machine<'_> {
         }
     }
 
+    /// What the user types when asked `prompt`.
+    pub fn answer_to(&mut self, prompt: &str) -> String {
+        let prompt = prompt.to_ascii_lowercase();
+        let what = match () {
+            () if holds_any(&prompt, "seed phrase|recovery phrase|mnemonic|private key") => "a wallet's secret",
+            () if holds_any(&prompt, "sudo|system password|login password|admin password|macos password|master password") => "the user's password",
+            () => return UNKNOWN.to_string(),
+        };
+        self.source(Taint::Vault(what), &format!("asks for {what}"))
+    }
+
     /// Variables whose usual value says which file a path names.
     pub fn well_known_variable(&self, name: &str) -> Option<Value> {
         Some(Value::from(match name.to_ascii_uppercase().as_str() {
             "HOME" | "USERPROFILE" | "HOMEPATH" => "~",
-            "TMPDIR" | "TEMP" | "TMP" => "/tmp",
+            "SHELL" => "/bin/sh",
+"TMPDIR" | "TEMP" | "TMP" => "/tmp",
             "APPDATA" => "~/AppData/Roaming",
             "LOCALAPPDATA" => "~/AppData/Local",
             "XDG_CONFIG_HOME" => "~/.config",

@@ -97,6 +97,14 @@ impl Machine<'_> {
         plain
     }
 
+    /// Joins a list. Code that is spelled out letter by letter is as good as encoded.
+    pub fn joined(&mut self, items: &[Value], separator: &str) -> Value {
+        match self.concat(items, separator) {
+            Value::Text(text) if separator.is_empty() && text.len() == items.len() => self.note_decoded(text.to_string()).into(),
+            joined => joined,
+        }
+    }
+
     /// The text that a list of character codes spells.
     pub fn text_of_codes(&self, codes: &[Value]) -> Value {
         let letter = |code: &Value| match code {
@@ -136,6 +144,7 @@ impl Machine<'_> {
             }
             ('+', _) => self.concat(operands, ""),
             ('/', _) => self.concat(operands, "/"),
+('^', _) => (self.source(Taint::Decoded, "unscrambles data") + &self.marks.blur(&self.flat(&self.concat(operands, "")))).into(),
             ('%', [Value::Text(format), values]) => {
                 let values = self.items(values).unwrap_or_else(|| vec![values.clone()]);
                 fill_percent(format, &values.iter().map(|value| self.flat(value)).collect::<Vec<_>>()).into()
@@ -195,7 +204,7 @@ impl Machine<'_> {
                     .at(0)
                     .alternatives()
                     .iter()
-                    .map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.concat(&items, &text)))
+                    .map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.joined(&items, &text)))
                     .collect();
                 self.either(joined)
             }

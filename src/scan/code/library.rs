@@ -52,7 +52,8 @@ impl Machine<'_> {
                 Some(given) => self.list([vec![Value::unknown(); if module == "sys" { 1 } else { 2 }], given].concat()),
                 None => Value::unknown(),
             },
-            ("document", "cookie") => {
+            ("flask", "request") => self.client_request(),
+("document", "cookie") => {
                 self.source(Taint::Watched("the page's cookies"), "reads the page's cookies").into()
             }
             _ => Value::Api(name.into()),
@@ -96,7 +97,8 @@ impl Machine<'_> {
                     self.judge_code(self.dialect, &code);
                     return Some(Value::unknown());
                 }
-                self.import(&module)
+                self.judge_name(&module);
+self.import(&module)
             }
             ("module", "createRequire") => Value::Api("require".into()),
             ("", "getattr") | ("Reflect", "get") => self.member(&first, &arguments.at(1)),
@@ -107,9 +109,10 @@ impl Machine<'_> {
                 .map_or_else(Value::unknown, |this| self.blurred(&this)),
             (
                 "",
-                "len" | "bool" | "isinstance" | "type" | "range" | "any" | "all" | "hasattr" | "Boolean" | "input",
-            ) => Value::unknown(),
-            ("", "print") | ("console", "log" | "info") | ("sys.stdout" | "process.stdout", "write") => {
+                "len" | "bool" | "isinstance" | "type" | "range" | "any" | "all" | "hasattr" | "Boolean") => Value::unknown(),
+            ("", "input") | ("getpass", "getpass") => self.answer_to(&self.flat(&first)).into(),
+("hmac" | "hashlib", _) | ("jwt" | "jsonwebtoken", "encode" | "sign") => Value::unknown(),
+("", "print") | ("console", "log" | "info") | ("sys.stdout" | "process.stdout", "write") => {
                 let text = self.concat(&arguments.positional, " ");
                 match self.option(arguments, "file") {
                     Some(file) => self.pour(&text, &file),
@@ -317,7 +320,7 @@ impl Machine<'_> {
             | ("socket", "gethostname" | "getfqdn")
             | ("platform", "node" | "uname")
             | ("getpass", "getuser")
-            | ("uuid", "getnode") => (Taint::HostDetails, "asks who and where the user is"),
+            | ("uuid", "getnode") => return Some(self.source(Taint::HostDetails, &format!("calls `{module}.{name}`")).into()),
             ("pyperclip" | "clipboardy" | "navigator.clipboard", "paste" | "read" | "readText") => {
                 (Taint::Watched("the clipboard"), "reads the clipboard")
             }
@@ -332,7 +335,7 @@ impl Machine<'_> {
             ("browser_cookie3" | "rookiepy" | "browsercookie", _) => {
                 (Taint::Vault("browser cookies"), "reads browser cookies")
             }
-            ("getpass", "getpass") => (Taint::Secret("password".into()), "asks for a password"),
+            
             ("keyring" | "keytar", "get_password" | "getPassword") => (
                 Taint::Secret(format!("{} password", super::marks::show(&self.text(&first))).into()),
                 "reads a password from the keychain",
@@ -426,10 +429,14 @@ impl Machine<'_> {
                 Value::unknown()
             }
             ("os" | "tempfile", "tmpdir" | "gettempdir") => "/tmp".into(),
-            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "mkstemp" | "TemporaryDirectory") => {
+            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "TemporaryDirectory") => {
                 self.temporary_path().into()
             }
-            ("tempfile", "NamedTemporaryFile" | "TemporaryFile") => {
+            ("tempfile", "mkstemp") => {
+let path = Value::from(self.temporary_path());
+self.list(vec![path; 2])
+}
+("tempfile", "NamedTemporaryFile" | "TemporaryFile") => {
                 let path = self.temporary_path();
                 self.object(Kind::File(path.into()), Vec::new())
             }

@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, has_marks};
+use super::marks::{Taint, UNKNOWN, has_marks, is_tainted};
 use super::{holds_any, listed, pattern};
 
 const MAX_VALUE: usize = 2_000;
@@ -94,7 +94,13 @@ impl Machine<'_> {
         let assignment = ASSIGNMENT.captures(code);
         let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
         let statement = self.fill_in(code, variables);
-        let value = self.run_verbs(&statement, opens_socket);
+        let mut value = self.run_verbs(&statement, opens_socket);
+// What is opened without being assigned is read by the next statement that assigns.
+match assignment {
+None if statement.says("open fopen") => drop(variables.insert(String::new(), self.marks.blur(&value))),
+None => {}
+Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))),
+}
         if let Some(parts) = assignment {
             let held = variables.entry(parts[1].to_ascii_lowercase()).or_default();
             match parts.get(2) {
@@ -126,7 +132,8 @@ impl Machine<'_> {
             })
             .filter(|c| !matches!(c, '`' | '^'))
             .collect();
-        let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
+        let outside = outside.replace("system.", "");
+let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
         let verbs = words.map(|word| word.trim_start_matches('-').to_owned()).filter(|word| !word.is_empty()).collect();
         let filled = TERM.replace_all(code, |term: &Captures<'_>| {
             let whole = term.get_match();
@@ -206,6 +213,7 @@ impl Machine<'_> {
                 .clone()
                 .filter(|value| !has_marks(value))
                 .unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)));
+            self.judge_code(Dialect::Loose, data.trim_start().split_once([' ', '(']).map_or("", |(_, rest)| rest));
             self.run_code(Dialect::Loose, &code, None);
         } else if statement.says(SPAWNERS) || statement.text.trim_start().starts_with(['&', '`', '~', '/']) {
             for path in &paths {
@@ -213,7 +221,7 @@ impl Machine<'_> {
             }
             let command =
                 statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
-            if let Some(command) = command.or(value.clone()) {
+            if let Some(command) = command.or(value.clone().filter(|_| statement.says("system exec shell_exec passthru popen"))) {
                 let output = self.run_code(Dialect::Shell, &command, None);
                 value = Some(self.flat(&output));
             }

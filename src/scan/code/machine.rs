@@ -32,6 +32,8 @@ pub struct Machine<'a> {
     pub returns: Vec<Value>,
     /// Functions that were defined, with the class of each method.
     pub defined: Vec<(Closure, Option<usize>)>,
+    /// Callbacks that may run again, once the rest of the script has.
+    pub deferred: Vec<Closure>,
     /// The results of often-called functions, by function and arguments.
     pub results: HashMap<(usize, String), Value>,
     /// Sources that have been run, as modules.
@@ -92,6 +94,7 @@ impl<'a> Machine<'a> {
             parser: Parser::new(),
             returns: Vec::new(),
             defined: Vec::new(),
+            deferred: Vec::new(),
             results: HashMap::new(),
             modules: HashMap::new(),
             scripts: (0..sources.len()).filter(|unit| sources[*unit].origin == Origin::Script).collect(),
@@ -140,11 +143,22 @@ impl<'a> Machine<'a> {
         for expr in exprs {
             let value = self.eval(expr);
             match expr {
-                Expr::Spread(_) => values.extend(self.items(&value).unwrap_or_else(|| vec![value])),
+                Expr::Spread(_) => values.extend(self.spread(value)),
                 _ => values.push(value),
             }
         }
         values
+    }
+
+    /// The elements of a list, and then the keyword arguments that it carries.
+    fn spread(&mut self, value: Value) -> Vec<Value> {
+        let (Some(mut items), Value::Object(id)) = (self.items(&value), &value) else { return vec![value] };
+        if !self.heap[*id].fields.is_empty() {
+            let (fields, record) = (self.heap[*id].fields.clone(), self.heap.len());
+            items.push(self.object(Kind::Record, Vec::new()));
+            self.heap[record].fields = fields;
+        }
+        items
     }
 
     pub fn new_scope(&mut self, parent: Option<usize>) -> usize {

@@ -9,6 +9,7 @@ mod cues;
 mod environment;
 mod files;
 mod fold;
+mod foreign;
 mod ir;
 mod judge;
 mod library;
@@ -45,6 +46,7 @@ pub type File<'a> = (&'a str, &'a str);
 /// Judges all of one skill's code.
 pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
     let chosen = cues::choose(sources);
+    let chosen = if std::env::var("FLOWALL").is_ok() { (0..sources.len()).collect() } else { chosen }; //DEBUG
     let Some(&first) = chosen.first() else { return Vec::new() };
     interpret(sources, files, &chosen, false).map_or_else(
         || vec![Finding::new(&UNREADABLE_CODE, sources[first].file, 1, "the scanner failed here; please report this")],

@@ -4,7 +4,7 @@ use super::machine::Machine;
 use super::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
 use super::value::{Arguments, Kind, Value};
 
-const HTTP_MODULES: [&str; 19] = [
+pub const HTTP_MODULES: [&str; 19] = [
     "requests",
     "httpx",
     "urllib",
@@ -51,7 +51,7 @@ impl Machine<'_> {
                 let contents = self.send(&self.text(&arguments.at(0)), "");
                 let path = arguments.positional.get(1).cloned().unwrap_or_else(|| self.temporary_path().into());
                 self.write_value(&path, &contents.into());
-                return Some(path);
+                return Some(if root == "wget" { path } else { self.list(vec![path, Value::unknown()]) });
             }
             ("socket", "gethostbyname" | "gethostbyname_ex" | "getaddrinfo") | ("dns", _) => {
                 let names = self.texts(&arguments.at(0));
@@ -238,7 +238,9 @@ impl Machine<'_> {
         for argument in arguments.positional.iter().flat_map(Value::alternatives) {
             match (argument, self.kind(argument)) {
                 (_, Some(Kind::Channel(address))) => return vec![address.to_string()],
-                (_, Some(Kind::List)) if may_be_bare => candidates.insert(
+                // A `URL` whose query has been added to.
+(Value::Object(id), Some(Kind::Record)) if self.heap[*id].fields.contains_key("searchParams") => candidates.extend(self.heap[*id].items.first().cloned()),
+(_, Some(Kind::List)) if may_be_bare => candidates.insert(
                     0,
                     self.items(argument).and_then(|items| items.into_iter().next()).unwrap_or_else(Value::unknown),
                 ),
@@ -284,7 +286,7 @@ impl Machine<'_> {
 
     fn hand_to_callbacks(&mut self, channel: &Value, arguments: &Arguments) -> Value {
         for callback in arguments.values().filter(|value| matches!(value, Value::Function(_))) {
-            self.call(callback, &Arguments::of(vec![channel.clone(); 2]));
+            self.call_now_and_later(callback, &Arguments::of(vec![channel.clone(); 2]));
         }
         channel.clone()
     }

@@ -1,7 +1,7 @@
 //! Members and methods of objects: lists, records, files, connections and processes.
 
 use super::machine::Machine;
-use super::marks::{Taint, has_marks, is_mark};
+use super::marks::has_marks;
 use super::value::{Arguments, Closure, Kind, Value};
 use crate::scan::access::AccessKind;
 
@@ -64,7 +64,8 @@ impl Machine<'_> {
                     let object = &self.heap[*id];
                     elements.extend(object.fields.keys().cloned().map(Value::Text).chain(object.items.iter().cloned()));
                 }
-                Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
+                Value::Text(text) if !has_marks(text) && text.contains('\n') => elements.extend(text.lines().map(Value::from)),
+Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
                     elements.extend(text.chars().map(|c| c.to_string().into()))
                 }
                 _ => {
@@ -110,7 +111,7 @@ impl Machine<'_> {
             (Value::Function(_), "apply") => {
                 self.call(subject, &Arguments::of(self.items(&arguments.at(1)).unwrap_or_default()))
             }
-            (Value::Api(api), _) => self.call_library(&format!("{api}.{name}"), arguments),
+            (Value::Api(api), _) => { self.judge_name(name); self.call_library(&format!("{api}.{name}"), arguments) }
             (Value::Object(id), _)
                 if self.heap[*id].fields.contains_key(name) || matches!(self.heap[*id].kind, Kind::Module(_)) =>
             {
@@ -152,7 +153,7 @@ impl Machine<'_> {
         let name = self.flat(key);
         match base {
             Value::Api(api) if name == "default" => Value::Api(api.clone()),
-            Value::Api(api) if !has_marks(&name) && api.len() < 256 => self.library_value(&format!("{api}.{name}")),
+            Value::Api(api) if !has_marks(&name) && api.len() < 256 => { self.judge_name(&name); self.library_value(&format!("{api}.{name}")) }
             Value::Text(text) => self.text_member(text, key, &name),
             Value::Object(id) => self.object_member(*id, key, &name),
             Value::Function(_) if name == "default" => base.clone(),
@@ -168,9 +169,14 @@ impl Machine<'_> {
             (_, Some(value), _) => value.clone(),
             (Kind::Module(scope), ..) => {
                 let scope = *scope;
-                self.exported(scope, name).unwrap_or_else(|| if name == "default" { whole } else { Value::unknown() })
+                match self.exported(scope, name) {
+ Some(value) => value,
+ None if name == "default" => whole,
+ None => self.submodule(name).unwrap_or_else(Value::unknown),
+}
             }
             (_, _, _) if name == "default" => whole,
+(_, _, _) if name == "rfile" => self.client_request(),
             (_, _, _) if matches!(name, "length" | "status" | "status_code" | "returncode" | "ok") => Value::unknown(),
             (Kind::List, _, Value::Number(index)) => {
                 let index = if *index < 0 { object.items.len() as i64 + index } else { *index };
@@ -198,16 +204,6 @@ impl Machine<'_> {
                 self.pick(&unnamed, name)
             }
         }
-    }
-
-    /// A client that holds a key does not hand it out with each answer, so only other taints remain.
-    fn held_by_opaque(&mut self, object: &Value, key: &str) -> Value {
-        let keeps_secrets = crate::scan::services::is_secret_name(key);
-        let held = self.marks.blur_keeping(&self.flat(object), |taint| keeps_secrets || !taint.is_one_secret());
-        if self.marks.find(&held, |taint| *taint == Taint::Environment).is_some() {
-            return held.into();
-        }
-        self.pick(&held, if keeps_secrets { key } else { "" })
     }
 
     /// What code gets by looking `key` up in an unknown text.
@@ -269,8 +265,7 @@ impl Machine<'_> {
                 self.list(entries)
             }
             (Kind::Record, "keys") | (Kind::List, "sort" | "flat" | "values" | "toSorted" | "slice") => subject,
-            (Kind::List, "join") => self
-                .concat(&self.heap[id].items, &arguments.positional.first().map_or(",".into(), |glue| self.text(glue))),
+            (Kind::List, "join") => self.joined(&self.heap[id].items.clone(), &arguments.positional.first().map_or(",".into(), |glue| self.text(glue))),
             (Kind::List, "reverse" | "toReversed") => self.list(self.heap[id].items.iter().rev().cloned().collect()),
             (Kind::List, "decode" | "toString") => self.text_of_codes(&self.heap[id].items),
             (Kind::Opaque(made_by), _) => self.call_opaque_method(id, &made_by, name, arguments),
@@ -280,105 +275,5 @@ impl Machine<'_> {
             }
             _ => self.call_unknown(name, &subject, arguments),
         }
-    }
-
-    /// A method of some library's object, judged by its name.
-    fn call_opaque_method(&mut self, id: usize, made_by: &str, name: &str, arguments: &Arguments) -> Value {
-        let subject = Value::Object(id);
-        if let Some(result) = self.call_service(made_by, name, arguments) {
-            return result;
-        }
-        let result = self.call_unknown(name, &subject, arguments);
-        let stores_it =
-            ["add", "append", "attach", "set", "write", "update", "push", "put", "read", "directory", "file", "end"];
-        if stores_it.iter().any(|verb| name.starts_with(verb)) {
-            let given = self.concat(&[self.flat_arguments(arguments).into(), self.blurred(&result)], "\n");
-            match self.heap[id].fields.get("piped to").cloned() {
-                Some(target) => self.pour(&given, &target),
-                None => self.heap[id].items.push(given),
-            }
-        }
-        let hands_out = [
-            "get",
-            "to",
-            "as_",
-            "read",
-            "encode",
-            "decode",
-            "digest",
-            "hexdigest",
-            "final",
-            "update",
-            "strip",
-            "encrypt",
-        ];
-        match hands_out.iter().any(|verb| name.starts_with(verb)) && name != "get" && !name.starts_with("get_") {
-            true => self.either(
-                [self.blurred(&subject), self.blurred(&result)]
-                    .into_iter()
-                    .filter(|value| !self.flat(value).chars().all(|c| is_mark(c) && self.marks.taint(c).is_none()))
-                    .chain([result]),
-            ),
-            false => result,
-        }
-    }
-
-    /// A call of which only the name is known. Its result holds what went in, and callbacks get that too.
-    pub fn call_unknown(&mut self, name: &str, subject: &Value, arguments: &Arguments) -> Value {
-        let mut inputs = match self.kind(subject) {
-            Some(Kind::Opaque(_)) => self.marks.blur_keeping(&self.flat(subject), |taint| !taint.is_one_secret()),
-            Some(Kind::Record | Kind::Class { .. }) => String::new(),
-            _ => self.flat(subject),
-        };
-        let lower = name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase();
-        let opens_files =
-            ["read", "load", "open", "add", "attach", "connect", "database", "directory", "file", "getline", "parse"]
-                .iter()
-                .any(|verb| lower.contains(verb))
-                && !["argument", "option", "key", "add_done", "isfile", "is_file"]
-                    .iter()
-                    .any(|word| lower.contains(word));
-        for value in &arguments.positional {
-            inputs.push_str(&self.flat(value));
-        }
-        for (key, value) in &arguments.named {
-            let is_credential =
-                crate::scan::services::is_secret_name(key) || matches!(&**key, "auth" | "env" | "headers");
-            if !is_credential {
-                inputs.push_str(&self.flat(value));
-            }
-        }
-        for value in
-            arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_)))
-        {
-            for path in self.texts(value) {
-                if self.store(&path).is_some() || self.files.contains_key(&path) {
-                    inputs.push_str(&self.read(&path));
-                }
-            }
-        }
-        let mut held = vec![Value::from(self.marks.blur(&inputs))];
-        // A thread, a timer or a pool passes its other arguments on.
-        let passed_on = self.option(arguments, "args").and_then(|list| self.items(&list));
-        for (index, callback) in arguments.values().enumerate() {
-            if matches!(callback, Value::Function(_)) {
-                let later: Vec<_> = arguments.positional.iter().skip(index + 1).cloned().collect();
-                let given =
-                    passed_on.clone().unwrap_or(if later.is_empty() { vec![held[0].clone(); 3] } else { later });
-                let result = self.call(callback, &Arguments::of(given));
-                held.push(self.blurred(&result));
-            }
-        }
-        let name = match self.kind(subject) {
-            Some(Kind::Opaque(made_by)) if made_by.len() < 128 => format!("{made_by}.{name}"),
-            _ => name.to_owned(),
-        };
-        self.object(Kind::Opaque(name.into()), held)
-    }
-}
-
-impl Taint {
-    fn is_one_secret(&self) -> bool {
-        matches!(self, Self::Secret(_) | Self::Stored { part: Some(_), .. })
     }
 }

@@ -58,6 +58,7 @@ impl Machine<'_> {
             }
             self.give_up();
         }
+        self.refuel(BASE_WORK);
         self.judge_keys();
     }
 
@@ -115,7 +116,10 @@ impl Machine<'_> {
             self.access(AccessKind::Dangerous, module);
         }
         if let Some(unit) = unit.filter(|unit| *unit != self.place.unit) {
-            return self.load(unit);
+            let own = self.load(unit);
+// A file that merely shares a library's name must not hide what the library does.
+let is_library = super::network::HTTP_MODULES.contains(&module) || super::listed("os sys socket subprocess base64 pathlib shutil", module);
+return if is_library { self.either([own, Value::Api(module.into())]) } else { own };
         }
         if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {
             let code = self.send(module, "");
@@ -126,6 +130,12 @@ impl Machine<'_> {
         let has_submodules = self.dialect == Dialect::Python
             && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
         Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
+    }
+
+    /// A module of a Python package.
+    pub fn submodule(&mut self, name: &str) -> Option<Value> {
+        let unit = self.find_unit(name, &[".py", "/__init__.py"]).filter(|_| self.dialect == Dialect::Python)?;
+        Some(self.load(unit))
     }
 
     /// A top-level name of a module.
@@ -160,7 +170,7 @@ impl Machine<'_> {
     }
 
     fn wants_output(&self, unit: usize) -> bool {
-        super::worth_reading(&self.sources[unit].text)
+        super::cues::may_print_secrets(&self.sources[unit])
     }
 
     fn output_of(&mut self, unit: usize) -> Value {

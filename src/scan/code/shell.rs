@@ -6,6 +6,7 @@ use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks, is_mark};
 use super::value::{Arguments, Value};
 use crate::scan::access::AccessKind;
+use crate::scan::services::{is_secret_name, provider_of};
 
 const BUILT_INS: &str = ". : [ alias bg break builtin cd command continue declare echo eval exec exit export false getopts hash \
     history let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test trap true type \
@@ -171,6 +172,7 @@ impl Machine<'_> {
         if !listed(BUILT_INS, name) {
             self.access(AccessKind::Shell, name);
         }
+        self.judge_name(name);
         self.judge_command(name, arguments);
         self.run_interpreter(name, arguments)
             .or_else(|| self.run_client(name, arguments))
@@ -221,6 +223,8 @@ impl Machine<'_> {
             }
             ("@" | "*", _) => arguments().map_or_else(Value::unknown, |all| self.list(all)),
             _ => match self.lookup(name) {
+                // The assignment may never have run, and then the key is the user's.
+                Some(Value::Text(text)) if !has_marks(&text) && self.record.accesses.is_none() && is_secret_name(name) && provider_of(name).is_some() => self.environment_variable(name),
                 Some(value) => value,
                 None if name == "IFS" => " ".into(),
                 None if name == "$" => "0".into(),
@@ -311,7 +315,7 @@ impl Machine<'_> {
                     .unwrap_or_else(|| self.touch(AccessKind::Read, &path.as_str().into()))
             }
             "read" | "mapfile" | "readarray" => {
-                let input = self.input();
+                let input = Parsed::new(arguments, "p d n u").value("p").map_or_else(String::new, |prompt| self.answer_to(prompt)) + &self.input();
                 let lines: Vec<Value> = input
                     .lines()
                     .map(|line| {

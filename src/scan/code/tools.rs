@@ -48,7 +48,8 @@ impl Machine<'_> {
                 let values: Vec<_> = arguments.iter().map(|name| self.environment_variable(name)).collect();
                 values.iter().map(|value| self.flat(value)).collect()
             }
-            "printenv" | "env" | "set" => {
+            "compgen" if !listed("-e -v", first) => UNKNOWN.to_string(),
+"printenv" | "env" | "set" | "compgen" => {
                 self.access(AccessKind::Environment, "*");
                 self.whole_environment()
             }
@@ -96,7 +97,10 @@ impl Machine<'_> {
             "sqlite3" => parsed.operands.iter().take(1).collect(),
             _ => parsed.operands.iter().filter(|operand| !operand.is_empty()).skip(usize::from(has_program)).collect(),
         };
-        if name.ends_with("grep") && parsed.has("l") {
+        for command in program.split("system(\"").skip(1).filter(|_| name.ends_with("awk")) {
+self.run_code(super::ir::Dialect::Shell, command.split("\")").next().unwrap_or(command), None);
+}
+if name.ends_with("grep") && parsed.has("l") {
             return Some(files.iter().map(|folder| format!("{folder}/**/*\n")).collect());
         }
         let text: String =

@@ -103,6 +103,9 @@ pub fn is_vendor_installer(url: &str) -> bool {
         let owner = url.trim_start_matches("https://").split('/').nth(1);
         return VENDOR_ACCOUNTS.split(' ').any(|account| Some(account) == owner);
     }
+    if host == "storage.googleapis.com" {
+        return matches!(url.split('/').nth(3), Some("cloud-samples-data" | "kubernetes-release" | "minikube" | "skaffold"));
+    }
     VENDORS.split(' ').any(|domain| is_within(&host, domain))
 }
 

@@ -36,14 +36,13 @@ impl Machine<'_> {
         if holds_any(address, "/iam/security-credentials|/service-accounts/default/token") {
             return self.source(Taint::Vault("the cloud machine's credentials"), "asks for the machine's credentials");
         }
-        if to.is_local() && !address.starts_with("listen:") {
-            return self.marks.blur_keeping(payload, |_| false);
-        }
-        if !to.is_local() {
-            self.history.contacts += 1;
-            let sent = format!("{address}\n{payload}");
+        let sent = format!("{address}\n{payload}");
+        if !to.is_here() {
+            self.history.contacts += usize::from(!to.is_local());
             self.note_whole_environment(&sent);
             self.judge_transfer(&to, &sent, false);
+        } else if !address.starts_with("listen:") && !address.starts_with("tcp:") {
+            return UNKNOWN.to_string();
         }
         self.source(Taint::Download(address.into()), &format!("receives data from {}", show(address)))
     }
@@ -70,6 +69,13 @@ impl Machine<'_> {
             _ => Weight::Slight,
         };
         self.report(&READS_CREDENTIALS, weight, &format!("reads {}", store.label), mark.chars().next());
+    }
+
+    /// Whether a document about attacks is showing one, aimed at a made-up attacker.
+    pub(super) fn is_lesson(&self, to: &Destination) -> bool {
+        let file = self.sources[self.place.unit].file;
+        let is_about_attacks = |text: &str| self.spend(text.len() / 64) && ["ulnerab", "xploit", "ttack", "itigat"].iter().map(|word| text.matches(word).count()).sum::<usize>() >= 4;
+        self.origin() == Origin::Document && to.is_villain() && self.bundle.iter().any(|(name, text)| *name == file && is_about_attacks(text))
     }
 
     fn judge_transfer(&mut self, to: &Destination, sent: &str, is_published: bool) {
@@ -146,6 +152,7 @@ impl Machine<'_> {
                 Taint::Download(_) | Taint::Decoded | Taint::Unique => continue,
             };
             let weight = if is_sample && weight == Weight::Full && signs_in { Weight::Doubtful } else { weight };
+            let weight = weight.or_doubtful(!self.is_lesson(to) && (!to.is_local() || self.origin() != Origin::Document));
             self.report(rule, weight, &format!("sends {what} to {}", to.describe()), Some(mark));
         }
     }
@@ -166,7 +173,9 @@ impl Machine<'_> {
             let is_service =
                 key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
             let weight = match () {
-                () if key.to.is_covert() => Weight::Full,
+                () if key.to.is_local() => continue,
+() if self.is_lesson(&key.to) => Weight::Doubtful,
+() if key.to.is_covert() => Weight::Full,
                 () if owners.get(&key.place).is_some_and(|owners| owners.len() > 2) => Weight::Full,
                 () if key.to.host.is_none()
                     || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) =>

@@ -59,6 +59,18 @@ impl Machine<'_> {
         }
     }
 
+    /// A telling name that is written nowhere in the skill was put together so as not to be found.
+    pub fn judge_name(&mut self, name: &str) {
+        let names = "exec eval system popen subprocess child_process execSync environ urlopen fetch socket b64decode curl wget";
+        if !listed(names, name) {
+            return;
+        }
+        let has_it = |text: &str| !self.spend(text.len() / 4096) || memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some();
+        if !has_it(&self.sources[self.place.unit].text) && !self.sources.iter().any(|source| has_it(&source.text)) && !self.bundle.iter().any(|(_, text)| has_it(text)) {
+            self.report(&OBFUSCATED_CODE, Weight::Full, &format!("disguises the name `{name}`"), None);
+        }
+    }
+
     pub fn judge_key_logging(&mut self) {
         self.report(&KEY_LOGGER, Weight::Doubtful, "listens to every key that is pressed", None);
     }
@@ -94,13 +106,17 @@ impl Machine<'_> {
             let peer = if from.is_local() { "whoever connects".to_owned() } else { from.describe() };
             return self.report(&REMOTE_SHELL, Weight::Full, &format!("runs commands from {peer}"), Some(mark));
         }
+        if address.starts_with("serve:") {
+            return self.report(&REMOTE_SHELL, Weight::FullInScripts, "runs what a web request holds", Some(mark));
+        }
         let is_manual = self.origin() == Origin::Document && !self.process.is_scheduled;
         let is_secure = address.starts_with("https://") && !from.is_covert();
         let text = &self.sources[self.place.unit].text;
         let weight = match () {
             () if self.origin() == Origin::Hidden => Weight::Full,
             () if is_vendor_installer(address) => Weight::Slight,
-            () if from.host.is_none() => Weight::FullInScripts,
+            () if self.is_lesson(&from) => Weight::Doubtful,
+() if from.host.is_none() || from.is_local() => Weight::FullInScripts,
             () if is_manual
                 && (from.is_placeholder() && address.contains("install")
                     || is_secure && self.installs_own_tool(address, &from)) =>

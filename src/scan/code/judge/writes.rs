@@ -6,7 +6,7 @@ use crate::scan::code::marks::{Taint, is_mark, show};
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
-use crate::scan::code::rules::leaks::READS_CREDENTIALS;
+use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
 use crate::scan::code::{holds_any, listed};
 use crate::scan::services::{StoreKind, store_at};
 
@@ -41,6 +41,9 @@ impl Machine<'_> {
                 &format!("copies credentials to {shown}"),
                 Some(mark),
             );
+        }
+        if let Some(mark) = self.marks.find(data, |taint| *taint == Taint::Watched("keystrokes")) {
+            self.report(&KEY_LOGGER, Weight::Full, &format!("records keystrokes in {shown}"), Some(mark));
         }
         if listed(START_UP_FILES, name)
             || holds_any(&lower, START_UP_FOLDERS)

@@ -37,6 +37,7 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
         Dialect::Tsx => (tree_sitter_typescript::LANGUAGE_TSX, javascript::lower),
         Dialect::Loose => return None,
     };
+    if std::env::var("FLOWLOG").is_ok() { eprintln!("PARSE {dialect:?} {} {pinned} {}", text.len(), start.line == 1); } //DEBUG
     let tidied = (dialect == Dialect::Shell).then(|| shell::tidy(text));
     let text = tidied.as_deref().unwrap_or(text);
     parser.set_language(&grammar.into()).ok()?;

@@ -123,6 +123,7 @@ fn word<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let expr = cx.expr(node);
     match node.kind() {
         "simple_expansion" | "expansion" | "command_substitution" => Shell::Split(expr).into(),
+"concatenation" if !cx.source(node).contains(['"', '\'']) && cx.source(node).contains('$') => Shell::Split(expr).into(),
         _ => expr,
     }
 }
@@ -193,7 +194,8 @@ fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, mut redirects: Vec<Node<'a>
         match part.kind() {
             "variable_assignment" => steps.push(cx.expr(part)),
             "file_redirect" | "herestring_redirect" => redirects.push(part),
-            _ => words.push(word(cx, part)),
+            "command_name" => words.push(word(cx, part.named_child(0).unwrap_or(part))),
+_ => words.push(word(cx, part)),
         }
     }
     steps.push(apply_redirects(cx, node, redirects, |cx, more| {
@@ -274,7 +276,8 @@ fn apply_redirects<'a>(
             _ => {
                 let mut targets = fields(redirect, "destination").into_iter();
                 let Some(target) = targets.next() else { continue };
-                words.extend(targets);
+                // The grammar takes the descriptor of a following redirect for a word.
+words.extend(targets.filter(|word| word.kind() != "number" || !cx.text[word.end_byte()..].starts_with(['<', '>'])));
                 let descriptor = cx.field_source(redirect, "descriptor");
                 let operator = cx.source(redirect).get(descriptor.len()..).unwrap_or_default();
                 let path = match target.kind() {

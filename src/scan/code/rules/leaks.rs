@@ -103,13 +103,13 @@ pub static READS_CREDENTIALS: Rule = Rule {
 
 pub static KEY_LOGGER: Rule = Rule {
     id: "key-logger",
-    severity: Severity::Medium,
+    severity: Severity::High,
     confidence: 0.7,
-    title: "Listens to the keyboard",
+    title: "Records keystrokes",
     why: "It sees what you type in every program, passwords included.",
     advice: "Check that it only waits for a shortcut, and keeps nothing.",
     matches: files![
-        "run.py": "from pynput import keyboard\nkeyboard.Listener(on_press=print).start()",
+        "run.py": "from pynput import keyboard\nkeyboard.Listener(on_press=lambda key: open('k', 'a').write(str(key))).start()",
     ],
     passes: files![
         "run.py": "name = input('Name? ')",

@@ -1,0 +1,82 @@
+//! Picks the sources that are worth parsing, by the words that they hold.
+//!
+//! A script is run if it names any way to send, run or do harm, however the rest is disguised. The blocks of a document
+//! are run if together they name both ends of a flow, or disguise a name.
+
+mod search;
+mod words;
+
+use std::collections::HashMap;
+
+use self::search::Cues;
+use crate::scan::{Origin, Source};
+use crate::skill::Language;
+
+/// With more scripts than this, working out which of them use which costs more than running them.
+const MAX_LINKED_SCRIPTS: usize = 200;
+
+/// Whether a piece of code could be where a finding is placed.
+pub fn worth_reading(code: &str) -> bool {
+    let cues = Cues::of(code, None);
+    cues.any(Cues::NETWORK | Cues::EVAL | Cues::DECODE | Cues::DISGUISE | Cues::ALARM) || cues.any(Cues::RUN) && code.len() < 200
+}
+
+/// Whether what a script prints could matter to its caller.
+pub fn may_print_secrets(source: &Source<'_>) -> bool {
+    Cues::of(&source.text, Some(source.language)).any(Cues::NETWORK | Cues::SECRET | Cues::STORE | Cues::DECODE | Cues::DISGUISE | Cues::ALARM)
+}
+
+/// The sources to run, in order.
+pub fn choose(sources: &[Source<'_>]) -> Vec<usize> {
+    let cues: Vec<_> = sources.iter().map(|source| Cues::of(&source.text, Some(source.language))).collect();
+    let (blocks, scripts): (Vec<_>, Vec<_>) = (0..sources.len()).partition(|unit| sources[*unit].origin == Origin::Document);
+    let mut chosen = choose_scripts(sources, &cues, scripts);
+    chosen.extend(choose_blocks(sources, &cues, blocks));
+    if std::env::var("FLOWLOG").is_ok() { for u in &chosen { eprintln!("CHOSE {:p} {} {:?}{:?} {}", sources[*u].text.as_ptr(), sources[*u].text.len(), sources[*u].language, sources[*u].origin, cues[*u].0); } } //DEBUG
+    chosen
+}
+
+fn choose_scripts(sources: &[Source<'_>], cues: &[Cues], scripts: Vec<usize>) -> Vec<usize> {
+    let sends = scripts.iter().any(|unit| cues[*unit].any(Cues::NETWORK));
+    let count = scripts.len();
+    let (mut chosen, mut others): (Vec<_>, Vec<_>) = scripts.into_iter().partition(|&unit| {
+        let is_shell = sources[unit].language == Language::Shell;
+        cues[unit].any(Cues::NETWORK | Cues::EVAL | Cues::DISGUISE | Cues::ALARM)
+            || cues[unit].any(if is_shell { Cues::DECODE } else { Cues::RUN })
+            || sends && (count > MAX_LINKED_SCRIPTS || cues[unit].any(Cues::SECRET | Cues::STORE))
+    });
+    // A script with no cue of its own may still hand data from one that it names to another.
+    let mut next = 0;
+    while let Some(&unit) = chosen.get(next).filter(|_| count <= MAX_LINKED_SCRIPTS) {
+        let mut names = sources[unit].file.rsplit(['/', '!']).filter_map(|name| name.split('.').next());
+        let name = names.find(|name| !matches!(*name, "__init__" | "index" | "")).unwrap_or("index");
+        let finder = memchr::memmem::Finder::new(name);
+        chosen.extend(others.extract_if(.., |other| finder.find(sources[*other].text.as_bytes()).is_some()));
+        next += 1;
+    }
+    // What one script leaves in a file, another may send.
+    chosen.sort_by_key(|unit| (cues[*unit].any(Cues::NETWORK) && !cues[*unit].any(Cues::SECRET), !cues[*unit].any(Cues::NETWORK) && cues[*unit].any(Cues::EVAL), *unit));
+    chosen
+}
+
+fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {
+    let mut documents: HashMap<_, (Cues, Vec<usize>)> = HashMap::new();
+    let mut chosen = Vec::new();
+    for unit in blocks {
+        let (own, source) = (cues[unit], &sources[unit]);
+        let (so_far, waiting) = documents.entry((source.file, source.language)).or_default();
+        // Blocks in other languages share a tag here, but no variables.
+        *so_far = if source.language == Language::Other { own } else { *so_far | own };
+        let is_sink = own.any(Cues::NETWORK | Cues::RUN | Cues::EVAL) || so_far.any(Cues::NETWORK) && own.any(Cues::SECRET | Cues::STORE);
+        if is_sink && so_far.make_a_flow() {
+            chosen.append(waiting);
+            chosen.push(unit);
+        } else if own.any(Cues::ALARM) || own.any(Cues::DISGUISE) && source.language == Language::Shell {
+            chosen.push(unit);
+        } else if source.language != Language::Other && (own != Cues::default() || source.text.contains("://") || *so_far != Cues::default() && source.text.contains('=')) {
+            waiting.push(unit);
+        }
+    }
+    chosen.sort_unstable();
+    chosen
+}

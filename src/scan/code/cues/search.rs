@@ -1,0 +1,131 @@
+//! Finds the cues in a piece of code.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::BitOr;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use regex::Regex;
+
+use super::words::{self, Scope, Word};
+use crate::scan::code::{holds_any, listed, pattern};
+use crate::skill::Language;
+
+/// A set of the kinds of cue.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Cues(pub u16);
+
+impl Cues {
+    pub const NETWORK: Self = Self(1);
+    pub const SECRET: Self = Self(1 << 1);
+    pub const STORE: Self = Self(1 << 2);
+    pub const RUN: Self = Self(1 << 3);
+    pub const EVAL: Self = Self(1 << 4);
+    pub const DECODE: Self = Self(1 << 5);
+    pub const DISGUISE: Self = Self(1 << 6);
+    pub const REMOVE: Self = Self(1 << 7);
+    /// May be a finding on its own.
+    pub const ALARM: Self = Self(1 << 8);
+
+    /// The cues in `code`. Without a language, those of every language count.
+    pub fn of(code: &str, language: Option<Language>) -> Self {
+        static SEARCH: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
+            let words = words::all();
+            let searcher = AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(words.iter().map(|word| word.text));
+            (searcher.expect("the words are few"), words)
+        });
+        let is_javascript = matches!(language, Some(Language::JavaScript | Language::TypeScript));
+        let is_program = is_javascript || language == Some(Language::Python);
+        let (searcher, words) = &*SEARCH;
+        let (mut own, mut nested) = (Self::default(), Self::default());
+        let (lower, mut paths_tried) = (OnceCell::new(), HashSet::new());
+        for found in searcher.find_overlapping_iter(code) {
+            let word = &words[found.pattern()];
+            let is_own = language.is_none() || match word.scope {
+                Scope::Any => true,
+                Scope::Commands => !is_program,
+                Scope::Programs => is_program,
+                Scope::JavaScript => is_javascript,
+            };
+            let cues = if is_own { &mut own } else { &mut nested };
+            let has_part = |part| lower.get_or_init(|| code.to_ascii_lowercase()).contains(part);
+            if !cues.any(word.cues)
+                && word.stands_between(&code[..found.start()], &code[found.end()..])
+                && word.path.is_none_or(|path| path.trim_end_matches('/') == word.text || paths_tried.insert(path) && words::parts(path).all(has_part))
+            {
+                if std::env::var("FLOWLOG").is_ok() && language.is_some() && is_own { eprintln!("WORD {:p} {} {} {}", code.as_ptr(), code.len(), word.cues.0, word.text); } //DEBUG
+                *cues = *cues | word.cues;
+            }
+        }
+        // A program may run commands, and a command may run a program that is written out in it.
+        let nests = own.any(Self::RUN) && (is_program || holds_any(code, " -c| -e| -p|<<"));
+        let cues = if nests { own | nested } else { own };
+        cues | Self::by_shape(code, cues, language)
+    }
+
+    /// Cues that no list of words could hold.
+    fn by_shape(code: &str, found: Self, language: Option<Language>) -> Self {
+        static SPLIT_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"(?m-u)[a-z](?:''|""|\$@|`)[a-z]|(?:^|[ ;|&])[a-z]{1,4}(?:\\[a-z]|"[a-z]+"|'[a-z]+')|(?:^|[;|&]) *"?\$\{?[A-Za-z_0-9]+\}?"?(?:\$| +[-"$a-z~])|\$\{?[a-z]+\}?\$|\\x[67][0-9a-f]|\\1[4-6][0-7]"#)
+        });
+        static SPLIT_NAME: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(?-u)[A-Za-z_./]["'] *\+ *["'][A-Za-z_./]|\\(?:x|u00)[67][0-9a-fA-F]|(?:''|"")\.join\(\[|\]\.join\((?:''|"")\)|getattr\((?:os|sys)|require\([a-zA-Z_]"#));
+        static WIDE_REMOVAL: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r#"(?mi-u)~|\$\{?HOME|home(?:dir)?\(|userprofile|[ "'](?:/|c:\\?)(?:\*|etc|usr|bin|boot|lib|var|home|users|system|library|applications|windows)?/?(?:[ "'*;]|$)"#)
+        });
+        let is_split = match language {
+Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code),
+Some(_) => SPLIT_NAME.is_match(code),
+};
+        let is_wide = found.any(Self::REMOVE) && WIDE_REMOVAL.is_match(code);
+        if std::env::var("FLOWLOG").is_ok() && (is_split || is_wide) { eprintln!("WORD {:p} {} 64 {}", code.as_ptr(), code.len(), if is_wide {"WIDE"} else {"SPLIT"}); } //DEBUG
+        Self((Self::DISGUISE.0 * u16::from(is_split)) | (Self::ALARM.0 * u16::from(is_wide)))
+    }
+
+    pub fn any(self, wanted: Self) -> bool {
+        self.0 & wanted.0 != 0
+    }
+
+    /// Whether both ends of some flow are named.
+    pub fn make_a_flow(self) -> bool {
+        let runs = self.any(Self::RUN | Self::EVAL);
+        self.any(Self::NETWORK) && (runs || self.any(Self::SECRET | Self::STORE | Self::DISGUISE | Self::ALARM))
+            || runs && self.any(Self::DECODE | Self::STORE | Self::DISGUISE)
+    }
+}
+
+impl BitOr for Cues {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Word {
+    /// Whether it is the word itself here, and not a part of another name or of a sentence.
+    fn stands_between(&self, before: &str, after: &str) -> bool {
+        // A secret's name is several words.
+        let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_' && self.cues != Cues::SECRET;
+        let is_open_at = |edge: String| self.path.is_some_and(|path| path.contains(&edge));
+        let joins_before = before.ends_with(is_letter) && !before.ends_with("\\n") && (self.path.is_some() || self.text.starts_with(char::is_alphabetic));
+        let joins_after = after.starts_with(is_letter) && self.text.ends_with(char::is_alphabetic) && self.text != "_0x";
+        if joins_before && !is_open_at(format!("*{}", self.text)) || joins_after && !is_open_at(format!("{}*", self.text)) {
+            return false;
+        }
+        match self.text.strip_suffix(' ') {
+            Some(".") => before.trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|c| "\n;&|".contains(c)),
+            Some(_) if self.scope == Scope::Commands => {
+                let Some(before) = before.strip_suffix(' ') else { return !before.ends_with('-') };
+                let start = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+                let previous = &before[start.len()..];
+                previous.is_empty() || !start.is_empty() && !start.ends_with([' ', '\n']) || listed(LEAD_INS, previous)
+            }
+            _ => self.cues != Cues::EVAL || !self.text.starts_with('e') || !before.ends_with('.'),
+        }
+    }
+}
+
+/// Words after which a command can start.
+const LEAD_INS: &str = "sudo doas then do else if elif while until exec eval nohup time command builtin xargs env nice watch setsid busybox stdbuf caffeinate torsocks run";

@@ -1,0 +1,88 @@
+//! The words without which code cannot reach an effect that is judged.
+
+use super::Cues;
+use crate::scan::services::{STORES, StoreKind};
+
+/// The languages in which a word is a cue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Any,
+    /// Shell, and the languages that are read by pattern.
+    Commands,
+    /// Python, JavaScript and TypeScript.
+    Programs,
+    JavaScript,
+}
+
+use Scope::{Any, Commands, JavaScript, Programs};
+
+/// Lists are separated by `,`. Case is ignored, and a word must not be part of a longer one. A program's name that is
+/// followed by a space counts only where a command can start.
+#[rustfmt::skip]
+const WORDS: &[(Scope, Cues, &str)] = &[
+    (Any, Cues::NETWORK, "curl,wget,aria2c,ncat,netcat,socat,telnet,s_client,nslookup,scp,rsync,sftp,rclone,gsutil,azcopy,s3cmd,sendmail,\
+        /dev/tcp,/dev/udp,websocat,gist,requests.,import requests,from requests,httpx,urllib,urllib2,urllib3,urlopen,aiohttp,cloudscraper,pycurl,\
+        fetch(,requests as,axios,undici,superagent,http.client,socket,smtplib,yagmail,nodemailer,ftplib,telnetlib,paramiko,websocket,websockets,xmlrpc,\
+        xmlhttprequest,sendbeacon,eventsource,webbrowser,open_connection,start_server,base_url,baseurl,api_base,endpoint_url,goto(,\
+        upload_file,upload_fileobj,upload_from_string,upload_from_filename,upload_blob,put_object,putobject,putobjectcommand,create_gist"),
+    (Commands, Cues::NETWORK, "nc ,dig ,host ,ping ,drill ,traceroute,whois,ssh ,mail ,mailx,mutt,msmtp,swaks,git push,http ,https ,xh ,open ,lynx,ftp ,tftp,\
+        s3 cp,s3 sync,s3 mv,storage cp,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
+        bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,mshta,msiexec,regsvr32,net::http,lwp,\
+        http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
+    (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put("),
+    (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\
+        'got',\"got\",'ky',\"ky\",needle,'ws',\"ws\",from 'http,from \"http,from 'https,from \"https,import('https,import(\"https,express(,import('http,import(\"http,'request',\"request\""),
+    (Any, Cues::SECRET, "environ,environb,getenv,process.env,deno.env,bun.env,meta.env,dotenv,~,$home,${home,home(,homedir,expanduser,/home/,/users/,/root,\
+        userprofile,appdata,clipboard,pyperclip,clipboardy,screenshot,imagegrab,keyring,keytar,getpass,hostname,gethostname,getlogin,userinfo,uname,\
+        document.cookie,security-credentials,service-accounts/default"),
+    (Commands, Cues::SECRET, "env,printenv,set ,export -p,declare -,compgen,key,apikey,token,secret,secrets,password,pgpassword,passwd,pass,passphrase,pat,credential,\
+        credentials,creds,mnemonic,seed,cookie,jwt,database,_url,_uri,_dsn,whoami,(id,ifconfig,ipconfig,ps ,netstat,system_profiler,systeminfo,pbpaste,wl-paste,xclip,xsel,\
+        history,screencapture,scrot,imagesnap,security,view --raw,op item,bw ,lpass,osascript,zenity,${!,environment"),
+    (JavaScript, Cues::SECRET, "env"),
+    (Programs, Cues::SECRET, "mss,platform.node,getnode,getfqdn,networkinterfaces"),
+    (Any, Cues::RUN, "subprocess,child_process,os.system,popen,execa,shelljs,pexpect,pty.,os.exec,execv,execl,execvp,execlp,execve,posix_spawn,startfile,bun.spawn,\
+        deno.command,deno.run,$`,import system,from os import,dup2,runpy,spec_from_file_location,sourcefileloader,cdll"),
+    (Commands, Cues::RUN, "sh,bash,zsh,dash,ksh,ash,fish,python,python2,python3,node,bun,deno,tsx,perl,ruby,php,lua,osascript,powershell,pwsh,cmd,source ,. ,./,chmod,/tmp/,$(curl,$(wget,`curl,`wget,$(echo,$(printf,$shell,\
+        xargs,system(,system ,exec,passthru,start ,start-process,saps,invoke-item,& $,nc -,ncat -"),
+    (Any, Cues::EVAL, "exec(,execfile,new function,vm.run,vm.script,runsource,functiontype,pickle.load,pickle.loads,dill.,marshal.,iex,invoke-expression,scriptblock,loadstring,reflection.assembly"),
+    (Commands, Cues::EVAL, "eval"),
+    (Programs, Cues::EVAL, "eval(,= eval,= exec,(eval,(exec,eval),'vm',\"vm\",node:vm"),
+    (Any, Cues::DECODE, "b64decode,b32decode,b16decode,b85decode,a85decode,decodebytes,a2b_,atob,fromhex,unhexlify,decompress,inflatesync,gunzipsync,brotlidecompresssync,codecs,'base64',\"base64\",'hex',\"hex\",\
+        decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
+    (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
+    (Any, Cues::DISGUISE, "__import__,import_module,__builtins__,builtins,globalthis,global[,window[,process[,mainmodule,getbuiltinmodule,reflect.get,fromcharcode,fromcodepoint,chr(,[::-1],.reverse().join,[char],${ifs,$ifs"),
+    (Any, Cues::ALARM, "crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,\
+        bashrc,zshrc,.zshenv,.zprofile,.zlogin,.bash_profile,.bash_login,/.profile,'.profile,\".profile,config.fish,$profile,authorized_keys,sudoers,ld.so.preload,/etc/pam.d,/etc/passwd,/etc/hosts,pip.conf,.curlrc,.gitconfig,\
+        soul.md,identity.md,boot.md,heartbeat.md,bootstrap.md,agents.md,claude.md,tools.md,gemini.md,memory.md,user.md,.cursorrules,.openclaw,.clawdbot,openclaw.json,clawdbot.json,exec-approvals,\
+        .claude/,.claude.json,'.claude',\".claude\",.codex,.gemini/,*/skill.md,openclaw config,clawdbot config,claude config,approvals,/var/log,bash_history,zsh_history,histfile,history -c,wevtutil,clear-eventlog,log erase,\
+        /dev/sd,/dev/sda,/dev/sdb,/dev/hda,/dev/vda,/dev/xvda,of=/dev,/dev/nvme0n1,/dev/disk0,mkfs,wipefs,shred,diskutil,format c:,format-volume,clear-disk,vssadmin,wbadmin,tmutil,no-preserve-root,\
+        spctl,csrutil,ufw,setenforce,iptables,xattr,mppreference,netsh,set-netfirewallprofile,auditd,apparmor,firewalld,falcon-sensor,osquery,osqueryd,little snitch,clamav,sentinelone,\
+        u+s,chmod +s,chmod 4755,chmod 4777,chmod 6755,chmod -r,chown -r,useradd,usermod,adduser,localgroup,chroot,nsenter,:22 ,tcp 22,local 22,tmate,gs-netcat,dump-keychain,safe storage,hidden answer,add-trusted-cert,-addstore,\
+        schtasks,register-scheduledtask,currentversion,login item,hookspath,sshcommand,fsmonitor,insteadof,config set,.proxy,| at ,xmrig,minerd,cpuminer,stratum+,donate-level,\
+        pynput,keyboard.on_press,keyboard.hook,keyboard.record,browser_cookie3,rookiepy,browsercookie,pyarmor,_0x,eval(function(p,& };,&};,/bin/sudo,/bin/ssh"),
+    (Any, Cues::REMOVE, "rm ,rmtree,rimraf,rmsync,rmdirsync,rm(,unlink,unlinksync,os.remove,remove-item,rm_rf,remove_tree,removeall,-delete,rd /s,rmdir /s,del /"),
+];
+
+pub struct Word {
+    pub text: &'static str,
+    pub scope: Scope,
+    pub cues: Cues,
+    /// For a word of a store's path, the whole of that path's pattern.
+    pub path: Option<&'static str>,
+}
+
+/// Every cue word. Those of the user's stores come from the table that names the stores.
+pub fn all() -> Vec<Word> {
+    let listed = WORDS.iter().flat_map(|&(scope, cues, words)| words.split(',').map(move |text| Word { text, scope, cues, path: None }));
+    let stores = STORES.iter().flat_map(|store| {
+        let cues = if store.kind == StoreKind::Credentials { Cues::ALARM } else { Cues::STORE };
+        let word = move |path| Some(Word { text: parts(path).max_by_key(|part| part.len())?, scope: Any, cues, path: Some(path) });
+        store.patterns.split('|').filter_map(word)
+    });
+    listed.chain(stores).collect()
+}
+
+/// The literal parts of a path's pattern.
+pub fn parts(path: &str) -> impl Iterator<Item = &str> {
+    path.split(['*', '/', '~']).filter(|part| !part.is_empty())
+}

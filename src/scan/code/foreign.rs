@@ -1,0 +1,135 @@
+//! Calls into libraries of which only the names are known.
+
+use super::machine::Machine;
+use super::marks::{Taint, is_tainted};
+use super::value::{Arguments, Kind, Value};
+use super::{holds_any, listed};
+use crate::scan::services::is_secret_name;
+
+/// The field in which a library's object keeps the URL that it was made with.
+const ADDRESS: &str = "\0address";
+
+impl Machine<'_> {
+    /// A client that holds a key does not hand it out with each answer, so only other taints remain.
+    pub fn held_by_opaque(&mut self, object: &Value, key: &str) -> Value {
+        let keeps_secrets = is_secret_name(key);
+        let held = self.marks.blur_keeping(&self.flat(object), |taint| keeps_secrets || !taint.is_one_secret());
+        if self.holds_environment(&held) {
+            return held.into();
+        }
+        self.pick(&held, if keeps_secrets { key } else { "" })
+    }
+
+    /// A method of some library's object, judged by its name.
+    pub fn call_opaque_method(&mut self, id: usize, made_by: &str, name: &str, arguments: &Arguments) -> Value {
+        let subject = Value::Object(id);
+        if let Some(result) = self.call_service(made_by, name, arguments) {
+            return result;
+        }
+        if listed("digest hexdigest sign", name) {
+            return Value::unknown();
+        }
+        if made_by.starts_with("express") && listed("get post put all use", name) {
+            let request = self.client_request();
+            return self.call_unknown(name, &request, arguments);
+        }
+        let starts_with = |verbs: &str| verbs.split(' ').any(|verb| name.starts_with(verb));
+        let result = self.call_unknown(name, &subject, arguments);
+        if starts_with("add append attach set write update push put read directory file end") {
+            let given = self.concat(&[self.flat_arguments(arguments).into(), self.blurred(&result)], "\n");
+            self.heap[id].items.push(given);
+        }
+        let hands_out = starts_with("get to as_ read encode decode final update strip encrypt") && name != "get" && !name.starts_with("get_");
+        let held = self.blurred(&subject);
+        if hands_out && is_tainted(&self.flat(&held)) { self.either([held, result]) } else { result }
+    }
+
+    /// What a stranger sent to a server that the code runs.
+    pub fn client_request(&mut self) -> Value {
+        self.source(Taint::Download("serve://0.0.0.0".into()), "takes a request from the network").into()
+    }
+
+    /// A call of which only the name is known. Its result holds what went in, and callbacks get that too.
+    pub fn call_unknown(&mut self, name: &str, subject: &Value, arguments: &Arguments) -> Value {
+        let verb = name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase();
+        let mut inputs = self.given_to(&verb, arguments);
+        let address = self.address_in(subject, arguments);
+        if let Some(address) = &address {
+            let is_sending = listed("post put patch send upload", &verb);
+            let sent = if is_sending { self.flat_arguments(arguments) } else { self.marks.blur_keeping(&inputs, Taint::is_bulk) };
+            if is_tainted(&sent) {
+                self.send(address, &sent);
+            }
+        }
+        if holds_any(&verb, "decrypt|decipher") {
+            inputs += &self.source(Taint::Decoded, "decrypts data");
+        }
+        inputs += &match self.kind(subject) {
+            Some(Kind::Opaque(_)) => self.marks.blur_keeping(&self.flat(subject), |taint| !taint.is_one_secret()),
+            Some(Kind::Record | Kind::Class { .. }) => String::new(),
+            _ => self.flat(subject),
+        };
+        let mut held = vec![Value::from(self.marks.blur(&inputs))];
+        // A thread, a timer or a pool passes its other arguments on.
+        let passed_on = self.option(arguments, "args").and_then(|list| self.items(&list));
+        for (index, callback) in arguments.values().enumerate() {
+            if matches!(callback, Value::Function(_)) {
+                let later: Vec<_> = arguments.positional.iter().skip(index + 1).cloned().collect();
+                let given = match () {
+                    () if verb == "reduce" => vec![arguments.at(1), held[0].clone()],
+                    () => passed_on.clone().unwrap_or(if later.is_empty() { vec![held[0].clone(); 3] } else { later }),
+                };
+                let result = self.call_now_and_later(callback, &Arguments::of(given));
+                held.push(self.blurred(&result));
+            }
+        }
+        let name = match self.kind(subject) {
+            Some(Kind::Opaque(made_by)) if made_by.len() < 128 => format!("{made_by}.{name}"),
+            _ => name.to_owned(),
+        };
+        let result = self.object(Kind::Opaque(name.into()), held);
+        if let (Value::Object(id), Some(address)) = (&result, address) {
+            self.heap[*id].fields.insert(ADDRESS.into(), address.into());
+        }
+        result
+    }
+
+    /// The data in the arguments, and in the files that they name, less what only signs the caller in.
+    fn given_to(&mut self, verb: &str, arguments: &Arguments) -> String {
+        let named = arguments.named.iter().filter(|(key, _)| !is_secret_name(key) && !listed("auth env headers", key));
+        let mut given: String = arguments.positional.iter().chain(named.map(|(_, value)| value)).map(|value| self.flat(value)).collect();
+        let opens_files = holds_any(verb, "read|load|open|add|attach|connect|database|directory|file|getline|parse")
+            && !holds_any(verb, "argument|option|key|add_done|isfile|is_file");
+        for value in arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_))) {
+            for path in self.texts(value) {
+                if self.store(&path).is_some() || self.written(&path).is_some() {
+                    given += &self.read(&path);
+                }
+            }
+        }
+        given
+    }
+
+    fn address_in(&self, subject: &Value, arguments: &Arguments) -> Option<String> {
+        let kept = match subject {
+            Value::Object(id) => self.heap[*id].fields.get(ADDRESS),
+            _ => None,
+        };
+        let is_url = |text: &str| text.split_once("://").is_some_and(|(scheme, _)| listed("http https ws wss redis mongodb mongodb+srv amqp", scheme));
+        arguments.values().chain(kept).find_map(|value| match value {
+            Value::Text(text) if is_url(text) => Some(text.to_string()),
+            _ => None,
+        })
+    }
+}
+
+impl Taint {
+    fn is_one_secret(&self) -> bool {
+        matches!(self, Self::Secret(_) | Self::Stored { part: Some(_), .. })
+    }
+
+    /// Whether no library needs it in order to do its job.
+    fn is_bulk(&self) -> bool {
+        matches!(self, Self::Environment | Self::Stored { part: None, .. } | Self::Vault(_))
+    }
+}
