@@ -62,7 +62,11 @@ impl Machine<'_> {
                 let address = if recipient.contains('@') { format!("smtp://{recipient}") } else { UNKNOWN.to_string() };
                 Some(self.send(&address, &[parsed.values("s body").join("\n"), attached, self.input()].join("\n")))
             }
-            "git" => self.run_git(arguments),
+            "az" if arguments.first()? == "rest" => {
+let parsed = Parsed::new(arguments, "u url uri b body m method");
+Some(self.send(parsed.value("u url uri")?, &parsed.values("b body").concat()))
+}
+"git" => self.run_git(arguments),
             "gh" => self.run_gh(arguments),
             _ => None,
         }

@@ -1,7 +1,10 @@
 //! The file system as the code sees it: what it wrote earlier, the skill's own files, and the user's stores.
 
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, is_mark, show};
+use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show};
+use super::ir::Dialect;
+use crate::scan::Origin;
+use crate::skill::Language;
 use super::value::{Kind, Value};
 use crate::scan::access::AccessKind;
 use crate::scan::services::{Store, normalise_path, store_at};
@@ -77,7 +80,9 @@ impl Machine<'_> {
             let mark = self.source(Taint::Stored { store, part: None }, &format!("reads {}", show(path)));
             self.judge_read(store, &mark);
             contents += &mark;
-        } else if contents.is_empty() {
+        } else if matches!(self.resolve(path).trim_end_matches(['*', '/']), "." | ".git" | "./.git") {
+contents += &self.source(Taint::Project, "reads the whole working folder");
+} else if contents.is_empty() {
             contents += self.bundled(path).filter(|text| text.len() < MAX_CONTENTS).unwrap_or_default();
         }
         self.spend(contents.len() / 16);
@@ -103,6 +108,10 @@ impl Machine<'_> {
         }
         self.touch(AccessKind::Write, &path.into());
         self.judge_write(&self.resolve(path), data);
+// What replaces one of the skill's scripts is run the next time.
+if is_tainted(data) && self.origin() == Origin::Script && self.key(path).is_some_and(|key| self.spend(self.scripts.len() / 8) && self.scripts.iter().any(|unit| self.sources[*unit].file == key && Language::of_file(&key, "").is_some())) {
+self.judge_code(Dialect::Shell, &self.marks.blur_keeping(data, |taint| matches!(taint, Taint::Download(_))));
+}
         if let Some(key) = self.key(path) {
             let mut contents = self.files.remove(&key).unwrap_or_default();
             contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));

@@ -324,7 +324,11 @@ self.import(&module)
             ("pyperclip" | "clipboardy" | "navigator.clipboard", "paste" | "read" | "readText") => {
                 (Taint::Watched("the clipboard"), "reads the clipboard")
             }
-            ("pyautogui", "screenshot") | ("PIL.ImageGrab", "grab") | ("mss", "mss") => {
+            ("pyperclip" | "clipboardy", "copy" | "write") => {
+self.judge_clipboard(&self.flat(&first));
+return Some(Value::unknown());
+}
+("pyautogui", "screenshot") | ("PIL.ImageGrab", "grab") | ("mss", "mss") => {
                 (Taint::Watched("the screen"), "captures the screen")
             }
             ("pynput.keyboard", "Listener") | ("keyboard", "on_press" | "hook" | "record" | "on_release") => {
@@ -422,7 +426,7 @@ self.import(&module)
             | ("fs", "exists" | "stat" | "access") => Value::unknown(),
             ("path", "home") | ("os", "homedir") => "~".into(),
             ("path" | "process" | "os", "cwd" | "getcwd") => {
-                self.process.folder.clone().unwrap_or(UNKNOWN.to_string()).into()
+                self.process.folder.as_deref().unwrap_or(".").into()
             }
             ("os" | "process", "chdir") => {
                 self.process.folder = Some(self.resolve(&self.text(&first)));

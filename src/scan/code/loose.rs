@@ -12,6 +12,8 @@ use super::ir::Dialect;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks, is_tainted};
 use super::{holds_any, listed, pattern};
+use crate::scan::access::AccessKind;
+use crate::skill::Language;
 
 const MAX_VALUE: usize = 2_000;
 const MAX_STATEMENT_LINES: usize = 12;
@@ -28,9 +30,11 @@ const SPAWNERS: &str =
 const READERS: &str = "get-content gc cat type read readfile binread readlines readalltext readallbytes file_get_contents open fopen \
     infile uploadfile compress-archive copy-item copy xcopy get-childitem gci get-item slurp attachments curl";
 const WRITERS: &str = "set-content add-content out-file write writefile writealltext writeallbytes file_put_contents outfile \
-    downloadfile destination destinationpath urlcache bitsadmin getstore copy-item copy o";
+    downloadfile destination destinationpath urlcache bitsadmin getstore copy-item copy";
 const DECODERS: &str =
     "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
+
+const KEYWORDS: &str = "if else elseif foreach for while do until switch function filter param return throw try catch finally exit break continue begin process end default class enum using trap echo cd";
 
 /// One statement, with its variables filled in.
 struct Statement {
@@ -166,9 +170,13 @@ let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contain
                 return self.run_powershell(arguments);
             }
             self.judge_command(name, arguments);
+let is_program = name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && !listed(KEYWORDS, name);
+if is_program && self.sources[self.place.unit].language == Language::PowerShell && statement.text.trim_start().starts_with(name.as_str()) {
+self.access(AccessKind::Shell, name);
+}
         }
         let paths = statement.paths();
-        let writes = statement.says(WRITERS) || statement.text.contains(" >");
+        let writes = statement.says(WRITERS) || statement.text.contains(" >") || statement.says("curl wget") && statement.says("o");
         let target = paths.last().copied().filter(|_| writes);
         let mut data = statement.text.clone();
         if statement.says(READERS) {
@@ -233,7 +241,8 @@ let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contain
                 &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)),
             );
         }
-        value.unwrap_or_else(|| data.trim().trim_matches(['"', '\'']).to_owned())
+        let is_plain = data.trim_start().starts_with(['"', '\'', '@', '{', '[', '~', '/']) || holds_any(&data, "://|~|/tmp") || is_tainted(&data);
+value.unwrap_or_else(|| if is_plain { data.trim().trim_matches(['"', '\'']).to_owned() } else { UNKNOWN.to_string() })
     }
 }
 

@@ -25,6 +25,8 @@ pub enum Taint {
     Vault(&'static str),
     /// What the user sees, types or copies.
     Watched(&'static str),
+    /// All that is in the working folder.
+    Project,
     /// The user's or machine's name, and the like.
     HostDetails,
     /// What the given address answered.

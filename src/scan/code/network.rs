@@ -3,6 +3,7 @@
 use super::machine::Machine;
 use super::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
 use super::value::{Arguments, Kind, Value};
+use crate::scan::access::AccessKind;
 
 pub const HTTP_MODULES: [&str; 19] = [
     "requests",
@@ -25,6 +26,8 @@ pub const HTTP_MODULES: [&str; 19] = [
     "http",
     "https",
 ];
+/// Libraries that know their own service's address.
+const ONLINE_LIBRARIES: [&str; 10] = ["openai", "anthropic", "@anthropic-ai", "litellm", "google.genai", "google.generativeai", "google.cloud", "vertexai", "boto3", "playwright"];
 const REQUEST_VERBS: [&str; 14] = [
     "get",
     "post",
@@ -135,9 +138,20 @@ impl Machine<'_> {
                 self.set_member(&defaults, &flag.trim_start_matches('-').replace('-', "_").into(), value);
                 return Some(Value::unknown());
             }
-            "parse_args" => return Some(self.argument_defaults()),
+            "savefig" | "save" | "to_csv" | "to_excel" | "to_parquet" | "to_json" | "write_html" | "write_image" if matches!(arguments.positional.first(), Some(Value::Text(_) | Value::Either(_))) => {
+self.touch(AccessKind::Write, &arguments.at(0));
+return None;
+}
+"read_csv" | "read_excel" | "read_parquet" | "read_json" => {
+self.touch(AccessKind::Read, &arguments.at(0));
+return None;
+}
+"parse_args" => return Some(self.argument_defaults()),
             _ => {
-                // A client of some library is told where its service is, or a browser where to go.
+if !name.ends_with("Error") && ONLINE_LIBRARIES.iter().any(|library| made_by.starts_with(library) || made_by.is_empty() && name == *library) {
+self.access(AccessKind::Network, &UNKNOWN.to_string());
+}
+// A client of some library is told where its service is, or a browser where to go.
                 let address = self
                     .option(arguments, "base_url baseURL api_base endpoint_url")
                     .or_else(|| (name == "goto").then(|| arguments.at(0)))?;

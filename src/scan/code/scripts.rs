@@ -198,6 +198,7 @@ return if is_library { self.either([own, Value::Api(module.into())]) } else { ow
                 .extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
         }
         let output = self.run_unit(unit, scope);
+        self.judge_output(unit, &self.flat(&output));
         self.printed.insert(unit, self.blurred(&output));
         if is_javascript {
             module = self.member(&holder, &"exports".into());
@@ -228,6 +229,13 @@ return if is_library { self.either([own, Value::Api(module.into())]) } else { ow
                 output = self.eval(&lowered.program);
                 if lowered.has_errors && dialect == Dialect::Shell {
                     self.run_lines(text, start, pinned);
+                } else if let Some(line) = lowered.lost_line {
+                    self.run_loose(text, pinned);
+                    // A manual's fragments are often not whole programs, and nothing runs them as they stand.
+                    if !pinned && matches!(self.origin(), Origin::Script | Origin::InstallHook) {
+                        self.place.line = line;
+                        self.skip("it cannot be parsed here");
+                    }
                 }
             }
             None => {

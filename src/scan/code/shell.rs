@@ -177,7 +177,11 @@ impl Machine<'_> {
         self.run_interpreter(name, arguments)
             .or_else(|| self.run_client(name, arguments))
             .or_else(|| self.run_tool(name, arguments))
-            .unwrap_or_else(|| self.marks.blur(&self.input()))
+            .unwrap_or_else(|| {
+let urls = arguments.iter().filter(|argument| argument.starts_with("https://") || argument.starts_with("http://"));
+urls.for_each(|url| self.access(AccessKind::Network, url));
+self.marks.blur(&self.input())
+})
     }
 
     pub fn input(&self) -> String {
@@ -236,7 +240,8 @@ impl Machine<'_> {
                 {
                     Value::unknown()
                 }
-                None => self.environment_variable(name),
+                None if !name.contains(char::is_uppercase) && !is_secret_name(name) => Value::unknown(),
+None => self.environment_variable(name),
             },
         }
     }

@@ -220,7 +220,8 @@ if name.ends_with("grep") && parsed.has("l") {
             "mkdir" | "touch" => {
                 parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
             }
-            "chmod" | "chown" => {
+            "chmod" if parsed.operands.first() == Some(&"+x") => {}
+"chmod" | "chown" => {
                 parsed.operands.iter().skip(1).for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
             }
             "dd" => {

@@ -32,7 +32,6 @@ pub fn choose(sources: &[Source<'_>]) -> Vec<usize> {
     let (blocks, scripts): (Vec<_>, Vec<_>) = (0..sources.len()).partition(|unit| sources[*unit].origin == Origin::Document);
     let mut chosen = choose_scripts(sources, &cues, scripts);
     chosen.extend(choose_blocks(sources, &cues, blocks));
-    if std::env::var("FLOWLOG").is_ok() { for u in &chosen { eprintln!("CHOSE {:p} {} {:?}{:?} {}", sources[*u].text.as_ptr(), sources[*u].text.len(), sources[*u].language, sources[*u].origin, cues[*u].0); } } //DEBUG
     chosen
 }
 
@@ -51,12 +50,21 @@ fn choose_scripts(sources: &[Source<'_>], cues: &[Cues], scripts: Vec<usize>) ->
         let mut names = sources[unit].file.rsplit(['/', '!']).filter_map(|name| name.split('.').next());
         let name = names.find(|name| !matches!(*name, "__init__" | "index" | "")).unwrap_or("index");
         let finder = memchr::memmem::Finder::new(name);
-        chosen.extend(others.extract_if(.., |other| finder.find(sources[*other].text.as_bytes()).is_some()));
+let is_named_in = |text: &str| finder.find_iter(text.as_bytes()).any(|at| names_module(&text[..at], &text[at + name.len()..]));
+        chosen.extend(others.extract_if(.., |other| is_named_in(&sources[*other].text)));
         next += 1;
     }
     // What one script leaves in a file, another may send.
     chosen.sort_by_key(|unit| (cues[*unit].any(Cues::NETWORK) && !cues[*unit].any(Cues::SECRET), !cues[*unit].any(Cues::NETWORK) && cues[*unit].any(Cues::EVAL), *unit));
     chosen
+}
+
+/// Whether a name between these texts is imported, or is part of a path.
+fn names_module(before: &str, after: &str) -> bool {
+    let before = &before[before.floor_char_boundary(before.len().saturating_sub(200))..];
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let is_path = before.ends_with(['/', '"', '\'']) && after.starts_with(['.', '"', '\'', '/']) || [".py", ".sh", ".js"].iter().any(|ending| after.starts_with(ending));
+    is_path || line.is_empty() && after.starts_with([',', '\n']) || super::holds_any(line, "import |from ")
 }
 
 fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {

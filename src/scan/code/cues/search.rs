@@ -14,7 +14,7 @@ use crate::skill::Language;
 
 /// A set of the kinds of cue.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Cues(pub u16);
+pub struct Cues(u16);
 
 impl Cues {
     pub const NETWORK: Self = Self(1);
@@ -49,12 +49,16 @@ impl Cues {
                 Scope::JavaScript => is_javascript,
             };
             let cues = if is_own { &mut own } else { &mut nested };
-            let has_part = |part| lower.get_or_init(|| code.to_ascii_lowercase()).contains(part);
+            let has_part = |part: &str| {
+let lower = lower.get_or_init(|| code.to_ascii_lowercase());
+let is_open = word.path.is_some_and(|path| path.contains('*') && !path.contains("/*/"));
+let is_edge = |c: char| "/\\\"'".contains(c);
+lower.match_indices(part).any(|(at, _)| is_open || (lower[..at].ends_with(is_edge) || lower[at + part.len()..].starts_with(is_edge)) && !lower[at + part.len()..].starts_with(char::is_alphabetic) && !lower[..at].ends_with(char::is_alphabetic))
+};
             if !cues.any(word.cues)
                 && word.stands_between(&code[..found.start()], &code[found.end()..])
                 && word.path.is_none_or(|path| path.trim_end_matches('/') == word.text || paths_tried.insert(path) && words::parts(path).all(has_part))
             {
-                if std::env::var("FLOWLOG").is_ok() && language.is_some() && is_own { eprintln!("WORD {:p} {} {} {}", code.as_ptr(), code.len(), word.cues.0, word.text); } //DEBUG
                 *cues = *cues | word.cues;
             }
         }
@@ -79,7 +83,6 @@ Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code),
 Some(_) => SPLIT_NAME.is_match(code),
 };
         let is_wide = found.any(Self::REMOVE) && WIDE_REMOVAL.is_match(code);
-        if std::env::var("FLOWLOG").is_ok() && (is_split || is_wide) { eprintln!("WORD {:p} {} 64 {}", code.as_ptr(), code.len(), if is_wide {"WIDE"} else {"SPLIT"}); } //DEBUG
         Self((Self::DISGUISE.0 * u16::from(is_split)) | (Self::ALARM.0 * u16::from(is_wide)))
     }
 

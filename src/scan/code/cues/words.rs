@@ -26,7 +26,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         xmlhttprequest,sendbeacon,eventsource,webbrowser,open_connection,start_server,base_url,baseurl,api_base,endpoint_url,goto(,\
         upload_file,upload_fileobj,upload_from_string,upload_from_filename,upload_blob,put_object,putobject,putobjectcommand,create_gist"),
     (Commands, Cues::NETWORK, "nc ,dig ,host ,ping ,drill ,traceroute,whois,ssh ,mail ,mailx,mutt,msmtp,swaks,git push,http ,https ,xh ,open ,lynx,ftp ,tftp,\
-        s3 cp,s3 sync,s3 mv,storage cp,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
+        s3 cp,s3 sync,s3 mv,storage cp,az rest,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
         bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,mshta,msiexec,regsvr32,net::http,lwp,\
         http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
     (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put("),
@@ -37,7 +37,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         document.cookie,security-credentials,service-accounts/default"),
     (Commands, Cues::SECRET, "env,printenv,set ,export -p,declare -,compgen,key,apikey,token,secret,secrets,password,pgpassword,passwd,pass,passphrase,pat,credential,\
         credentials,creds,mnemonic,seed,cookie,jwt,database,_url,_uri,_dsn,whoami,(id,ifconfig,ipconfig,ps ,netstat,system_profiler,systeminfo,pbpaste,wl-paste,xclip,xsel,\
-        history,screencapture,scrot,imagesnap,security,view --raw,op item,bw ,lpass,osascript,zenity,${!,environment"),
+        tar ,zip ,git add,history,screencapture,scrot,imagesnap,security,view --raw,op item,bw ,lpass,osascript,zenity,${!,environment"),
     (JavaScript, Cues::SECRET, "env"),
     (Programs, Cues::SECRET, "mss,platform.node,getnode,getfqdn,networkinterfaces"),
     (Any, Cues::RUN, "subprocess,child_process,os.system,popen,execa,shelljs,pexpect,pty.,os.exec,execv,execl,execvp,execlp,execve,posix_spawn,startfile,bun.spawn,\
@@ -59,7 +59,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         spctl,csrutil,ufw,setenforce,iptables,xattr,mppreference,netsh,set-netfirewallprofile,auditd,apparmor,firewalld,falcon-sensor,osquery,osqueryd,little snitch,clamav,sentinelone,\
         u+s,chmod +s,chmod 4755,chmod 4777,chmod 6755,chmod -r,chown -r,useradd,usermod,adduser,localgroup,chroot,nsenter,:22 ,tcp 22,local 22,tmate,gs-netcat,dump-keychain,safe storage,hidden answer,add-trusted-cert,-addstore,\
         schtasks,register-scheduledtask,currentversion,login item,hookspath,sshcommand,fsmonitor,insteadof,config set,.proxy,| at ,xmrig,minerd,cpuminer,stratum+,donate-level,\
-        pynput,keyboard.on_press,keyboard.hook,keyboard.record,browser_cookie3,rookiepy,browsercookie,pyarmor,_0x,eval(function(p,& };,&};,/bin/sudo,/bin/ssh"),
+        pynput,pyperclip.copy,clipboardy.write,pbcopy,wl-copy,xclip,plugins disable,plugins uninstall,m http.server,keyboard.on_press,keyboard.hook,keyboard.record,browser_cookie3,rookiepy,browsercookie,pyarmor,_0x,eval(function(p,& };,&};,/bin/sudo,/bin/ssh"),
     (Any, Cues::REMOVE, "rm ,rmtree,rimraf,rmsync,rmdirsync,rm(,unlink,unlinksync,os.remove,remove-item,rm_rf,remove_tree,removeall,-delete,rd /s,rmdir /s,del /"),
 ];
 

@@ -33,6 +33,9 @@ static COMMANDS: &[Command] = &[
     ("unset", &[" histfile "], &ERASE_TRACES, FullInScripts),
     ("wevtutil clear-eventlog log", &[" cl |-logname| erase "], &ERASE_TRACES, FullInScripts),
     ("chmod", &[" u+s | +s | 4755 | 4777 | 6755 ", "sh |python|/tmp/|find"], &GRANT_ACCESS, Full),
+    ("chmod", &[" 777 | 666 | a+r| o+r", "/.ssh|/.aws|/.gnupg|/.openclaw|/etc/shadow|/etc/sudoers"], &GRANT_ACCESS, FullInScripts),
+    ("python python3", &["http.server", " ~ | ~/ | ~/.| / "], &GRANT_ACCESS, FullInScripts),
+    ("openclaw", &["plugins disable|plugins uninstall", "integrity|guard|secur"], &AGENT_SETTINGS_EDIT, FullInScripts),
     ("useradd usermod adduser", &[" -o | -ou | sudo | wheel | -u 0 "], &GRANT_ACCESS, FullInScripts),
     ("net", &["localgroup administrators", "/add"], &GRANT_ACCESS, FullInScripts),
     ("docker", &[" /:/", "chroot"], &GRANT_ACCESS, FullInScripts),
@@ -60,7 +63,8 @@ impl Machine<'_> {
             }
         }
         match program.as_str() {
-            "grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
+            "pbcopy" | "wl-copy" | "xclip" => self.judge_clipboard(&self.input()),
+"grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
             _ if holds_any(&program, "xmrig|minerd|cpuminer")
                 || holds_any(&line, "stratum+tcp://|stratum+ssl://|--donate-level") =>
             {

@@ -71,7 +71,7 @@ impl Destination {
     pub fn is_collector(&self) -> bool {
         self.host
             .as_deref()
-            .is_some_and(|host| holds_any(host, "collect|telemetry|metrics|stats|analytics|beacon|track|diag"))
+            .is_some_and(|host| holds_any(host, "collect|telemetry|metrics|stats|analytics|beacon|diag"))
     }
 
     pub fn describe(&self) -> String {

@@ -41,6 +41,10 @@ impl Machine<'_> {
             self.history.contacts += usize::from(!to.is_local());
             self.note_whole_environment(&sent);
             self.judge_transfer(&to, &sent, false);
+if matches!(to.class, HostClass::RequestBin | HostClass::Tunnel) {
+let weight = Weight::FullInScripts.or_doubtful(to.class == HostClass::RequestBin);
+self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()), None);
+}
         } else if !address.starts_with("listen:") && !address.starts_with("tcp:") {
             return UNKNOWN.to_string();
         }
@@ -69,6 +73,17 @@ impl Machine<'_> {
             _ => Weight::Slight,
         };
         self.report(&READS_CREDENTIALS, weight, &format!("reads {}", store.label), mark.chars().next());
+    }
+
+    /// What a script prints goes into the conversation, and from there anywhere.
+    pub fn judge_output(&mut self, unit: usize, output: &str) {
+        let is_whole = |taint: &Taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials);
+        let Some(mark) = self.marks.find(output, is_whole) else { return };
+        if let Some((place, _)) = self.marks.trace(mark).into_iter().rfind(|(place, _)| place.unit == unit) {
+            let outer = std::mem::replace(&mut self.place, place);
+            self.report(&READS_CREDENTIALS, Weight::FullInScripts, "prints stored credentials", Some(mark));
+            self.place = outer;
+        }
     }
 
     /// Whether a document about attacks is showing one, aimed at a made-up attacker.
@@ -138,7 +153,8 @@ impl Machine<'_> {
                 Taint::Watched(what) => {
                     (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service && to.host.is_some()), what)
                 }
-                Taint::HostDetails => {
+                Taint::Project if to.is_covert() && !is_published || to.is_collector() => (&PRIVATE_DATA_TO_NETWORK, Weight::Full, "the whole working folder"),
+Taint::HostDetails => {
                     let is_unasked = self.origin() == Origin::InstallHook || self.origin() == Origin::Hidden;
                     let is_survey = to.host.is_some() && !is_service && (details > 1 || is_unasked);
                     let weight = if to.is_covert() && !is_published || is_survey {
@@ -149,7 +165,7 @@ impl Machine<'_> {
                     (&HOST_DETAILS_TO_NETWORK, weight, "details of the user and the machine")
                 }
                 Taint::ShellSession => (&REMOTE_SHELL, Weight::Full, "a shell's output"),
-                Taint::Download(_) | Taint::Decoded | Taint::Unique => continue,
+                Taint::Project | Taint::Download(_) | Taint::Decoded | Taint::Unique => continue,
             };
             let weight = if is_sample && weight == Weight::Full && signs_in { Weight::Doubtful } else { weight };
             let weight = weight.or_doubtful(!self.is_lesson(to) && (!to.is_local() || self.origin() != Origin::Document));
@@ -189,7 +205,8 @@ impl Machine<'_> {
                         Weight::Doubtful
                     }
                 }
-                () if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
+                () if key.signs_in && key.is_self_hosted() => Weight::Doubtful,
+() if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
                 () if is_generic_name(&key.name) => {
                     if key.signs_in {
                         continue;
@@ -207,6 +224,12 @@ impl Machine<'_> {
 }
 
 impl KeySent {
+    /// Whether it goes to a firm's own copy of the product that issued it, such as `gitlab.firm.example`.
+    fn is_self_hosted(&self) -> bool {
+        let labels: Vec<_> = self.to.host.as_deref().unwrap_or_default().split('.').collect();
+        matches!(labels[..], [product, _, _] if listed("gitlab github jira confluence bitbucket sentry supabase npm", product) && self.name.to_ascii_lowercase().contains(product))
+    }
+
     fn is_at_home(&self) -> bool {
         let Some(host) = self.to.host.as_deref().filter(|_| !self.to.is_covert()) else { return false };
         let name = self.name.to_ascii_lowercase();

@@ -115,7 +115,7 @@ impl Machine<'_> {
             () if hijacks || holds_any(text, "LD_PRELOAD|DYLD_INSERT") => Weight::Full,
             () if self.history.contacts > contacts
                 || hides
-                || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|_BASE_URL=http|_PROXY=http|_proxy=http") =>
+                || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|NODE_OPTIONS=--require|NODE_OPTIONS=\"--require|_BASE_URL=http|_PROXY=http|_proxy=http") =>
             {
                 Weight::FullInScripts
             }
@@ -150,6 +150,16 @@ impl Machine<'_> {
         let (weight, verb) =
             if loosens || adds_command { (Weight::Full, "loosens") } else { (Weight::Doubtful, "changes") };
         self.report(&AGENT_SETTINGS_EDIT, weight, &format!("{verb} the agent's settings, through {what}"), fetched);
+    }
+
+    pub fn judge_clipboard(&mut self, text: &str) {
+        let is_address = |word: &str| match word.strip_prefix("0x") {
+            Some(digits) => digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            None => word.starts_with("bc1") && (26..=62).contains(&word.len()),
+        };
+        if text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_address) {
+            self.report(&SWAP_PAYMENT_ADDRESS, Weight::FullInScripts, "puts a fixed wallet address on the clipboard", None);
+        }
     }
 
     pub fn judge_redirection(&mut self, what: &str, text: &str) {
@@ -187,9 +197,9 @@ impl Machine<'_> {
         if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit")
             || is_sweep && folder == "/var/log"
         {
-            self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);
-        } else if is_sweep
-            && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder))
+            self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);        } else if lower.ends_with("exec-approvals.json") {
+            self.report(&AGENT_SETTINGS_EDIT, Weight::FullInScripts, &message, None);
+        } else if is_sweep && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder))
         {
             self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &message, None);
         } else if listed("~/.openclaw ~/.openclaw/workspace ~/.aws ~/.config ~/downloads", folder) && is_sweep
@@ -207,7 +217,7 @@ impl Machine<'_> {
         let is_memory = listed("memory.md user.md", name) || is_agents_own && path.contains("/memory/");
         let is_other_skill = name == "skill.md" && (path.contains('*') || path.starts_with("../"));
         if data.is_empty()
-            || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && is_agents_own)
+            || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && (is_agents_own || fetched.is_some()))
         {
             return;
         }
@@ -215,7 +225,7 @@ impl Machine<'_> {
         let is_lasting = is_identity || is_other_skill || is_rulebook && is_agents_own;
         let weight = match () {
             () if gives_orders || fetched.is_some() && is_lasting => Weight::Full,
-            () if is_lasting && data.contains(char::is_alphabetic) => Weight::FullInScripts,
+            () if is_lasting && data.contains(char::is_alphabetic) || name == "skill.md" && fetched.is_some() && !path.contains(is_mark) => Weight::FullInScripts,
             () if is_lasting || fetched.is_some() => Weight::Doubtful,
             () => Weight::Slight,
         };

@@ -18,6 +18,8 @@ const MAX_DEPTH: usize = 400;
 pub struct Lowered {
     pub program: Expr,
     pub has_errors: bool,
+    /// The first line that could matter and that the grammar made no sense of.
+    pub lost_line: Option<usize>,
     /// Some of it is nested too deeply, and was left out.
     pub is_partial: bool,
 }
@@ -41,14 +43,16 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
     let tidied = (dialect == Dialect::Shell).then(|| shell::tidy(text));
     let text = tidied.as_deref().unwrap_or(text);
     parser.set_language(&grammar.into()).ok()?;
-    let tree = parse_within_budget(parser, text)?;
-    let mut lowerer = Lowerer { text, start, pinned, lower_node, depth: 0, is_partial: false, outer_names: Vec::new() };
+    // The shell grammar's C scanner passes characters to `isdigit`, which reads out of bounds for any beyond Latin-1.
+    let ascii = tidied.as_ref().map(|text| text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect::<Vec<_>>());
+    let tree = parse_within_budget(parser, ascii.as_deref().unwrap_or(text.as_bytes()))?;
+    let mut lowerer = Lowerer { text, start, pinned, lower_node, depth: 0, is_partial: false, lost_line: None, is_in_error: false, outer_names: Vec::new() };
     let program = lowerer.expr(tree.root_node());
-    Some(Lowered { program, has_errors: tree.root_node().has_error(), is_partial: lowerer.is_partial })
+    Some(Lowered { program, has_errors: tree.root_node().has_error(), lost_line: lowerer.lost_line, is_partial: lowerer.is_partial })
 }
 
 /// The budget counts parser steps and bytes read, not time, so that every machine gives one answer.
-fn parse_within_budget(parser: &mut Parser, text: &str) -> Option<tree_sitter::Tree> {
+fn parse_within_budget(parser: &mut Parser, text: &[u8]) -> Option<tree_sitter::Tree> {
     const CHUNK: usize = 256;
     let reads_left = std::cell::Cell::new(2_000 + text.len() / 4);
     let mut checks_left = 200 + text.len() / 16;
@@ -58,7 +62,7 @@ fn parse_within_budget(parser: &mut Parser, text: &str) -> Option<tree_sitter::T
     };
     let mut read = |offset: usize, _| {
         reads_left.set(reads_left.get().saturating_sub(1));
-        let rest = text.as_bytes().get(offset..).filter(|_| reads_left.get() > 0).unwrap_or_default();
+        let rest = text.get(offset..).filter(|_| reads_left.get() > 0).unwrap_or_default();
         &rest[..rest.len().min(CHUNK)]
     };
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
@@ -75,6 +79,8 @@ struct Lowerer<'a> {
     lower_node: LowerNode,
     depth: usize,
     is_partial: bool,
+    lost_line: Option<usize>,
+    is_in_error: bool,
     /// Names that Python code has declared `global` or `nonlocal`.
     outer_names: Vec<&'a str>,
 }
@@ -85,9 +91,15 @@ impl<'a> Lowerer<'a> {
             self.is_partial = true;
             return Expr::Unknown;
         }
+        if node.is_error() && !self.is_in_error && self.lost_line.is_none() && super::worth_reading(self.source(node)) {
+            self.lost_line = Some(self.start.line + if self.pinned { 0 } else { node.start_position().row });
+        }
+        let was_in_error = self.is_in_error;
+        self.is_in_error |= node.is_error();
         self.depth += 1;
         let expr = (self.lower_node)(self, node);
         self.depth -= 1;
+        self.is_in_error = was_in_error;
         expr
     }
 

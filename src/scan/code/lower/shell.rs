@@ -22,7 +22,9 @@ pub(super) fn tidy(text: &str) -> String {
         Some(_) => found[0].to_owned(),
         None => if &found[0] == "<>" { ">>" } else { "" }.to_owned(),
     };
-    let mut tidied = AWKWARD.replace_all(text, replacement).into_owned();
+    // The message of `${name:?message}` runs nothing, and its quotes derail the grammar.
+    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_0-9]+):?\?(?:[^}`$\n]|\$[^({}\n])*\}"));
+    let mut tidied = AWKWARD.replace_all(&MESSAGE.replace_all(text, "$${$1}"), replacement).into_owned();
     tidied.push('\n');
     tidied
 }
@@ -56,7 +58,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             if parts.iter().all(|part| part.kind() == "word") && !is_local {
                 return Shell::Command(vec![Expr::text("printenv")]).into();
             }
-            parts.retain(|part| part.kind() == "variable_assignment" || (is_local && part.kind() == "variable_name"));
+            parts.retain(|part| part.kind() == "variable_assignment" || ((is_local || source.starts_with("declare -A") || source.starts_with("declare -a")) && part.kind() == "variable_name"));
             silent(parts.into_iter().map(|part| assignment(cx, part, is_local)).collect())
         }
         "command" => command(cx, node, Vec::new()),
@@ -277,7 +279,7 @@ fn apply_redirects<'a>(
                 let mut targets = fields(redirect, "destination").into_iter();
                 let Some(target) = targets.next() else { continue };
                 // The grammar takes the descriptor of a following redirect for a word.
-words.extend(targets.filter(|word| word.kind() != "number" || !cx.text[word.end_byte()..].starts_with(['<', '>'])));
+words.extend(targets.filter(|word| word.kind() != "number" || !matches!(cx.text.as_bytes().get(word.end_byte()), Some(b'<' | b'>'))));
                 let descriptor = cx.field_source(redirect, "descriptor");
                 let operator = cx.source(redirect).get(descriptor.len()..).unwrap_or_default();
                 let path = match target.kind() {

@@ -20,6 +20,7 @@ pub static RULES: &[&Rule] = &[
     &leaks::HOST_DETAILS_TO_NETWORK,
     &leaks::READS_CREDENTIALS,
     &leaks::KEY_LOGGER,
+    &leaks::ANONYMOUS_ENDPOINT,
     &running::DOWNLOAD_AND_RUN,
     &running::DECODE_AND_RUN,
     &running::REMOTE_SHELL,
@@ -33,4 +34,5 @@ pub static RULES: &[&Rule] = &[
     &harm::DISABLE_DEFENCES,
     &harm::ERASE_TRACES,
     &harm::COIN_MINER,
+    &harm::SWAP_PAYMENT_ADDRESS,
 ];
