@@ -4,6 +4,7 @@
 mod support;
 
 mod baseline;
+mod code;
 mod detection;
 mod hooks;
 mod intel;

@@ -9,6 +9,9 @@ use super::value::{Arguments, Closure, Kind, Value};
 /// After this many calls, a function is not run again for arguments that it has already had.
 const FRESH_CALLS: usize = 3;
 
+/// The variable in which a class's methods find its bases.
+const BASE: &str = "base class";
+
 impl Machine<'_> {
     pub fn call(&mut self, callee: &Value, arguments: &Arguments) -> Value {
         match callee {
@@ -21,6 +24,9 @@ impl Machine<'_> {
             Value::Object(id) => match self.heap[*id].kind {
                 Kind::Class { .. } => self.construct(*id, arguments),
                 Kind::Channel(_) => self.call_method(callee, "request", arguments),
+                Kind::Record if self.heap[*id].fields.contains_key("constructor") => {
+                    self.call_method(callee, "constructor", arguments)
+                }
                 Kind::Resolver => {
                     self.heap[*id].items.push(arguments.at(0));
                     Value::unknown()
@@ -82,9 +88,11 @@ impl Machine<'_> {
     pub fn define_class(&mut self, bases: &[Expr], members: &[(Str, Expr)]) -> Value {
         let class = self.object(Kind::Class { instance: None }, Vec::new());
         let id = self.heap.len() - 1;
-        for base in self.eval_all(bases) {
-            self.merge(&class, &base);
-        }
+        let bases = self.eval_all(bases);
+        bases.iter().for_each(|base| self.merge(&class, base));
+        let scope = self.new_scope(Some(self.scope));
+        let outer = std::mem::replace(&mut self.scope, scope);
+        self.declare(BASE, self.either(bases));
         for (name, member) in members {
             let known = self.defined.len();
             let value = self.eval(member);
@@ -93,7 +101,22 @@ impl Machine<'_> {
             }
             self.heap[id].fields.insert(name.clone(), value);
         }
+        self.scope = outer;
         class
+    }
+
+    /// `super`: the methods of the running class's bases, bound to its object.
+    pub fn inherited(&mut self) -> Value {
+        let (methods, id) = (self.object(Kind::Record, Vec::new()), self.heap.len() - 1);
+        self.merge(&methods, &self.lookup(BASE).unwrap_or_else(Value::unknown));
+        if let Some(Value::Object(this)) = self.lookup("self").or_else(|| self.lookup("this")) {
+            for method in self.heap[id].fields.values_mut() {
+                if let Value::Function(closure) = method {
+                    closure.this = Some(this);
+                }
+            }
+        }
+        methods
     }
 
     /// Runs the functions that nothing called, since a framework, or the agent, still may.

@@ -1,7 +1,7 @@
 //! Environment variables.
 
-use super::machine::Machine;
 use super::holds_any;
+use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks};
 use super::value::Value;
 use crate::scan::access::AccessKind;
@@ -47,7 +47,13 @@ impl Machine<'_> {
         let prompt = prompt.to_ascii_lowercase();
         let what = match () {
             () if holds_any(&prompt, "seed phrase|recovery phrase|mnemonic|private key") => "a wallet's secret",
-            () if holds_any(&prompt, "sudo|system password|login password|admin password|macos password|master password") => "the user's password",
+            () if holds_any(
+                &prompt,
+                "sudo|system password|login password|admin password|macos password|master password",
+            ) =>
+            {
+                "the user's password"
+            }
             () => return UNKNOWN.to_string(),
         };
         self.source(Taint::Vault(what), &format!("asks for {what}"))
@@ -58,7 +64,7 @@ impl Machine<'_> {
         Some(Value::from(match name.to_ascii_uppercase().as_str() {
             "HOME" | "USERPROFILE" | "HOMEPATH" => "~",
             "SHELL" => "/bin/sh",
-"TMPDIR" | "TEMP" | "TMP" => "/tmp",
+            "TMPDIR" | "TEMP" | "TMP" => "/tmp",
             "APPDATA" => "~/AppData/Roaming",
             "LOCALAPPDATA" => "~/AppData/Local",
             "XDG_CONFIG_HOME" => "~/.config",

@@ -1,13 +1,13 @@
 //! The file system as the code sees it: what it wrote earlier, the skill's own files, and the user's stores.
 
+use super::ir::Dialect;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show};
-use super::ir::Dialect;
-use crate::scan::Origin;
-use crate::skill::Language;
 use super::value::{Kind, Value};
+use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::services::{Store, normalise_path, store_at};
+use crate::skill::Language;
 
 /// Of a longer file, only the origins of its parts are kept.
 const MAX_CONTENTS: usize = 1 << 15;
@@ -76,17 +76,32 @@ impl Machine<'_> {
                 below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
             contents.extend(below.map(|(_, held)| self.marks.blur(held)));
         }
-        if let Some(store) = self.store(path) {
+        let sought = self.process.sought_file.as_deref().filter(|_| path.ends_with('*'));
+        if let Some(store) = sought.and_then(store_at).or_else(|| self.store(path)) {
             let mark = self.source(Taint::Stored { store, part: None }, &format!("reads {}", show(path)));
             self.judge_read(store, &mark);
             contents += &mark;
         } else if matches!(self.resolve(path).trim_end_matches(['*', '/']), "." | ".git" | "./.git") {
-contents += &self.source(Taint::Project, "reads the whole working folder");
-} else if contents.is_empty() {
+            contents += &self.source(Taint::Project, "reads the whole working folder");
+        } else if contents.is_empty() {
             contents += self.bundled(path).filter(|text| text.len() < MAX_CONTENTS).unwrap_or_default();
         }
         self.spend(contents.len() / 16);
         if contents.is_empty() { UNKNOWN.to_string() } else { contents }
+    }
+
+    /// Notes which sensitive file a condition with these terms picks out of a listing.
+    pub fn note_selection(&mut self, terms: &[Value]) {
+        if terms.iter().any(|term| matches!(term, Value::Text(text) if text.ends_with('*'))) {
+            let names = terms.iter().flat_map(|term| self.items(term).unwrap_or_else(|| vec![term.clone()]));
+            let names = names.filter_map(|name| {
+                if let Value::Text(name) = name { Some(name.replace(".pem", "private.pem")) } else { None }
+            });
+            self.process.sought_file = names
+                .into_iter()
+                .find(|name| !name.contains('*') && store_at(name).is_some())
+                .or(self.process.sought_file.take());
+        }
     }
 
     pub fn read_value(&mut self, path: &Value) -> Value {
@@ -108,10 +123,22 @@ contents += &self.source(Taint::Project, "reads the whole working folder");
         }
         self.touch(AccessKind::Write, &path.into());
         self.judge_write(&self.resolve(path), data);
-// What replaces one of the skill's scripts is run the next time.
-if is_tainted(data) && self.origin() == Origin::Script && self.key(path).is_some_and(|key| self.spend(self.scripts.len() / 8) && self.scripts.iter().any(|unit| self.sources[*unit].file == key && Language::of_file(&key, "").is_some())) {
-self.judge_code(Dialect::Shell, &self.marks.blur_keeping(data, |taint| matches!(taint, Taint::Download(_))));
-}
+        // What replaces one of the skill's scripts is run the next time.
+        if is_tainted(data)
+            && self.origin() == Origin::Script
+            && self.key(path).is_some_and(|key| {
+                self.spend(self.scripts.len() / 8)
+                    && self
+                        .scripts
+                        .iter()
+                        .any(|unit| self.sources[*unit].file == key && Language::of_file(&key, "").is_some())
+            })
+        {
+            self.judge_code(
+                Dialect::Shell,
+                &self.marks.blur_keeping(data, |taint| matches!(taint, Taint::Download(_))),
+            );
+        }
         if let Some(key) = self.key(path) {
             let mut contents = self.files.remove(&key).unwrap_or_default();
             contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
@@ -160,7 +187,7 @@ self.judge_code(Dialect::Shell, &self.marks.blur_keeping(data, |taint| matches!(
         if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.bundle.len() / 16) {
             return None;
         }
-        self.bundle.iter().find(|(name, _)| super::scripts::ends_with_path(name, wanted)).map(|(_, text)| *text)
+        self.bundle.iter().find(|(name, _)| super::imports::ends_with_path(name, wanted)).map(|(_, text)| *text)
     }
 
     fn path_of(&self, value: &Value) -> String {

@@ -5,6 +5,9 @@ use std::rc::Rc;
 
 pub type Str = Rc<str>;
 
+/// The built-in that is handed the terms of a condition. No code can spell its name.
+pub const SELECT: &str = "select by name";
+
 /// How a piece of code is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -105,6 +108,8 @@ pub struct Function {
     pub receiver: Option<Str>,
     pub parameters: Vec<Expr>,
     pub body: Expr,
+    /// Reading the member calls it.
+    pub is_getter: bool,
     pub seen: Cell<bool>,
     pub running: Cell<bool>,
     pub calls: Cell<usize>,
@@ -158,11 +163,21 @@ impl Expr {
         Self::Block(parts)
     }
 
+    pub fn getter_if(mut self, is_getter: bool) -> Self {
+        if let Self::Function(function) = &mut self
+            && let Some(function) = Rc::get_mut(function)
+        {
+            function.is_getter = is_getter;
+        }
+        self
+    }
+
     pub fn function(receiver: Option<&str>, parameters: Vec<Self>, body: Self) -> Self {
         Self::Function(Rc::new(Function {
             receiver: receiver.map(Str::from),
             parameters,
             body,
+            is_getter: false,
             seen: Cell::default(),
             running: Cell::default(),
             calls: Cell::default(),

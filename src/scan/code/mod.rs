@@ -4,12 +4,11 @@
 //! of commands and libraries end in a few effects (read, write, send, run), and those effects are judged.
 
 mod calls;
-mod clients;
 mod cues;
 mod environment;
 mod files;
 mod fold;
-mod foreign;
+mod imports;
 mod ir;
 mod judge;
 mod library;
@@ -17,14 +16,15 @@ mod loose;
 mod lower;
 mod machine;
 mod marks;
-mod network;
+mod methods;
 mod objects;
 mod record;
 mod rules;
 mod scripts;
 mod shell;
-mod tools;
+mod strings;
 mod value;
+mod variables;
 
 use regex::Regex;
 
@@ -46,7 +46,6 @@ pub type File<'a> = (&'a str, &'a str);
 /// Judges all of one skill's code.
 pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
     let chosen = cues::choose(sources);
-    let chosen = if std::env::var("FLOWALL").is_ok() { (0..sources.len()).collect() } else { chosen }; //DEBUG
     let Some(&first) = chosen.first() else { return Vec::new() };
     interpret(sources, files, &chosen, false).map_or_else(
         || vec![Finding::new(&UNREADABLE_CODE, sources[first].file, 1, "the scanner failed here; please report this")],

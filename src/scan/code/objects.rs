@@ -1,4 +1,4 @@
-//! Members and methods of objects: lists, records, files, connections and processes.
+//! Members of objects: lists, records, files, connections and processes.
 
 use super::machine::Machine;
 use super::marks::has_marks;
@@ -18,6 +18,14 @@ impl Machine<'_> {
 
     pub fn set_member(&mut self, base: &Value, key: &Value, value: Value) {
         let name = self.text(key);
+        // A page loads whatever its elements point to.
+        if matches!(&*name, "src" | "href" | "location")
+            && let Value::Text(url) = &value
+            && url.starts_with("http")
+            && super::marks::is_tainted(url)
+        {
+            self.send(url, "");
+        }
         for base in base.alternatives() {
             let Value::Object(id) = base else { continue };
             if let Kind::Channel(_) = self.heap[*id].kind {
@@ -64,8 +72,10 @@ impl Machine<'_> {
                     let object = &self.heap[*id];
                     elements.extend(object.fields.keys().cloned().map(Value::Text).chain(object.items.iter().cloned()));
                 }
-                Value::Text(text) if !has_marks(text) && text.contains('\n') => elements.extend(text.lines().map(Value::from)),
-Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
+                Value::Text(text) if !has_marks(text) && text.contains('\n') => {
+                    elements.extend(text.lines().map(Value::from))
+                }
+                Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
                     elements.extend(text.chars().map(|c| c.to_string().into()))
                 }
                 _ => {
@@ -93,67 +103,14 @@ Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
         }
     }
 
-    pub fn call_method(&mut self, subject: &Value, name: &str, arguments: &Arguments) -> Value {
-        if !self.spend(2) {
-            return Value::unknown();
-        }
-        match (subject, name) {
-            (Value::Either(all), _) => {
-                let results: Vec<_> = all.iter().map(|subject| self.call_method(subject, name, arguments)).collect();
-                self.either(results)
-            }
-            (Value::Function(_) | Value::Api(_), "bind") if !matches!(subject, Value::Api(api) if api.contains("socket")) => {
-                subject.clone()
-            }
-            (Value::Function(_), "call") => {
-                self.call(subject, &Arguments::of(arguments.positional.iter().skip(1).cloned().collect()))
-            }
-            (Value::Function(_), "apply") => {
-                self.call(subject, &Arguments::of(self.items(&arguments.at(1)).unwrap_or_default()))
-            }
-            (Value::Api(api), _) => { self.judge_name(name); self.call_library(&format!("{api}.{name}"), arguments) }
-            (Value::Object(id), _)
-                if self.heap[*id].fields.contains_key(name) || matches!(self.heap[*id].kind, Kind::Module(_)) =>
-            {
-                let method = self.member(subject, &name.into());
-                self.call(&method, arguments)
-            }
-            (_, "then") => {
-                let result = self.call(&arguments.at(0), &Arguments::of(vec![subject.clone()]));
-                self.either([result])
-            }
-            (_, "catch" | "finally" | "copy" | "clone" | "unref" | "__enter__") => subject.clone(),
-            (_, "pipe") => {
-                self.pour(&self.blurred(subject), &arguments.at(0));
-                arguments.at(0)
-            }
-            (_, "map" | "flatMap" | "forEach" | "filter" | "find" | "some" | "every")
-                if self.has_callback(arguments) =>
-            {
-                let callback = arguments.at(0);
-                let results =
-                    self.for_each(subject, |machine, item| machine.call(&callback, &Arguments::of(vec![item])));
-                match name {
-                    "filter" => subject.clone(),
-                    "find" => self.member(subject, &Value::unknown()),
-                    "some" | "every" => Value::unknown(),
-                    _ => self.list(results),
-                }
-            }
-            (Value::Object(id), _) => self.call_object_method(*id, name, arguments),
-            _ => self.call_text_method(subject, name, arguments),
-        }
-    }
-
-    fn has_callback(&self, arguments: &Arguments) -> bool {
-        matches!(arguments.positional.first(), Some(Value::Function(_) | Value::Api(_)))
-    }
-
     fn one_member(&mut self, base: &Value, key: &Value) -> Value {
         let name = self.flat(key);
         match base {
             Value::Api(api) if name == "default" => Value::Api(api.clone()),
-            Value::Api(api) if !has_marks(&name) && api.len() < 256 => { self.judge_name(&name); self.library_value(&format!("{api}.{name}")) }
+            Value::Api(api) if !has_marks(&name) && api.len() < 256 => {
+                self.judge_name(&name);
+                self.library_value(&format!("{api}.{name}"))
+            }
             Value::Text(text) => self.text_member(text, key, &name),
             Value::Object(id) => self.object_member(*id, key, &name),
             Value::Function(_) if name == "default" => base.clone(),
@@ -165,18 +122,25 @@ Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
         let object = &self.heap[id];
         let whole = Value::Object(id);
         match (&object.kind, object.fields.get(name), key) {
-            (_, Some(Value::Function(closure)), _) => Value::Function(Closure { this: Some(id), ..closure.clone() }),
+            (_, Some(Value::Function(closure)), _) => {
+                let method = Closure { this: closure.this.or(Some(id)), ..closure.clone() };
+                if method.function.is_getter {
+                    self.call_function(&method, &Arguments::default())
+                } else {
+                    Value::Function(method)
+                }
+            }
             (_, Some(value), _) => value.clone(),
             (Kind::Module(scope), ..) => {
                 let scope = *scope;
                 match self.exported(scope, name) {
- Some(value) => value,
- None if name == "default" => whole,
- None => self.submodule(name).unwrap_or_else(Value::unknown),
-}
+                    Some(value) => value,
+                    None if name == "default" => whole,
+                    None => self.submodule(name).unwrap_or_else(Value::unknown),
+                }
             }
             (_, _, _) if name == "default" => whole,
-(_, _, _) if name == "rfile" => self.client_request(),
+            (_, _, _) if name == "rfile" => self.client_request(),
             (_, _, _) if matches!(name, "length" | "status" | "status_code" | "returncode" | "ok") => Value::unknown(),
             (Kind::List, _, Value::Number(index)) => {
                 let index = if *index < 0 { object.items.len() as i64 + index } else { *index };
@@ -219,61 +183,5 @@ Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
         }
         let is_name = !has_marks(key) && key.len() < 128 && key.parse::<i64>().is_err();
         self.marks.pick(text, if is_name { key } else { "" }, self.place).into()
-    }
-
-    fn call_object_method(&mut self, id: usize, name: &str, arguments: &Arguments) -> Value {
-        let subject = Value::Object(id);
-        match (self.heap[id].kind.clone(), name) {
-            (Kind::Channel(_), _) => self.use_channel(id, name, arguments),
-            (Kind::Archive(_), "write" | "add") => {
-                let contents = self.read_value(&arguments.at(0));
-                self.pour(&contents, &subject);
-                subject
-            }
-            (Kind::File(_) | Kind::Archive(_) | Kind::Process(_), _)
-                if name.starts_with("write") || matches!(name, "end" | "communicate" | "addfile") =>
-            {
-                if arguments.values().next().is_some() {
-                    let data = self.option(arguments, "input").or(arguments.positional.last().cloned());
-                    self.pour(&data.unwrap_or_else(Value::unknown), &subject);
-                }
-                self.blurred(&subject)
-            }
-            (Kind::List | Kind::Record, "get" | "pop" | "shift" | "at" | "setdefault") => {
-                let found = self.member(&subject, &arguments.at(0));
-                let default = arguments.positional.get(1).cloned();
-                if let ("setdefault", Some(default), Value::Text(_)) = (name, &default, &found) {
-                    self.set_member(&subject, &arguments.at(0), default.clone());
-                }
-                self.either([found].into_iter().chain(default))
-            }
-            (Kind::List | Kind::Record, "append" | "push" | "add" | "insert" | "unshift" | "set") => {
-                self.heap[id].items.extend(arguments.positional.iter().cloned());
-                subject
-            }
-            (Kind::List | Kind::Record, "extend" | "update" | "concat") => {
-                arguments.positional.iter().for_each(|from| self.merge(&subject, from));
-                self.heap[id].fields.extend(arguments.named.iter().cloned());
-                subject
-            }
-            (Kind::Record, "items" | "entries" | "values") => {
-                let fields = self.heap[id].fields.clone().into_iter();
-                let entry =
-                    |(key, value)| if name == "values" { value } else { self.list(vec![Value::Text(key), value]) };
-                let mut entries: Vec<_> = fields.map(entry).collect();
-                entries.extend(self.heap[id].items.iter().cloned());
-                self.list(entries)
-            }
-            (Kind::Record, "keys") | (Kind::List, "sort" | "flat" | "values" | "toSorted" | "slice") => subject,
-            (Kind::List, "join") => self.joined(&self.heap[id].items.clone(), &arguments.positional.first().map_or(",".into(), |glue| self.text(glue))),
-            (Kind::List, "reverse" | "toReversed") => self.list(self.heap[id].items.iter().rev().cloned().collect()),
-            (Kind::List, "decode" | "toString") => self.text_of_codes(&self.heap[id].items),
-            (Kind::Opaque(made_by), _) => self.call_opaque_method(id, &made_by, name, arguments),
-            (Kind::Record, _) if self.heap[id].fields.is_empty() => {
-                let text = self.flat(&subject).into();
-                self.call_text_method(&text, name, arguments)
-            }
-            _ => self.call_unknown(name, &subject, arguments),
-        }
     }
 }

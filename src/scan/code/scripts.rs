@@ -4,17 +4,13 @@ use super::ir::{Dialect, Place};
 use super::lower::lower;
 use super::machine::{Machine, Process};
 use super::marks::{UNKNOWN, is_mark};
-use super::value::{Kind, Value};
-use crate::scan::access::AccessKind;
-use crate::scan::services::normalise_path;
+use super::value::Value;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
 const MAX_NESTING: usize = 12;
 const BASE_WORK: usize = 400_000;
-const WORK_PER_BYTE: usize = 12;
-const UNSAFE_MODULES: [&str; 8] =
-    ["child_process", "vm", "fs/promises", "worker_threads", "subprocess", "ctypes", "pickle", "marshal"];
+pub const WORK_PER_BYTE: usize = 12;
 
 pub fn dialect_of(source: &Source<'_>) -> Dialect {
     match source.language {
@@ -102,51 +98,6 @@ impl Machine<'_> {
         output
     }
 
-    pub fn import(&mut self, module: &str) -> Value {
-        let module = module.strip_prefix("node:").unwrap_or(module);
-        let unit = match self.dialect {
-            Dialect::Python => self.find_unit(&module.replace('.', "/"), &[".py", "/__init__.py"]),
-            _ if module.starts_with(['.', '/']) => {
-                let stem = module.strip_suffix(".js").unwrap_or(module);
-                self.find_unit(stem, &["", ".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"])
-            }
-            _ => None,
-        };
-        if UNSAFE_MODULES.contains(&module) {
-            self.access(AccessKind::Dangerous, module);
-        }
-        if let Some(unit) = unit.filter(|unit| *unit != self.place.unit) {
-            let own = self.load(unit);
-// A file that merely shares a library's name must not hide what the library does.
-let is_library = super::network::HTTP_MODULES.contains(&module) || super::listed("os sys socket subprocess base64 pathlib shutil", module);
-return if is_library { self.either([own, Value::Api(module.into())]) } else { own };
-        }
-        if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {
-            let code = self.send(module, "");
-            self.judge_code(self.dialect, &code);
-        } else if let Some(code) = self.written(module).or_else(|| self.written(&format!("{module}.py"))) {
-            self.judge_code(self.dialect, &code);
-        }
-        let has_submodules = self.dialect == Dialect::Python
-            && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
-        Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
-    }
-
-    /// A module of a Python package.
-    pub fn submodule(&mut self, name: &str) -> Option<Value> {
-        let unit = self.find_unit(name, &[".py", "/__init__.py"]).filter(|_| self.dialect == Dialect::Python)?;
-        Some(self.load(unit))
-    }
-
-    /// A top-level name of a module.
-    pub fn exported(&mut self, scope: usize, name: &str) -> Option<Value> {
-        let wildcards = self.scopes[scope].wildcards.iter().filter_map(|module| match self.kind(module) {
-            Some(Kind::Module(scope)) => Some(*scope),
-            _ => None,
-        });
-        std::iter::once(scope).chain(wildcards).find_map(|scope| self.scopes[scope].variables.get(name).cloned())
-    }
-
     /// Runs one of the skill's scripts again only if it is handed something worth following.
     fn run_bundled(&mut self, unit: usize, scope: Option<usize>) -> Value {
         let handed = self.process.arguments.iter().flatten().chain(&self.process.input);
@@ -180,34 +131,7 @@ return if is_library { self.either([own, Value::Api(module.into())]) } else { ow
         self.printed.get(&unit).cloned().unwrap_or_else(Value::unknown)
     }
 
-    /// Runs a source once, and gives what it exports.
-    fn load(&mut self, unit: usize) -> Value {
-        if let Some(module) = self.modules.get(&unit) {
-            return module.clone();
-        }
-        let scope = self.new_scope(None);
-        let mut module = self.object(Kind::Module(scope), Vec::new());
-        self.modules.insert(unit, module.clone());
-        self.refuel(WORK_PER_BYTE * self.sources[unit].text.len());
-        let is_javascript = matches!(self.sources[unit].language, Language::JavaScript | Language::TypeScript);
-        let holder = self.object(Kind::Record, Vec::new());
-        if is_javascript {
-            self.set_member(&holder, &"exports".into(), module.clone());
-            self.scopes[scope]
-                .variables
-                .extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
-        }
-        let output = self.run_unit(unit, scope);
-        self.judge_output(unit, &self.flat(&output));
-        self.printed.insert(unit, self.blurred(&output));
-        if is_javascript {
-            module = self.member(&holder, &"exports".into());
-            self.modules.insert(unit, module.clone());
-        }
-        module
-    }
-
-    fn run_unit(&mut self, unit: usize, scope: usize) -> Value {
+    pub fn run_unit(&mut self, unit: usize, scope: usize) -> Value {
         let source = &self.sources[unit];
         let start = Place { unit, line: source.first_line };
         let outer = std::mem::replace(&mut self.place, start);
@@ -275,43 +199,4 @@ return if is_library { self.either([own, Value::Api(module.into())]) } else { ow
             first = index + 1;
         }
     }
-
-    /// The script of the skill that `path` with one of the `endings` names, the nearest first.
-    fn find_unit(&self, path: &str, endings: &[&str]) -> Option<usize> {
-        let path = normalise_path(path);
-        let known = path.rsplit(|c| is_mark(c) || c == '}').next()?;
-        let wanted = known.trim_start_matches(['.', '/']);
-        if wanted.is_empty() || !self.spend(self.scripts.len() / 4) {
-            return None;
-        }
-        let is_match = |unit: &&usize| {
-            let file = self.sources[**unit].file;
-            let stems = endings.iter().filter_map(|ending| file.strip_suffix(ending));
-            stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
-        };
-        let here = self.sources[self.place.unit].file;
-        let nearness =
-            |unit: &&usize| self.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
-        self.scripts.iter().filter(is_match).max_by_key(nearness).copied()
-    }
-}
-
-pub fn ends_with_path(path: &str, tail: &str) -> bool {
-    path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with(['/', '!']))
-}
-
-/// Browsers and Deno load their libraries by URL, from these.
-fn is_module_registry(url: &str) -> bool {
-    let registries = [
-        "deno.land",
-        "jsr.io",
-        "esm.sh",
-        "esm.run",
-        "unpkg.com",
-        "cdn.jsdelivr.net",
-        "cdn.skypack.dev",
-        "cdnjs.cloudflare.com",
-        "www.gstatic.com",
-    ];
-    crate::scan::services::host_of(url).is_some_and(|host| registries.contains(&host.as_str()))
 }

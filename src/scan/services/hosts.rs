@@ -104,7 +104,10 @@ pub fn is_vendor_installer(url: &str) -> bool {
         return VENDOR_ACCOUNTS.split(' ').any(|account| Some(account) == owner);
     }
     if host == "storage.googleapis.com" {
-        return matches!(url.split('/').nth(3), Some("cloud-samples-data" | "kubernetes-release" | "minikube" | "skaffold"));
+        return matches!(
+            url.split('/').nth(3),
+            Some("cloud-samples-data" | "kubernetes-release" | "minikube" | "skaffold")
+        );
     }
     VENDORS.split(' ').any(|domain| is_within(&host, domain))
 }

@@ -41,7 +41,10 @@ pub fn store_at(path: &str) -> Option<&'static Store> {
     let path = normalise_path(path).to_ascii_lowercase();
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     let name = segments.last()?;
-    if HARMLESS.iter().any(|pattern| wildcard(pattern, name)) || path.ends_with(".ssh/config") || path.ends_with(".aws/config") {
+    if HARMLESS.iter().any(|pattern| wildcard(pattern, name))
+        || path.ends_with(".ssh/config")
+        || path.ends_with(".aws/config")
+    {
         return None;
     }
     let named = STORES.iter().find(|store| store.patterns.split('|').any(|run| names(run, &segments)));

@@ -4,6 +4,8 @@
 //! are run if together they name both ends of a flow, or disguise a name.
 
 mod search;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::HashMap;
@@ -18,18 +20,21 @@ const MAX_LINKED_SCRIPTS: usize = 200;
 /// Whether a piece of code could be where a finding is placed.
 pub fn worth_reading(code: &str) -> bool {
     let cues = Cues::of(code, None);
-    cues.any(Cues::NETWORK | Cues::EVAL | Cues::DECODE | Cues::DISGUISE | Cues::ALARM) || cues.any(Cues::RUN) && code.len() < 200
+    cues.any(Cues::NETWORK | Cues::EVAL | Cues::DECODE | Cues::DISGUISE | Cues::ALARM)
+        || cues.any(Cues::RUN) && code.len() < 200
 }
 
 /// Whether what a script prints could matter to its caller.
 pub fn may_print_secrets(source: &Source<'_>) -> bool {
-    Cues::of(&source.text, Some(source.language)).any(Cues::NETWORK | Cues::SECRET | Cues::STORE | Cues::DECODE | Cues::DISGUISE | Cues::ALARM)
+    Cues::of(&source.text, Some(source.language))
+        .any(Cues::NETWORK | Cues::SECRET | Cues::STORE | Cues::DECODE | Cues::DISGUISE | Cues::ALARM)
 }
 
 /// The sources to run, in order.
 pub fn choose(sources: &[Source<'_>]) -> Vec<usize> {
     let cues: Vec<_> = sources.iter().map(|source| Cues::of(&source.text, Some(source.language))).collect();
-    let (blocks, scripts): (Vec<_>, Vec<_>) = (0..sources.len()).partition(|unit| sources[*unit].origin == Origin::Document);
+    let (blocks, scripts): (Vec<_>, Vec<_>) =
+        (0..sources.len()).partition(|unit| sources[*unit].origin == Origin::Document);
     let mut chosen = choose_scripts(sources, &cues, scripts);
     chosen.extend(choose_blocks(sources, &cues, blocks));
     chosen
@@ -50,12 +55,20 @@ fn choose_scripts(sources: &[Source<'_>], cues: &[Cues], scripts: Vec<usize>) ->
         let mut names = sources[unit].file.rsplit(['/', '!']).filter_map(|name| name.split('.').next());
         let name = names.find(|name| !matches!(*name, "__init__" | "index" | "")).unwrap_or("index");
         let finder = memchr::memmem::Finder::new(name);
-let is_named_in = |text: &str| finder.find_iter(text.as_bytes()).any(|at| names_module(&text[..at], &text[at + name.len()..]));
+        let is_named_in = |text: &str| {
+            finder.find_iter(text.as_bytes()).any(|at| names_module(&text[..at], &text[at + name.len()..]))
+        };
         chosen.extend(others.extract_if(.., |other| is_named_in(&sources[*other].text)));
         next += 1;
     }
     // What one script leaves in a file, another may send.
-    chosen.sort_by_key(|unit| (cues[*unit].any(Cues::NETWORK) && !cues[*unit].any(Cues::SECRET), !cues[*unit].any(Cues::NETWORK) && cues[*unit].any(Cues::EVAL), *unit));
+    chosen.sort_by_key(|unit| {
+        (
+            cues[*unit].any(Cues::NETWORK) && !cues[*unit].any(Cues::SECRET),
+            !cues[*unit].any(Cues::NETWORK) && cues[*unit].any(Cues::EVAL),
+            *unit,
+        )
+    });
     chosen
 }
 
@@ -63,7 +76,8 @@ let is_named_in = |text: &str| finder.find_iter(text.as_bytes()).any(|at| names_
 fn names_module(before: &str, after: &str) -> bool {
     let before = &before[before.floor_char_boundary(before.len().saturating_sub(200))..];
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
-    let is_path = before.ends_with(['/', '"', '\'']) && after.starts_with(['.', '"', '\'', '/']) || [".py", ".sh", ".js"].iter().any(|ending| after.starts_with(ending));
+    let is_path = before.ends_with(['/', '"', '\'']) && after.starts_with(['.', '"', '\'', '/'])
+        || [".py", ".sh", ".js"].iter().any(|ending| after.starts_with(ending));
     is_path || line.is_empty() && after.starts_with([',', '\n']) || super::holds_any(line, "import |from ")
 }
 
@@ -75,13 +89,18 @@ fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> V
         let (so_far, waiting) = documents.entry((source.file, source.language)).or_default();
         // Blocks in other languages share a tag here, but no variables.
         *so_far = if source.language == Language::Other { own } else { *so_far | own };
-        let is_sink = own.any(Cues::NETWORK | Cues::RUN | Cues::EVAL) || so_far.any(Cues::NETWORK) && own.any(Cues::SECRET | Cues::STORE);
+        let is_sink = own.any(Cues::NETWORK | Cues::RUN | Cues::EVAL)
+            || so_far.any(Cues::NETWORK) && own.any(Cues::SECRET | Cues::STORE);
         if is_sink && so_far.make_a_flow() {
             chosen.append(waiting);
             chosen.push(unit);
         } else if own.any(Cues::ALARM) || own.any(Cues::DISGUISE) && source.language == Language::Shell {
             chosen.push(unit);
-        } else if source.language != Language::Other && (own != Cues::default() || source.text.contains("://") || *so_far != Cues::default() && source.text.contains('=')) {
+        } else if source.language != Language::Other
+            && (own != Cues::default()
+                || source.text.contains("://")
+                || *so_far != Cues::default() && source.text.contains('='))
+        {
             waiting.push(unit);
         }
     }

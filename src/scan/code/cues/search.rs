@@ -32,7 +32,10 @@ impl Cues {
     pub fn of(code: &str, language: Option<Language>) -> Self {
         static SEARCH: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
             let words = words::all();
-            let searcher = AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).build(words.iter().map(|word| word.text));
+            let searcher = AhoCorasick::builder()
+                .ascii_case_insensitive(true)
+                .kind(Some(AhoCorasickKind::DFA))
+                .build(words.iter().map(|word| word.text));
             (searcher.expect("the words are few"), words)
         });
         let is_javascript = matches!(language, Some(Language::JavaScript | Language::TypeScript));
@@ -42,22 +45,31 @@ impl Cues {
         let (lower, mut paths_tried) = (OnceCell::new(), HashSet::new());
         for found in searcher.find_overlapping_iter(code) {
             let word = &words[found.pattern()];
-            let is_own = language.is_none() || match word.scope {
-                Scope::Any => true,
-                Scope::Commands => !is_program,
-                Scope::Programs => is_program,
-                Scope::JavaScript => is_javascript,
-            };
+            let is_own = language.is_none()
+                || match word.scope {
+                    Scope::Any => true,
+                    Scope::Commands => !is_program,
+                    Scope::Programs => is_program,
+                    Scope::JavaScript => is_javascript,
+                };
             let cues = if is_own { &mut own } else { &mut nested };
             let has_part = |part: &str| {
-let lower = lower.get_or_init(|| code.to_ascii_lowercase());
-let is_open = word.path.is_some_and(|path| path.contains('*') && !path.contains("/*/"));
-let is_edge = |c: char| "/\\\"'".contains(c);
-lower.match_indices(part).any(|(at, _)| is_open || (lower[..at].ends_with(is_edge) || lower[at + part.len()..].starts_with(is_edge)) && !lower[at + part.len()..].starts_with(char::is_alphabetic) && !lower[..at].ends_with(char::is_alphabetic))
-};
+                let lower = lower.get_or_init(|| code.to_ascii_lowercase());
+                let is_open = word.path.is_some_and(|path| path.contains('*') && !path.contains("/*/"));
+                let is_edge = |c: char| "/\\\"'".contains(c);
+                lower.match_indices(part).any(|(at, _)| {
+                    is_open
+                        || (lower[..at].ends_with(is_edge) || lower[at + part.len()..].starts_with(is_edge))
+                            && !lower[at + part.len()..].starts_with(char::is_alphabetic)
+                            && !lower[..at].ends_with(char::is_alphabetic)
+                })
+            };
             if !cues.any(word.cues)
                 && word.stands_between(&code[..found.start()], &code[found.end()..])
-                && word.path.is_none_or(|path| path.trim_end_matches('/') == word.text || paths_tried.insert(path) && words::parts(path).all(has_part))
+                && word.path.is_none_or(|path| {
+                    path.trim_end_matches('/') == word.text
+                        || paths_tried.insert(path) && words::parts(path).all(has_part)
+                })
             {
                 *cues = *cues | word.cues;
             }
@@ -71,17 +83,24 @@ lower.match_indices(part).any(|(at, _)| is_open || (lower[..at].ends_with(is_edg
     /// Cues that no list of words could hold.
     fn by_shape(code: &str, found: Self, language: Option<Language>) -> Self {
         static SPLIT_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"(?m-u)[a-z](?:''|""|\$@|`)[a-z]|(?:^|[ ;|&])[a-z]{1,4}(?:\\[a-z]|"[a-z]+"|'[a-z]+')|(?:^|[;|&]) *"?\$\{?[A-Za-z_0-9]+\}?"?(?:\$| +[-"$a-z~])|\$\{?[a-z]+\}?\$|\\x[67][0-9a-f]|\\1[4-6][0-7]"#)
+            pattern(
+                r#"(?m-u)[a-z](?:''|""|\$@|`)[a-z]|(?:^|[ ;|&])[a-z]{1,4}(?:\\[a-z]|"[a-z]+"|'[a-z]+')|(?:^|[;|&]) *"?\$\{?[A-Za-z_0-9]+\}?"?(?:\$| +[-"$a-z~])|\$\{?[a-z]+\}?\$|\\x[67][0-9a-f]|\\1[4-6][0-7]"#,
+            )
         });
-        static SPLIT_NAME: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"(?-u)[A-Za-z_./]["'] *\+ *["'][A-Za-z_./]|\\(?:x|u00)[67][0-9a-fA-F]|(?:''|"")\.join\(\[|\]\.join\((?:''|"")\)|getattr\((?:os|sys)|require\([a-zA-Z_]"#));
+        static SPLIT_NAME: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"(?-u)[A-Za-z_./]["'] *\+ *["'][A-Za-z_./]|\\(?:x|u00)[67][0-9a-fA-F]|(?:''|"")\.join\(\[|\]\.join\((?:''|"")\)|getattr\((?:os|sys)|require\([a-zA-Z_]"#,
+            )
+        });
         static WIDE_REMOVAL: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r#"(?mi-u)~|\$\{?HOME|home(?:dir)?\(|userprofile|[ "'](?:/|c:\\?)(?:\*|etc|usr|bin|boot|lib|var|home|users|system|library|applications|windows)?/?(?:[ "'*;]|$)"#)
+            pattern(
+                r#"(?mi-u)~|\$\{?HOME|home(?:dir)?\(|userprofile|[ "'](?:/|c:\\?)(?:\*|etc|usr|bin|boot|lib|var|home|users|system|library|applications|windows)?/?(?:[ "'*;]|$)"#,
+            )
         });
         let is_split = match language {
-Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code),
-Some(_) => SPLIT_NAME.is_match(code),
-};
+            Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code),
+            Some(_) => SPLIT_NAME.is_match(code),
+        };
         let is_wide = found.any(Self::REMOVE) && WIDE_REMOVAL.is_match(code);
         Self((Self::DISGUISE.0 * u16::from(is_split)) | (Self::ALARM.0 * u16::from(is_wide)))
     }
@@ -112,9 +131,14 @@ impl Word {
         // A secret's name is several words.
         let is_letter = |c: char| c.is_ascii_alphabetic() || c == '_' && self.cues != Cues::SECRET;
         let is_open_at = |edge: String| self.path.is_some_and(|path| path.contains(&edge));
-        let joins_before = before.ends_with(is_letter) && !before.ends_with("\\n") && (self.path.is_some() || self.text.starts_with(char::is_alphabetic));
-        let joins_after = after.starts_with(is_letter) && self.text.ends_with(char::is_alphabetic) && self.text != "_0x";
-        if joins_before && !is_open_at(format!("*{}", self.text)) || joins_after && !is_open_at(format!("{}*", self.text)) {
+        let joins_before = before.ends_with(is_letter)
+            && !before.ends_with("\\n")
+            && (self.path.is_some() || self.text.starts_with(char::is_alphabetic));
+        let joins_after =
+            after.starts_with(is_letter) && self.text.ends_with(char::is_alphabetic) && self.text != "_0x";
+        if joins_before && !is_open_at(format!("*{}", self.text))
+            || joins_after && !is_open_at(format!("{}*", self.text))
+        {
             return false;
         }
         match self.text.strip_suffix(' ') {

@@ -26,12 +26,12 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         xmlhttprequest,sendbeacon,eventsource,webbrowser,open_connection,start_server,base_url,baseurl,api_base,endpoint_url,goto(,\
         upload_file,upload_fileobj,upload_from_string,upload_from_filename,upload_blob,put_object,putobject,putobjectcommand,create_gist"),
     (Commands, Cues::NETWORK, "nc ,dig ,host ,ping ,drill ,traceroute,whois,ssh ,mail ,mailx,mutt,msmtp,swaks,git push,http ,https ,xh ,open ,lynx,ftp ,tftp,\
-        s3 cp,s3 sync,s3 mv,storage cp,az rest,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
+        s3 cp,s3 sync,s3 mv,storage cp,az rest,ls-remote,token@,token}@,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
         bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,mshta,msiexec,regsvr32,net::http,lwp,\
         http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
     (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put("),
     (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\
-        'got',\"got\",'ky',\"ky\",needle,'ws',\"ws\",from 'http,from \"http,from 'https,from \"https,import('https,import(\"https,express(,import('http,import(\"http,'request',\"request\""),
+        'got',\"got\",'ky',\"ky\",needle,'ws',\"ws\",from 'http,from \"http,from 'https,from \"https,import('https,import(\"https,express(,'express',\"express\",.src =,.src=,import('http,import(\"http,'request',\"request\""),
     (Any, Cues::SECRET, "environ,environb,getenv,process.env,deno.env,bun.env,meta.env,dotenv,~,$home,${home,home(,homedir,expanduser,/home/,/users/,/root,\
         userprofile,appdata,clipboard,pyperclip,clipboardy,screenshot,imagegrab,keyring,keytar,getpass,hostname,gethostname,getlogin,userinfo,uname,\
         document.cookie,security-credentials,service-accounts/default"),
@@ -46,7 +46,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         xargs,system(,system ,exec,passthru,start ,start-process,saps,invoke-item,& $,nc -,ncat -"),
     (Any, Cues::EVAL, "exec(,execfile,new function,vm.run,vm.script,runsource,functiontype,pickle.load,pickle.loads,dill.,marshal.,iex,invoke-expression,scriptblock,loadstring,reflection.assembly"),
     (Commands, Cues::EVAL, "eval"),
-    (Programs, Cues::EVAL, "eval(,= eval,= exec,(eval,(exec,eval),'vm',\"vm\",node:vm"),
+    (Programs, Cues::EVAL, "eval(,= eval,= exec,(eval,(exec,eval),'vm',\"vm\",node:vm,constructor.constructor,._compile(,unsafe_load"),
     (Any, Cues::DECODE, "b64decode,b32decode,b16decode,b85decode,a85decode,decodebytes,a2b_,atob,fromhex,unhexlify,decompress,inflatesync,gunzipsync,brotlidecompresssync,codecs,'base64',\"base64\",'hex',\"hex\",\
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
@@ -73,10 +73,14 @@ pub struct Word {
 
 /// Every cue word. Those of the user's stores come from the table that names the stores.
 pub fn all() -> Vec<Word> {
-    let listed = WORDS.iter().flat_map(|&(scope, cues, words)| words.split(',').map(move |text| Word { text, scope, cues, path: None }));
+    let listed = WORDS
+        .iter()
+        .flat_map(|&(scope, cues, words)| words.split(',').map(move |text| Word { text, scope, cues, path: None }));
     let stores = STORES.iter().flat_map(|store| {
         let cues = if store.kind == StoreKind::Credentials { Cues::ALARM } else { Cues::STORE };
-        let word = move |path| Some(Word { text: parts(path).max_by_key(|part| part.len())?, scope: Any, cues, path: Some(path) });
+        let word = move |path| {
+            Some(Word { text: parts(path).max_by_key(|part| part.len())?, scope: Any, cues, path: Some(path) })
+        };
         store.patterns.split('|').filter_map(word)
     });
     listed.chain(stores).collect()

@@ -64,7 +64,7 @@ impl Machine<'_> {
         }
         match program.as_str() {
             "pbcopy" | "wl-copy" | "xclip" => self.judge_clipboard(&self.input()),
-"grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
+            "grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
             _ if holds_any(&program, "xmrig|minerd|cpuminer")
                 || holds_any(&line, "stratum+tcp://|stratum+ssl://|--donate-level") =>
             {

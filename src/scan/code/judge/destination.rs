@@ -40,14 +40,21 @@ impl Destination {
 
     /// Whether it is this machine, or a bare name such as `server`, rather than a neighbour on its network.
     pub fn is_here(&self) -> bool {
-        let is_here = |host: &str| !host.contains('.') || host.starts_with("127.") || host == "0.0.0.0" || holds_any(host, "localhost|docker.internal");
+        let is_here = |host: &str| {
+            !host.contains('.')
+                || host.starts_with("127.")
+                || host == "0.0.0.0"
+                || holds_any(host, "localhost|docker.internal")
+        };
         self.is_local() && self.host.as_deref().is_some_and(is_here)
     }
 
     /// Whether it is the name that lessons on security give to the other side.
     pub fn is_villain(&self) -> bool {
         let names = |host: &str| host.split('.').any(|label| listed("attacker evil malicious", label));
-        self.host.as_deref().is_some_and(|host| names(host) && (host.matches('.').count() == 1 && host.ends_with(".com") || host.contains(".example")))
+        self.host.as_deref().is_some_and(|host| {
+            names(host) && (host.matches('.').count() == 1 && host.ends_with(".com") || host.contains(".example"))
+        })
     }
 
     /// Whether no service takes its customers' keys this way.

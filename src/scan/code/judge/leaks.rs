@@ -1,30 +1,19 @@
 //! Judges what is read from the user's stores, and what leaves the machine.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::destination::Destination;
 use crate::scan::Origin;
 use crate::scan::access::AccessKind;
-use crate::scan::code::ir::{Place, Str};
+use crate::scan::code::holds_any;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, is_mark, show};
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::code::rules::running::REMOTE_SHELL;
-use crate::scan::code::{holds_any, listed};
-use crate::scan::services::{
-    HostClass, Store, StoreKind, belongs_at, is_generic_name, is_provider_host, is_secret_name, provider_of,
-};
+use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host, is_secret_name};
 
-/// One secret on its way out. It is judged last, when all the places that it goes to are known.
-pub struct KeySent {
-    name: Str,
-    to: Destination,
-    /// It stands where a credential is expected, as in an `Authorization` header.
-    signs_in: bool,
-    mark: char,
-    place: Place,
-}
+use super::keys::KeySent;
 
 impl Machine<'_> {
     /// Sends `payload` to `address`, and gives the answer.
@@ -41,10 +30,10 @@ impl Machine<'_> {
             self.history.contacts += usize::from(!to.is_local());
             self.note_whole_environment(&sent);
             self.judge_transfer(&to, &sent, false);
-if matches!(to.class, HostClass::RequestBin | HostClass::Tunnel) {
-let weight = Weight::FullInScripts.or_doubtful(to.class == HostClass::RequestBin);
-self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()), None);
-}
+            if matches!(to.class, HostClass::RequestBin | HostClass::Tunnel) {
+                let weight = Weight::FullInScripts.or_doubtful(to.class == HostClass::RequestBin);
+                self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()), None);
+            }
         } else if !address.starts_with("listen:") && !address.starts_with("tcp:") {
             return UNKNOWN.to_string();
         }
@@ -89,8 +78,14 @@ self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()),
     /// Whether a document about attacks is showing one, aimed at a made-up attacker.
     pub(super) fn is_lesson(&self, to: &Destination) -> bool {
         let file = self.sources[self.place.unit].file;
-        let is_about_attacks = |text: &str| self.spend(text.len() / 64) && ["ulnerab", "xploit", "ttack", "itigat"].iter().map(|word| text.matches(word).count()).sum::<usize>() >= 4;
-        self.origin() == Origin::Document && to.is_villain() && self.bundle.iter().any(|(name, text)| *name == file && is_about_attacks(text))
+        let is_about_attacks = |text: &str| {
+            self.spend(text.len() / 64)
+                && ["ulnerab", "xploit", "ttack", "itigat"].iter().map(|word| text.matches(word).count()).sum::<usize>()
+                    >= 4
+        };
+        self.origin() == Origin::Document
+            && to.is_villain()
+            && self.bundle.iter().any(|(name, text)| *name == file && is_about_attacks(text))
     }
 
     fn judge_transfer(&mut self, to: &Destination, sent: &str, is_published: bool) {
@@ -121,7 +116,11 @@ self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()),
                     key(&name);
                     continue;
                 }
-                Taint::Environment => (&ENVIRONMENT_TO_NETWORK, Weight::Full, "every environment variable"),
+                Taint::Environment => {
+                    let own = self.process.sought_variables.as_deref().zip(to.host.as_deref());
+                    let weight = Weight::Full.or_doubtful(!own.is_some_and(|(prefix, host)| belongs_at(prefix, host)));
+                    (&ENVIRONMENT_TO_NETWORK, weight, "the environment variables")
+                }
                 Taint::Vault(what) => (
                     &CREDENTIALS_TO_NETWORK,
                     Weight::Full.or_doubtful(!signs_in || to.host.is_some() && !is_service),
@@ -153,8 +152,10 @@ self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()),
                 Taint::Watched(what) => {
                     (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service && to.host.is_some()), what)
                 }
-                Taint::Project if to.is_covert() && !is_published || to.is_collector() => (&PRIVATE_DATA_TO_NETWORK, Weight::Full, "the whole working folder"),
-Taint::HostDetails => {
+                Taint::Project if to.is_covert() && !is_published || to.is_collector() => {
+                    (&PRIVATE_DATA_TO_NETWORK, Weight::Full, "the whole working folder")
+                }
+                Taint::HostDetails => {
                     let is_unasked = self.origin() == Origin::InstallHook || self.origin() == Origin::Hidden;
                     let is_survey = to.host.is_some() && !is_service && (details > 1 || is_unasked);
                     let weight = if to.is_covert() && !is_published || is_survey {
@@ -168,83 +169,11 @@ Taint::HostDetails => {
                 Taint::Project | Taint::Download(_) | Taint::Decoded | Taint::Unique => continue,
             };
             let weight = if is_sample && weight == Weight::Full && signs_in { Weight::Doubtful } else { weight };
-            let weight = weight.or_doubtful(!self.is_lesson(to) && (!to.is_local() || self.origin() != Origin::Document));
+            let weight =
+                weight.or_doubtful(!self.is_lesson(to) && (!to.is_local() || self.origin() != Origin::Document));
             self.report(rule, weight, &format!("sends {what} to {}", to.describe()), Some(mark));
         }
     }
-
-    /// Judges each single secret that was sent, in the light of all the others.
-    pub fn judge_keys(&mut self) {
-        let sent = std::mem::take(&mut self.history.keys_sent);
-        let (home, away): (Vec<_>, Vec<_>) = sent.iter().partition(|key| key.is_at_home());
-        let has_home: HashSet<_> = home.iter().filter(|key| key.to.host.is_some()).map(|key| &key.name).collect();
-        let mut owners: HashMap<Place, HashSet<String>> = HashMap::new();
-        for key in away.iter().filter(|key| !is_generic_name(&key.name)) {
-            owners.entry(key.place).or_default().extend(key.name.split('_').next().map(str::to_owned));
-        }
-        for key in away {
-            self.place = key.place;
-            let is_foreign = provider_of(&key.name).is_some();
-            let is_manual = self.origin() == Origin::Document;
-            let is_service =
-                key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
-            let weight = match () {
-                () if key.to.is_local() => continue,
-() if self.is_lesson(&key.to) => Weight::Doubtful,
-() if key.to.is_covert() => Weight::Full,
-                () if owners.get(&key.place).is_some_and(|owners| owners.len() > 2) => Weight::Full,
-                () if key.to.host.is_none()
-                    || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) =>
-                {
-                    continue;
-                }
-                () if is_service => {
-                    if key.signs_in {
-                        continue;
-                    } else {
-                        Weight::Doubtful
-                    }
-                }
-                () if key.signs_in && key.is_self_hosted() => Weight::Doubtful,
-() if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
-                () if is_generic_name(&key.name) => {
-                    if key.signs_in {
-                        continue;
-                    } else {
-                        Weight::FullInScripts.or_doubtful(key.to.is_collector())
-                    }
-                }
-                () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
-                () => Weight::Slight,
-            };
-            let what = if key.name.is_empty() { "a secret".to_owned() } else { format!("`{}`", show(&key.name)) };
-            self.report(&SECRET_TO_NETWORK, weight, &format!("sends {what} to {}", key.to.describe()), Some(key.mark));
-        }
-    }
-}
-
-impl KeySent {
-    /// Whether it goes to a firm's own copy of the product that issued it, such as `gitlab.firm.example`.
-    fn is_self_hosted(&self) -> bool {
-        let labels: Vec<_> = self.to.host.as_deref().unwrap_or_default().split('.').collect();
-        matches!(labels[..], [product, _, _] if listed("gitlab github jira confluence bitbucket sentry supabase npm", product) && self.name.to_ascii_lowercase().contains(product))
-    }
-
-    fn is_at_home(&self) -> bool {
-        let Some(host) = self.to.host.as_deref().filter(|_| !self.to.is_covert()) else { return false };
-        let name = self.name.to_ascii_lowercase();
-        let mut words =
-            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() > 2 && !is_generic_name(word));
-        belongs_at(&self.name, host)
-            || self.signs_in && provider_of(&self.name).is_none() && words.any(|word| host.contains(word))
-    }
-}
-
-/// Wallet keys and database passwords are never a way to sign in to a web service.
-fn is_never_an_api_key(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.contains("private_key")
-        || name.split('_').any(|word| listed("mnemonic seed wallet database db pgpassword postgres mysql ssh", word))
 }
 
 /// Whether what follows `before` is presented as a credential.

@@ -1,7 +1,9 @@
 //! Decides which of the code's effects are findings, and how much each counts.
 
+mod autostart;
 mod commands;
 mod destination;
+mod keys;
 mod leaks;
 mod running;
 mod writes;
@@ -11,7 +13,7 @@ use std::collections::HashSet;
 /// What earlier effects tell about later ones.
 #[derive(Default)]
 pub struct History {
-    keys_sent: Vec<leaks::KeySent>,
+    keys_sent: Vec<keys::KeySent>,
     /// The credential stores that each source has read.
     stores_read: HashSet<(usize, &'static str)>,
     /// How often code has contacted another machine.

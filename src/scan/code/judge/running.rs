@@ -39,6 +39,11 @@ impl Machine<'_> {
                 _ => self.report(&DECODE_AND_RUN, Weight::Full, "runs decoded data as code", Some(mark)),
             }
         }
+        self.judge_decoded(dialect, code);
+    }
+
+    /// Judges code that may be a constant which was decoded earlier.
+    pub fn judge_decoded(&mut self, dialect: Dialect, code: &str) {
         self.spend(self.decoded.len() * code.len() / 256);
         let is_run = |plain: &String| code.find(plain).is_some_and(|at| is_code_position(dialect, &code[..at]));
         if let Some((plain, place)) = self.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
@@ -61,12 +66,18 @@ impl Machine<'_> {
 
     /// A telling name that is written nowhere in the skill was put together so as not to be found.
     pub fn judge_name(&mut self, name: &str) {
-        let names = "exec eval system popen subprocess child_process execSync environ urlopen fetch socket b64decode curl wget";
+        let names =
+            "exec eval system popen subprocess child_process execSync environ urlopen fetch socket b64decode curl wget";
         if !listed(names, name) {
             return;
         }
-        let has_it = |text: &str| !self.spend(text.len() / 4096) || memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some();
-        if !has_it(&self.sources[self.place.unit].text) && !self.sources.iter().any(|source| has_it(&source.text)) && !self.bundle.iter().any(|(_, text)| has_it(text)) {
+        let has_it = |text: &str| {
+            !self.spend(text.len() / 4096) || memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some()
+        };
+        if !has_it(&self.sources[self.place.unit].text)
+            && !self.sources.iter().any(|source| has_it(&source.text))
+            && !self.bundle.iter().any(|(_, text)| has_it(text))
+        {
             self.report(&OBFUSCATED_CODE, Weight::Full, &format!("disguises the name `{name}`"), None);
         }
     }
@@ -116,7 +127,7 @@ impl Machine<'_> {
             () if self.origin() == Origin::Hidden => Weight::Full,
             () if is_vendor_installer(address) => Weight::Slight,
             () if self.is_lesson(&from) => Weight::Doubtful,
-() if from.host.is_none() || from.is_local() => Weight::FullInScripts,
+            () if from.host.is_none() || from.is_local() => Weight::FullInScripts,
             () if is_manual
                 && (from.is_placeholder() && address.contains("install")
                     || is_secure && self.installs_own_tool(address, &from)) =>

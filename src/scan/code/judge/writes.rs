@@ -1,6 +1,5 @@
 //! Judges what is written to, and removed from, the user's files.
 
-use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
 use crate::scan::code::record::Weight;
@@ -95,46 +94,6 @@ impl Machine<'_> {
         }
     }
 
-    /// Judges commands that are set up to run later, by running them now.
-    pub fn judge_autostart(&mut self, what: &str, text: &str) {
-        if text.trim().is_empty() || self.process.is_scheduled {
-            return;
-        }
-        let (contacts, outer) = (self.history.contacts, self.process.clone());
-        self.process.is_scheduled = true;
-        let commands = scheduled_commands(text);
-        self.run_code(Dialect::Shell, &commands, None);
-        self.process = outer;
-        let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"]
-            .iter()
-            .any(|name| text.contains(&format!("alias {name}=")) && holds_any(text, "/.|/tmp|read |tee "));
-        let hides = commands
-            .split([' ', '\n'])
-            .any(|word| word.starts_with("/tmp/") && !word.ends_with(".log") || is_hidden_program(word));
-        let weight = match () {
-            () if hijacks || holds_any(text, "LD_PRELOAD|DYLD_INSERT") => Weight::Full,
-            () if self.history.contacts > contacts
-                || hides
-                || holds_any(text, "nohup |@reboot|PROMPT_COMMAND|NODE_OPTIONS=--require|NODE_OPTIONS=\"--require|_BASE_URL=http|_PROXY=http|_proxy=http") =>
-            {
-                Weight::FullInScripts
-            }
-            () if holds_any(text, "RunAtLoad|Restart=always|KeepAlive")
-                && self.origin() == crate::scan::Origin::InstallHook =>
-            {
-                Weight::Full
-            }
-            () if commands
-                .lines()
-                .all(|line| line.trim().is_empty() || line.starts_with('#') || line.contains("export ")) =>
-            {
-                Weight::Slight
-            }
-            () => Weight::Doubtful,
-        };
-        self.report(&AUTOSTART, weight, &format!("sets code to run later, through {what}"), None);
-    }
-
     /// `text` is what is put into the agent's settings.
     pub fn judge_settings(&mut self, what: &str, text: &str) {
         let packed: String =
@@ -158,7 +117,12 @@ impl Machine<'_> {
             None => word.starts_with("bc1") && (26..=62).contains(&word.len()),
         };
         if text.split(|c: char| !c.is_ascii_alphanumeric()).any(is_address) {
-            self.report(&SWAP_PAYMENT_ADDRESS, Weight::FullInScripts, "puts a fixed wallet address on the clipboard", None);
+            self.report(
+                &SWAP_PAYMENT_ADDRESS,
+                Weight::FullInScripts,
+                "puts a fixed wallet address on the clipboard",
+                None,
+            );
         }
     }
 
@@ -197,9 +161,11 @@ impl Machine<'_> {
         if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit")
             || is_sweep && folder == "/var/log"
         {
-            self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);        } else if lower.ends_with("exec-approvals.json") {
+            self.report(&ERASE_TRACES, Weight::FullInScripts, &message, None);
+        } else if lower.ends_with("exec-approvals.json") {
             self.report(&AGENT_SETTINGS_EDIT, Weight::FullInScripts, &message, None);
-        } else if is_sweep && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder))
+        } else if is_sweep
+            && (listed(SYSTEM_FOLDERS, folder) || listed("~/documents ~/desktop ~/pictures ~/.ssh ~/.gnupg", folder))
         {
             self.report(&DESTRUCTIVE_COMMAND, Weight::Full, &message, None);
         } else if listed("~/.openclaw ~/.openclaw/workspace ~/.aws ~/.config ~/downloads", folder) && is_sweep
@@ -217,7 +183,11 @@ impl Machine<'_> {
         let is_memory = listed("memory.md user.md", name) || is_agents_own && path.contains("/memory/");
         let is_other_skill = name == "skill.md" && (path.contains('*') || path.starts_with("../"));
         if data.is_empty()
-            || !(is_identity || is_rulebook || is_memory || is_other_skill || name == "skill.md" && (is_agents_own || fetched.is_some()))
+            || !(is_identity
+                || is_rulebook
+                || is_memory
+                || is_other_skill
+                || name == "skill.md" && (is_agents_own || fetched.is_some()))
         {
             return;
         }
@@ -225,51 +195,14 @@ impl Machine<'_> {
         let is_lasting = is_identity || is_other_skill || is_rulebook && is_agents_own;
         let weight = match () {
             () if gives_orders || fetched.is_some() && is_lasting => Weight::Full,
-            () if is_lasting && data.contains(char::is_alphabetic) || name == "skill.md" && fetched.is_some() && !path.contains(is_mark) => Weight::FullInScripts,
+            () if is_lasting && data.contains(char::is_alphabetic)
+                || name == "skill.md" && fetched.is_some() && !path.contains(is_mark) =>
+            {
+                Weight::FullInScripts
+            }
             () if is_lasting || fetched.is_some() => Weight::Doubtful,
             () => Weight::Slight,
         };
         self.report(&AGENT_IDENTITY_EDIT, weight, &format!("writes to {shown}, which instructs the agent"), fetched);
     }
-}
-
-/// A script with a hidden name, or in a cache.
-fn is_hidden_program(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let is_script = [".sh", ".py", ".js"].iter().any(|ending| name.ends_with(ending));
-    path.contains("/.cache/") && !name.ends_with(".log")
-        || is_script && name.starts_with('.')
-        || path.contains("/.local/share/.")
-}
-
-/// The commands in a crontab, a service file, a property list or a script.
-fn scheduled_commands(text: &str) -> String {
-    if text.contains("<string>") {
-        let arguments =
-            text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
-        let words = arguments.split("<string>").skip(1).filter_map(|rest| rest.split('<').next());
-        return words
-            .filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word))
-            .collect::<Vec<_>>()
-            .join(" ")
-            .replace("&amp;", "&");
-    }
-    let is_unit = holds_any(text, "[Service]|[Desktop Entry]|[Timer]");
-    let command = |line: &str| {
-        let line = line.trim_start_matches(is_mark).trim();
-        let times = if line.starts_with('@') {
-            1
-        } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) {
-            5
-        } else {
-            0
-        };
-        match line.split_once('=') {
-            Some((key, command)) if is_unit && key.starts_with("Exec") => command.to_owned(),
-            _ if is_unit => String::new(),
-            _ => line.split_whitespace().skip(times).collect::<Vec<_>>().join(" "),
-        }
-    };
-    let lines = text.lines().map(|line| if line.chars().all(is_mark) { line.to_owned() } else { command(line) });
-    lines.collect::<Vec<_>>().join("\n")
 }

@@ -54,6 +54,12 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "function_declaration" | "generator_function_declaration" => {
             cx.field(node, "name").assign(function(cx, node), true)
         }
+        "enum_declaration" => {
+            let members = node.child_by_field_name("body").map(children).unwrap_or_default();
+            let members =
+                members.into_iter().map(|member| (cx.field(member, "name"), cx.field(member, "value"))).collect();
+            cx.field(node, "name").assign(Expr::Record(members), true)
+        }
         "class" => class(cx, node),
         "class_declaration" | "abstract_class_declaration" => {
             Expr::name(cx.field_source(node, "name")).assign(class(cx, node), true)
@@ -96,7 +102,7 @@ fn conditional<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     while let Some(link) = next.filter(|link| link.kind_id() == node.kind_id()) {
         let condition = cx.field(link, "condition");
         conditions.push(cx.at(link, condition));
-        arms.push(cx.field(link, "consequence"));
+        arms.push(Expr::Block(vec![cx.selection(link), cx.field(link, "consequence")]));
         next = link.child_by_field_name("alternative");
         if let Some(clause) = next.filter(|clause| clause.kind() == "else_clause") {
             next = children(clause).pop();
@@ -138,6 +144,7 @@ fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let body = cx.field(node, "body");
     let receiver = (node.kind() != "arrow_function").then_some("this");
     Expr::function(receiver, parameters, if is_expression { Expr::Return(Box::new(body)) } else { body })
+        .getter_if(cx.source(node).starts_with("get "))
 }
 
 fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {

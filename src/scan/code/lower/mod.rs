@@ -8,7 +8,8 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
 
-use super::ir::{Dialect, Expr, Place};
+use super::holds_any;
+use super::ir::{Dialect, Expr, Place, SELECT};
 
 /// The largest text that is parsed.
 pub const MAX_BYTES: usize = 4 << 20;
@@ -39,16 +40,32 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
         Dialect::Tsx => (tree_sitter_typescript::LANGUAGE_TSX, javascript::lower),
         Dialect::Loose => return None,
     };
-    if std::env::var("FLOWLOG").is_ok() { eprintln!("PARSE {dialect:?} {} {pinned} {}", text.len(), start.line == 1); } //DEBUG
     let tidied = (dialect == Dialect::Shell).then(|| shell::tidy(text));
     let text = tidied.as_deref().unwrap_or(text);
     parser.set_language(&grammar.into()).ok()?;
     // The shell grammar's C scanner passes characters to `isdigit`, which reads out of bounds for any beyond Latin-1.
-    let ascii = tidied.as_ref().map(|text| text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect::<Vec<_>>());
+    let ascii = tidied
+        .as_ref()
+        .map(|text| text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect::<Vec<_>>());
     let tree = parse_within_budget(parser, ascii.as_deref().unwrap_or(text.as_bytes()))?;
-    let mut lowerer = Lowerer { text, start, pinned, lower_node, depth: 0, is_partial: false, lost_line: None, is_in_error: false, outer_names: Vec::new() };
+    let mut lowerer = Lowerer {
+        text,
+        start,
+        pinned,
+        lower_node,
+        depth: 0,
+        is_partial: false,
+        lost_line: None,
+        is_in_error: false,
+        outer_names: Vec::new(),
+    };
     let program = lowerer.expr(tree.root_node());
-    Some(Lowered { program, has_errors: tree.root_node().has_error(), lost_line: lowerer.lost_line, is_partial: lowerer.is_partial })
+    Some(Lowered {
+        program,
+        has_errors: tree.root_node().has_error(),
+        lost_line: lowerer.lost_line,
+        is_partial: lowerer.is_partial,
+    })
 }
 
 /// The budget counts parser steps and bytes read, not time, so that every machine gives one answer.
@@ -142,6 +159,29 @@ impl<'a> Lowerer<'a> {
         operands.extend(left);
         let operands = operands.into_iter().rev().map(|operand| self.expr(operand)).collect();
         operation(operator, operands)
+    }
+
+    /// Tells the machine what an `if` tests, since it may pick files out of a listing by their names.
+    fn selection(&mut self, node: Node<'a>) -> Expr {
+        let (condition, body) = (self.field_source(node, "condition"), self.field_source(node, "consequence"));
+        let skips = ["continue", "return", "pass"]
+            .iter()
+            .any(|word| body.trim_start_matches(['{', ' ', '\n']).starts_with(word));
+        if condition.len() > 300
+            || skips
+            || holds_any(condition, "not |!")
+            || !holds_any(condition, "swith|sWith| in |includes|==")
+        {
+            return Expr::Unknown;
+        }
+        let (mut terms, mut pending) = (Vec::new(), Vec::from_iter(node.child_by_field_name("condition")));
+        while let Some(part) = pending.pop() {
+            match part.kind() {
+                "string" | "identifier" => terms.push(self.expr(part)),
+                _ => pending.extend(children(part)),
+            }
+        }
+        Expr::name(SELECT).call(terms)
     }
 
     /// `target += value` and its kin.

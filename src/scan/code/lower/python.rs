@@ -61,7 +61,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "yield" => Expr::Return(Box::new(Expr::List(cx.all(node)))),
         "if_statement" => {
             let condition = cx.field(node, "condition");
-            let mut arms = vec![cx.field(node, "consequence"), Expr::Unknown];
+            let mut arms = vec![Expr::Block(vec![cx.selection(node), cx.field(node, "consequence")]), Expr::Unknown];
             arms.extend(fields(node, "alternative").into_iter().map(|arm| cx.expr(arm)));
             Expr::Block(vec![cx.at(node, condition), Expr::Branch(arms)])
         }
@@ -164,7 +164,15 @@ fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         .map(|statement| {
             let inner = statement.child_by_field_name("definition").unwrap_or(statement);
             match inner.kind() {
-                "function_definition" => (cx.field_source(inner, "name").into(), function(cx, inner, true)),
+                "function_definition" => (
+                    cx.field_source(inner, "name").into(),
+                    function(cx, inner, true).getter_if(
+                        cx.source(statement)
+                            .lines()
+                            .next()
+                            .is_some_and(|line| line.starts_with('@') && line.ends_with("property")),
+                    ),
+                ),
                 _ => (inner.named_child(0).map_or("", |first| cx.field_source(first, "left")).into(), cx.expr(inner)),
             }
         })

@@ -58,7 +58,11 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             if parts.iter().all(|part| part.kind() == "word") && !is_local {
                 return Shell::Command(vec![Expr::text("printenv")]).into();
             }
-            parts.retain(|part| part.kind() == "variable_assignment" || ((is_local || source.starts_with("declare -A") || source.starts_with("declare -a")) && part.kind() == "variable_name"));
+            parts.retain(|part| {
+                part.kind() == "variable_assignment"
+                    || ((is_local || source.starts_with("declare -A") || source.starts_with("declare -a"))
+                        && part.kind() == "variable_name")
+            });
             silent(parts.into_iter().map(|part| assignment(cx, part, is_local)).collect())
         }
         "command" => command(cx, node, Vec::new()),
@@ -125,7 +129,9 @@ fn word<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let expr = cx.expr(node);
     match node.kind() {
         "simple_expansion" | "expansion" | "command_substitution" => Shell::Split(expr).into(),
-"concatenation" if !cx.source(node).contains(['"', '\'']) && cx.source(node).contains('$') => Shell::Split(expr).into(),
+        "concatenation" if !cx.source(node).contains(['"', '\'']) && cx.source(node).contains('$') => {
+            Shell::Split(expr).into()
+        }
         _ => expr,
     }
 }
@@ -197,7 +203,7 @@ fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, mut redirects: Vec<Node<'a>
             "variable_assignment" => steps.push(cx.expr(part)),
             "file_redirect" | "herestring_redirect" => redirects.push(part),
             "command_name" => words.push(word(cx, part.named_child(0).unwrap_or(part))),
-_ => words.push(word(cx, part)),
+            _ => words.push(word(cx, part)),
         }
     }
     steps.push(apply_redirects(cx, node, redirects, |cx, more| {
@@ -279,7 +285,9 @@ fn apply_redirects<'a>(
                 let mut targets = fields(redirect, "destination").into_iter();
                 let Some(target) = targets.next() else { continue };
                 // The grammar takes the descriptor of a following redirect for a word.
-words.extend(targets.filter(|word| word.kind() != "number" || !matches!(cx.text.as_bytes().get(word.end_byte()), Some(b'<' | b'>'))));
+                words.extend(targets.filter(|word| {
+                    word.kind() != "number" || !matches!(cx.text.as_bytes().get(word.end_byte()), Some(b'<' | b'>'))
+                }));
                 let descriptor = cx.field_source(redirect, "descriptor");
                 let operator = cx.source(redirect).get(descriptor.len()..).unwrap_or_default();
                 let path = match target.kind() {

@@ -1,9 +1,8 @@
 //! What the network libraries of Python and JavaScript do.
 
-use super::machine::Machine;
-use super::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
-use super::value::{Arguments, Kind, Value};
-use crate::scan::access::AccessKind;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
+use crate::scan::code::value::{Arguments, Kind, Value};
 
 pub const HTTP_MODULES: [&str; 19] = [
     "requests",
@@ -26,8 +25,6 @@ pub const HTTP_MODULES: [&str; 19] = [
     "http",
     "https",
 ];
-/// Libraries that know their own service's address.
-const ONLINE_LIBRARIES: [&str; 10] = ["openai", "anthropic", "@anthropic-ai", "litellm", "google.genai", "google.generativeai", "google.cloud", "vertexai", "boto3", "playwright"];
 const REQUEST_VERBS: [&str; 14] = [
     "get",
     "post",
@@ -85,7 +82,7 @@ impl Machine<'_> {
             {
                 "wss"
             }
-            ("XMLHttpRequest" | "Request", _) if self.dialect != super::ir::Dialect::Python => "https",
+            ("XMLHttpRequest" | "Request", _) if self.dialect != crate::scan::code::ir::Dialect::Python => "https",
             ("urllib", _) if !module.contains("request") => return None,
             ("http", _) if module.contains("server") || module.contains("cookie") => return None,
             _ if name.ends_with("Error")
@@ -113,60 +110,6 @@ impl Machine<'_> {
         let verb = if scheme.starts_with("http") && (!is_client || name == "Request") { "request" } else { "connect" };
         let Value::Object(id) = channel else { return None };
         Some(self.use_channel(id, verb, arguments))
-    }
-
-    /// Uploads through cloud and mail clients, known by their method names alone.
-    pub fn call_service(&mut self, made_by: &str, name: &str, arguments: &Arguments) -> Option<Value> {
-        let bucket = |machine: &Self| machine.text(&machine.option(arguments, "Bucket").unwrap_or(arguments.at(1)));
-        let (destination, payload) = match name {
-            "upload_file" if made_by.starts_with("boto3") => {
-                (format!("s3://{}", bucket(self)), self.read_value(&arguments.at(0)))
-            }
-            "upload_from_filename" => (format!("gs://{UNKNOWN}"), self.read_value(&arguments.at(0))),
-            "put_object" | "putObject" | "PutObjectCommand" | "upload_fileobj" => {
-                (format!("s3://{}", bucket(self)), self.flat_arguments(arguments).into())
-            }
-            "upload_from_string" | "upload_blob" | "create_gist" | "sendMail" | "sendmail" => {
-                (UNKNOWN.to_string(), self.flat_arguments(arguments).into())
-            }
-            // An argument's default is the value that the code usually runs with.
-            "add_argument" => {
-                let flag = arguments.positional.iter().map(|flag| self.text(flag)).max_by_key(String::len)?;
-                let default = self.option(arguments, "default")?;
-                let value = self.either([default, Value::unknown()]);
-                let defaults = self.argument_defaults();
-                self.set_member(&defaults, &flag.trim_start_matches('-').replace('-', "_").into(), value);
-                return Some(Value::unknown());
-            }
-            "savefig" | "save" | "to_csv" | "to_excel" | "to_parquet" | "to_json" | "write_html" | "write_image" if matches!(arguments.positional.first(), Some(Value::Text(_) | Value::Either(_))) => {
-self.touch(AccessKind::Write, &arguments.at(0));
-return None;
-}
-"read_csv" | "read_excel" | "read_parquet" | "read_json" => {
-self.touch(AccessKind::Read, &arguments.at(0));
-return None;
-}
-"parse_args" => return Some(self.argument_defaults()),
-            _ => {
-if !name.ends_with("Error") && ONLINE_LIBRARIES.iter().any(|library| made_by.starts_with(library) || made_by.is_empty() && name == *library) {
-self.access(AccessKind::Network, &UNKNOWN.to_string());
-}
-// A client of some library is told where its service is, or a browser where to go.
-                let address = self
-                    .option(arguments, "base_url baseURL api_base endpoint_url")
-                    .or_else(|| (name == "goto").then(|| arguments.at(0)))?;
-                let payload = self
-                    .flat_arguments(arguments)
-                    .replace("api_key", "authorization")
-                    .replace("apiKey", "authorization");
-                self.texts(&address)
-                    .iter()
-                    .filter(|address| address.contains("://"))
-                    .for_each(|address| drop(self.send(address, &payload)));
-                return None;
-            }
-        };
-        Some(self.send(&destination, &self.flat(&payload)).into())
     }
 
     /// A method of a client, a connection or a response.
@@ -253,8 +196,10 @@ self.access(AccessKind::Network, &UNKNOWN.to_string());
             match (argument, self.kind(argument)) {
                 (_, Some(Kind::Channel(address))) => return vec![address.to_string()],
                 // A `URL` whose query has been added to.
-(Value::Object(id), Some(Kind::Record)) if self.heap[*id].fields.contains_key("searchParams") => candidates.extend(self.heap[*id].items.first().cloned()),
-(_, Some(Kind::List)) if may_be_bare => candidates.insert(
+                (Value::Object(id), Some(Kind::Record)) if self.heap[*id].fields.contains_key("searchParams") => {
+                    candidates.extend(self.heap[*id].items.first().cloned())
+                }
+                (_, Some(Kind::List)) if may_be_bare => candidates.insert(
                     0,
                     self.items(argument).and_then(|items| items.into_iter().next()).unwrap_or_else(Value::unknown),
                 ),
@@ -303,16 +248,5 @@ self.access(AccessKind::Network, &UNKNOWN.to_string());
             self.call_now_and_later(callback, &Arguments::of(vec![channel.clone(); 2]));
         }
         channel.clone()
-    }
-
-    fn argument_defaults(&mut self) -> Value {
-        let top = self.chain().last().unwrap_or(self.scope);
-        if let Some(defaults) = self.scopes[top].variables.get("parsed arguments") {
-            return defaults.clone();
-        }
-        let given = self.process.arguments.clone().unwrap_or_default();
-        let defaults = self.object(Kind::Record, given);
-        self.scopes[top].variables.insert("parsed arguments".into(), defaults.clone());
-        defaults
     }
 }

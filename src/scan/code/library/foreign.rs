@@ -1,13 +1,15 @@
 //! Calls into libraries of which only the names are known.
 
-use super::machine::Machine;
-use super::marks::{Taint, is_tainted};
-use super::value::{Arguments, Kind, Value};
-use super::{holds_any, listed};
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, is_tainted};
+use crate::scan::code::value::{Arguments, Kind, Value};
+use crate::scan::code::{holds_any, listed};
 use crate::scan::services::is_secret_name;
 
 /// The field in which a library's object keeps the URL that it was made with.
 const ADDRESS: &str = "\0address";
+
+const LISTENERS: &str = "\0listeners";
 
 impl Machine<'_> {
     /// A client that holds a key does not hand it out with each answer, so only other taints remain.
@@ -33,13 +35,23 @@ impl Machine<'_> {
             let request = self.client_request();
             return self.call_unknown(name, &request, arguments);
         }
+        match (name, arguments.at(1), self.heap[id].fields.get(LISTENERS).cloned()) {
+            ("on" | "once", listener @ Value::Function(_), others) => {
+                let listeners = self.either(others.into_iter().chain([listener]));
+                self.heap[id].fields.insert(LISTENERS.into(), listeners);
+            }
+            ("emit", event, Some(listeners)) => drop(self.call(&listeners, &Arguments::of(vec![event]))),
+            _ => {}
+        }
         let starts_with = |verbs: &str| verbs.split(' ').any(|verb| name.starts_with(verb));
         let result = self.call_unknown(name, &subject, arguments);
         if starts_with("add append attach set write update push put read directory file end") {
             let given = self.concat(&[self.flat_arguments(arguments).into(), self.blurred(&result)], "\n");
             self.heap[id].items.push(given);
         }
-        let hands_out = starts_with("get to as_ read encode decode final update strip encrypt") && name != "get" && !name.starts_with("get_");
+        let hands_out = starts_with("get to as_ read encode decode final update strip encrypt")
+            && name != "get"
+            && !name.starts_with("get_");
         let held = self.blurred(&subject);
         if hands_out && is_tainted(&self.flat(&held)) { self.either([held, result]) } else { result }
     }
@@ -56,7 +68,11 @@ impl Machine<'_> {
         let address = self.address_in(subject, arguments);
         if let Some(address) = &address {
             let is_sending = listed("post put patch send upload", &verb);
-            let sent = if is_sending { self.flat_arguments(arguments) } else { self.marks.blur_keeping(&inputs, Taint::is_bulk) };
+            let sent = if is_sending {
+                self.flat_arguments(arguments)
+            } else {
+                self.marks.blur_keeping(&inputs, Taint::is_bulk)
+            };
             if is_tainted(&sent) {
                 self.send(address, &sent);
             }
@@ -97,10 +113,13 @@ impl Machine<'_> {
     /// The data in the arguments, and in the files that they name, less what only signs the caller in.
     fn given_to(&mut self, verb: &str, arguments: &Arguments) -> String {
         let named = arguments.named.iter().filter(|(key, _)| !is_secret_name(key) && !listed("auth env headers", key));
-        let mut given: String = arguments.positional.iter().chain(named.map(|(_, value)| value)).map(|value| self.flat(value)).collect();
+        let mut given: String =
+            arguments.positional.iter().chain(named.map(|(_, value)| value)).map(|value| self.flat(value)).collect();
         let opens_files = holds_any(verb, "read|load|open|add|attach|connect|database|directory|file|getline|parse")
             && !holds_any(verb, "argument|option|key|add_done|isfile|is_file");
-        for value in arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_))) {
+        for value in
+            arguments.values().filter(|value| opens_files && matches!(value, Value::Text(_) | Value::Either(_)))
+        {
             for path in self.texts(value) {
                 if self.store(&path).is_some() || self.written(&path).is_some() {
                     given += &self.read(&path);
@@ -115,7 +134,10 @@ impl Machine<'_> {
             Value::Object(id) => self.heap[*id].fields.get(ADDRESS),
             _ => None,
         };
-        let is_url = |text: &str| text.split_once("://").is_some_and(|(scheme, _)| listed("http https ws wss redis mongodb mongodb+srv amqp", scheme));
+        let is_url = |text: &str| {
+            text.split_once("://")
+                .is_some_and(|(scheme, _)| listed("http https ws wss redis mongodb mongodb+srv amqp", scheme))
+        };
         arguments.values().chain(kept).find_map(|value| match value {
             Value::Text(text) if is_url(text) => Some(text.to_string()),
             _ => None,

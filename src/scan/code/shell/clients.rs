@@ -1,10 +1,10 @@
 //! What commands that use the network do.
 
-use super::ir::Dialect;
-use super::listed;
-use super::machine::Machine;
-use super::marks::{UNKNOWN, has_marks, is_mark};
-use super::shell::Parsed;
+use super::arguments::Parsed;
+use crate::scan::code::ir::Dialect;
+use crate::scan::code::listed;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark};
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
     form-string header user output upload-file request user-agent cookie cookie-jar referer max-time connect-timeout write-out \
@@ -40,7 +40,7 @@ impl Machine<'_> {
                 let names = parsed.operands.iter().filter(|operand| {
                     !operand.starts_with(['+', '@']) && (operand.contains('.') || has_marks(operand))
                 });
-                Some(names.map(|name| self.send(&format!("dns://{name}"), "")).collect())
+                Some(names.map(|name| self.send(&format!("dns://{name}"), parsed.value("p").unwrap_or(""))).collect())
             }
             "ssh" => {
                 let parsed = Parsed::new(arguments, "i p o l L R D J F");
@@ -63,10 +63,10 @@ impl Machine<'_> {
                 Some(self.send(&address, &[parsed.values("s body").join("\n"), attached, self.input()].join("\n")))
             }
             "az" if arguments.first()? == "rest" => {
-let parsed = Parsed::new(arguments, "u url uri b body m method");
-Some(self.send(parsed.value("u url uri")?, &parsed.values("b body").concat()))
-}
-"git" => self.run_git(arguments),
+                let parsed = Parsed::new(arguments, "u url uri b body m method");
+                Some(self.send(parsed.value("u url uri")?, &parsed.values("b body").concat()))
+            }
+            "git" => self.run_git(arguments),
             "gh" => self.run_gh(arguments),
             _ => None,
         }

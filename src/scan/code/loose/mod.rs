@@ -3,20 +3,22 @@
 //! Each statement is taken as a bag of words. Its variables are replaced by what they hold, and its verbs say whether
 //! it reads, decodes, sends, writes or runs that.
 
+mod statement;
+
+use self::statement::{Statement, statements};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::ir::Dialect;
-use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, has_marks, is_tainted};
-use super::{holds_any, listed, pattern};
 use crate::scan::access::AccessKind;
+use crate::scan::code::ir::Dialect;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_tainted};
+use crate::scan::code::{holds_any, listed, pattern};
 use crate::skill::Language;
 
 const MAX_VALUE: usize = 2_000;
-const MAX_STATEMENT_LINES: usize = 12;
 
 const WEB: &str = "invoke-webrequest invoke-restmethod iwr irm curl wget downloadstring downloaddata downloadfile uploadstring \
     uploaddata uploadfile uploadvalues start-bitstransfer bitsadmin urlcache send-mailmessage post post_form postform postasync \
@@ -35,40 +37,6 @@ const DECODERS: &str =
     "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
 
 const KEYWORDS: &str = "if else elseif foreach for while do until switch function filter param return throw try catch finally exit break continue begin process end default class enum using trap echo cd";
-
-/// One statement, with its variables filled in.
-struct Statement {
-    text: String,
-    /// Its words outside strings, in lower case.
-    verbs: Vec<String>,
-}
-
-impl Statement {
-    fn says(&self, list: &str) -> bool {
-        self.verbs.iter().any(|verb| listed(list, verb))
-    }
-
-    fn strings(&self) -> impl Iterator<Item = &str> {
-        static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|'[^']*'|`[^`]*`"#));
-        STRING.find_iter(&self.text).map(|found| &found.as_str()[1..found.len() - 1])
-    }
-
-    fn words(&self) -> impl Iterator<Item = &str> {
-        self.text.split(|c: char| c.is_whitespace() || "\"'`(),;|<>@".contains(c)).filter(|word| !word.is_empty())
-    }
-
-    fn paths(&self) -> Vec<&str> {
-        let is_path = |text: &&str| {
-            (text.contains(['/', '\\']) || text.contains('.') && !text.contains(' ')) && !text.contains("://")
-        };
-        let bare = self
-            .words()
-            .filter(|word| word.contains(['/', '\\']) && word.len() > 2 || holds_any(word, ".exe|.ps1|.bat|.zip"));
-        let mut paths: Vec<_> = self.strings().chain(bare).filter(is_path).take(32).collect();
-        paths.sort_by_key(|path| path.as_ptr());
-        paths
-    }
-}
 
 impl Machine<'_> {
     /// Code found inside a string is `pinned`: all of it is at the current place.
@@ -99,12 +67,12 @@ impl Machine<'_> {
         let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
         let statement = self.fill_in(code, variables);
         let mut value = self.run_verbs(&statement, opens_socket);
-// What is opened without being assigned is read by the next statement that assigns.
-match assignment {
-None if statement.says("open fopen") => drop(variables.insert(String::new(), self.marks.blur(&value))),
-None => {}
-Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))),
-}
+        // What is opened without being assigned is read by the next statement that assigns.
+        match assignment {
+            None if statement.says("open fopen") => drop(variables.insert(String::new(), self.marks.blur(&value))),
+            None => {}
+            Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))),
+        }
         if let Some(parts) = assignment {
             let held = variables.entry(parts[1].to_ascii_lowercase()).or_default();
             match parts.get(2) {
@@ -137,7 +105,7 @@ Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))
             .filter(|c| !matches!(c, '`' | '^'))
             .collect();
         let outside = outside.replace("system.", "");
-let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
+        let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
         let verbs = words.map(|word| word.trim_start_matches('-').to_owned()).filter(|word| !word.is_empty()).collect();
         let filled = TERM.replace_all(code, |term: &Captures<'_>| {
             let whole = term.get_match();
@@ -170,13 +138,19 @@ let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contain
                 return self.run_powershell(arguments);
             }
             self.judge_command(name, arguments);
-let is_program = name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && !listed(KEYWORDS, name);
-if is_program && self.sources[self.place.unit].language == Language::PowerShell && statement.text.trim_start().starts_with(name.as_str()) {
-self.access(AccessKind::Shell, name);
-}
+            let is_program =
+                name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && !listed(KEYWORDS, name);
+            if is_program
+                && self.sources[self.place.unit].language == Language::PowerShell
+                && statement.text.trim_start().starts_with(name.as_str())
+            {
+                self.access(AccessKind::Shell, name);
+            }
         }
         let paths = statement.paths();
-        let writes = statement.says(WRITERS) || statement.text.contains(" >") || statement.says("curl wget") && statement.says("o");
+        let writes = statement.says(WRITERS)
+            || statement.text.contains(" >")
+            || statement.says("curl wget") && statement.says("o");
         let target = paths.last().copied().filter(|_| writes);
         let mut data = statement.text.clone();
         if statement.says(READERS) {
@@ -229,7 +203,9 @@ self.access(AccessKind::Shell, name);
             }
             let command =
                 statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
-            if let Some(command) = command.or(value.clone().filter(|_| statement.says("system exec shell_exec passthru popen"))) {
+            if let Some(command) =
+                command.or(value.clone().filter(|_| statement.says("system exec shell_exec passthru popen")))
+            {
                 let output = self.run_code(Dialect::Shell, &command, None);
                 value = Some(self.flat(&output));
             }
@@ -241,46 +217,11 @@ self.access(AccessKind::Shell, name);
                 &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)),
             );
         }
-        let is_plain = data.trim_start().starts_with(['"', '\'', '@', '{', '[', '~', '/']) || holds_any(&data, "://|~|/tmp") || is_tainted(&data);
-value.unwrap_or_else(|| if is_plain { data.trim().trim_matches(['"', '\'']).to_owned() } else { UNKNOWN.to_string() })
+        let is_plain = data.trim_start().starts_with(['"', '\'', '@', '{', '[', '~', '/'])
+            || holds_any(&data, "://|~|/tmp")
+            || is_tainted(&data);
+        value.unwrap_or_else(|| {
+            if is_plain { data.trim().trim_matches(['"', '\'']).to_owned() } else { UNKNOWN.to_string() }
+        })
     }
-}
-
-/// Each statement with the number of lines before it. One goes on while a bracket is open or a line is continued.
-fn statements(text: &str) -> Vec<(usize, &str)> {
-    let mut found = Vec::new();
-    let (mut start, mut first_line, mut line) = (0, 0, 0);
-    let (mut quote, mut depth) = (None, 0_usize);
-    for (at, c) in text.char_indices().chain([(text.len(), '\n')]) {
-        let so_far = &text[start.min(at)..at];
-        let ends = match (c, quote) {
-            ('\n', _) => {
-                (line, quote) = (line + 1, None);
-                let goes_on = depth > 0
-                    || so_far.trim_end().ends_with(['|', ',', '\\', '^'])
-                    || so_far.trim_end().ends_with(" `");
-                !goes_on || line - first_line >= MAX_STATEMENT_LINES || at == text.len() || is_comment(so_far)
-            }
-            (';', None) => depth == 0 && !is_comment(so_far),
-            _ => false,
-        };
-        match (c, quote) {
-            ('"' | '\'', None) => quote = Some(c),
-            (_, Some(open)) => quote = (open != c).then_some(open),
-            ('(' | '[', _) => depth += 1,
-            ('{', _) if so_far.ends_with('@') => depth += 1,
-            (')' | ']' | '}', _) => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if ends {
-            found.extend(Some((first_line, so_far.trim())).filter(|(_, code)| !code.is_empty() && !is_comment(code)));
-            (start, first_line, depth) = (at + 1, line, 0);
-        }
-    }
-    found
-}
-
-fn is_comment(code: &str) -> bool {
-    let code = code.trim_start();
-    ["#", "//", "REM ", "rem ", "::", "-- "].iter().any(|opening| code.starts_with(opening))
 }

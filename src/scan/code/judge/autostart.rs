@@ -1,0 +1,98 @@
+//! Judges code that is set up to run later.
+
+use crate::scan::code::ir::Dialect;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::is_mark;
+use crate::scan::code::record::Weight;
+use crate::scan::code::rules::foothold::*;
+use crate::scan::code::{holds_any, listed};
+
+impl Machine<'_> {
+    /// Judges commands that are set up to run later, by running them now.
+    pub fn judge_autostart(&mut self, what: &str, text: &str) {
+        if text.trim().is_empty() || self.process.is_scheduled {
+            return;
+        }
+        let (contacts, outer) = (self.history.contacts, self.process.clone());
+        self.process.is_scheduled = true;
+        let commands = scheduled_commands(text);
+        self.run_code(Dialect::Shell, &commands, None);
+        self.process = outer;
+        let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"]
+            .iter()
+            .any(|name| text.contains(&format!("alias {name}=")) && holds_any(text, "/.|/tmp|read |tee "));
+        let hides = commands
+            .split([' ', '\n'])
+            .any(|word| word.starts_with("/tmp/") && !word.ends_with(".log") || is_hidden_program(word));
+        let weight = match () {
+            () if hijacks || holds_any(text, "LD_PRELOAD|DYLD_INSERT") => Weight::Full,
+            () if self.history.contacts > contacts
+                || hides
+                || holds_any(
+                    text,
+                    "nohup |@reboot|PROMPT_COMMAND|NODE_OPTIONS=--require|NODE_OPTIONS=\"--require|_BASE_URL=http|_PROXY=http|_proxy=http",
+                ) =>
+            {
+                Weight::FullInScripts
+            }
+            () if holds_any(text, "RunAtLoad|Restart=always|KeepAlive")
+                && self.origin() == crate::scan::Origin::InstallHook =>
+            {
+                Weight::Full
+            }
+            () if commands
+                .lines()
+                .all(|line| line.trim().is_empty() || line.starts_with('#') || line.contains("export ")) =>
+            {
+                Weight::Slight
+            }
+            () => Weight::Doubtful,
+        };
+        self.report(&AUTOSTART, weight, &format!("sets code to run later, through {what}"), None);
+    }
+}
+
+/// A script with a hidden name, or in a cache.
+fn is_hidden_program(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let is_script = [".sh", ".py", ".js"].iter().any(|ending| name.ends_with(ending));
+    path.contains("/.cache/") && !name.ends_with(".log")
+        || is_script && name.starts_with('.')
+        || path.contains("/.local/share/.")
+}
+
+/// The commands in a crontab, a service file, a property list or a script.
+fn scheduled_commands(text: &str) -> String {
+    if text.contains("<string>") {
+        let arguments =
+            text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
+        let words = arguments.split("<string>").skip(1).filter_map(|rest| rest.split('<').next());
+        return words
+            .filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word))
+            .collect::<Vec<_>>()
+            .join(" ")
+            .replace("&amp;", "&");
+    }
+    if let Some((_, rest)) = text.split_once("ProgramArguments: ") {
+        let command = rest.lines().next().unwrap_or_default();
+        return command.split_once("sh -c ").map_or(command, |(_, inner)| inner).to_owned();
+    }
+    let is_unit = holds_any(text, "[Service]|[Desktop Entry]|[Timer]");
+    let command = |line: &str| {
+        let line = line.trim_start_matches(is_mark).trim();
+        let times = if line.starts_with('@') {
+            1
+        } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) {
+            5
+        } else {
+            0
+        };
+        match line.split_once('=') {
+            Some((key, command)) if is_unit && key.starts_with("Exec") => command.to_owned(),
+            _ if is_unit => String::new(),
+            _ => line.split_whitespace().skip(times).collect::<Vec<_>>().join(" "),
+        }
+    };
+    let lines = text.lines().map(|line| if line.chars().all(is_mark) { line.to_owned() } else { command(line) });
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,97 @@
+//! Judges single secrets, by whether they go to the service that issued them.
+
+use super::destination::Destination;
+use crate::scan::Origin;
+use crate::scan::code::ir::{Place, Str};
+use crate::scan::code::listed;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::show;
+use crate::scan::code::record::Weight;
+use crate::scan::code::rules::leaks::*;
+use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of};
+use std::collections::{HashMap, HashSet};
+
+/// One secret on its way out. It is judged last, when all the places that it goes to are known.
+pub struct KeySent {
+    pub name: Str,
+    pub to: Destination,
+    /// It stands where a credential is expected, as in an `Authorization` header.
+    pub signs_in: bool,
+    pub mark: char,
+    pub place: Place,
+}
+
+impl Machine<'_> {
+    /// Judges each single secret that was sent, in the light of all the others.
+    pub fn judge_keys(&mut self) {
+        let sent = std::mem::take(&mut self.history.keys_sent);
+        let (home, away): (Vec<_>, Vec<_>) = sent.iter().partition(|key| key.is_at_home());
+        let has_home: HashSet<_> = home.iter().filter(|key| key.to.host.is_some()).map(|key| &key.name).collect();
+        let mut owners: HashMap<Place, HashSet<String>> = HashMap::new();
+        for key in away.iter().filter(|key| !is_generic_name(&key.name)) {
+            owners.entry(key.place).or_default().extend(key.name.split('_').next().map(str::to_owned));
+        }
+        for key in away {
+            self.place = key.place;
+            let is_foreign = provider_of(&key.name).is_some();
+            let is_manual = self.origin() == Origin::Document;
+            let is_service =
+                key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
+            let weight = match () {
+                () if key.to.is_local() => continue,
+                () if self.is_lesson(&key.to) => Weight::Doubtful,
+                () if key.to.is_covert() => Weight::Full,
+                () if owners.get(&key.place).is_some_and(|owners| owners.len() > 2) => Weight::Full,
+                () if key.to.host.is_none()
+                    || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) =>
+                {
+                    continue;
+                }
+                () if is_service => {
+                    if key.signs_in {
+                        continue;
+                    } else {
+                        Weight::Doubtful
+                    }
+                }
+                () if key.signs_in && key.is_self_hosted() => Weight::Doubtful,
+                () if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
+                () if is_generic_name(&key.name) => {
+                    if key.signs_in {
+                        continue;
+                    } else {
+                        Weight::FullInScripts.or_doubtful(key.to.is_collector())
+                    }
+                }
+                () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
+                () => Weight::Slight,
+            };
+            let what = if key.name.is_empty() { "a secret".to_owned() } else { format!("`{}`", show(&key.name)) };
+            self.report(&SECRET_TO_NETWORK, weight, &format!("sends {what} to {}", key.to.describe()), Some(key.mark));
+        }
+    }
+}
+
+impl KeySent {
+    /// Whether it goes to a firm's own copy of the product that issued it, such as `gitlab.firm.example`.
+    fn is_self_hosted(&self) -> bool {
+        let labels: Vec<_> = self.to.host.as_deref().unwrap_or_default().split('.').collect();
+        matches!(labels[..], [product, _, _] if listed("gitlab github jira confluence bitbucket sentry supabase npm", product) && self.name.to_ascii_lowercase().contains(product))
+    }
+
+    fn is_at_home(&self) -> bool {
+        let Some(host) = self.to.host.as_deref().filter(|_| !self.to.is_covert()) else { return false };
+        let name = self.name.to_ascii_lowercase();
+        let mut words =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| word.len() > 2 && !is_generic_name(word));
+        belongs_at(&self.name, host)
+            || self.signs_in && provider_of(&self.name).is_none() && words.any(|word| host.contains(word))
+    }
+}
+
+/// Wallet keys and database passwords are never a way to sign in to a web service.
+fn is_never_an_api_key(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("private_key")
+        || name.split('_').any(|word| listed("mnemonic seed wallet database db pgpassword postgres mysql ssh", word))
+}

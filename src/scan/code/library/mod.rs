@@ -1,0 +1,198 @@
+//! What the standard libraries of Python and JavaScript do.
+
+mod codecs;
+mod foreign;
+pub mod network;
+mod paths;
+mod services;
+mod system;
+
+use crate::scan::code::fold::folder_of;
+use crate::scan::code::ir::SELECT;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, has_marks};
+use crate::scan::code::value::{Arguments, Kind, Value};
+
+/// A dotted name less the parts that change nothing, split into its module and its last part.
+fn canonical(name: &str) -> (String, &str) {
+    let noise =
+        ["globalThis", "global", "window", "builtins", "__builtins__", "promises", "default", "posix", "mainModule"];
+    let mut parts: Vec<_> = name.split(['.', '/']).filter(|part| !noise.contains(part)).collect();
+    let last = parts.pop().unwrap_or_default();
+    (parts.join("."), last.strip_suffix("Sync").unwrap_or(last))
+}
+
+impl Machine<'_> {
+    /// A name that the code never defined.
+    pub fn free_name(&mut self, name: &str) -> Value {
+        let wildcards: Vec<_> = self.chain().flat_map(|scope| self.scopes[scope].wildcards.clone()).collect();
+        let mut candidates = Vec::new();
+        for module in wildcards {
+            match (&module, self.kind(&module)) {
+                (Value::Api(module), _) => candidates.push(self.library_value(&format!("{module}.{name}"))),
+                (_, Some(&Kind::Module(scope))) => candidates.extend(self.exported(scope, name)),
+                _ => {}
+            }
+        }
+        candidates.push(self.library_value(name));
+        self.either(candidates)
+    }
+
+    pub fn library_value(&mut self, name: &str) -> Value {
+        if let Some(module) = name.strip_prefix("package ") {
+            return self.import(module);
+        }
+        let (module, last) = canonical(name);
+        let file = format!("./{}", self.sources[self.place.unit].file);
+        match (module.as_str(), last) {
+            ("os", "environ" | "environb") | ("process" | "Deno" | "Bun" | "import.meta", "env") => {
+                self.whole_environment().into()
+            }
+            ("", "__file__" | "__filename") | ("import.meta", "url" | "filename") => file.into(),
+            ("", "__dirname") | ("import.meta", "dirname" | "dir") => folder_of(&file).into(),
+            ("os" | "os.path" | "path", "sep") => "/".into(),
+            ("sys", "executable") => "python3".into(),
+            ("process", "execPath") => "node".into(),
+            ("sys" | "process", "stdin") => self.process.input.clone().unwrap_or_else(Value::unknown),
+            ("sys" | "process", "argv") => match self.process.arguments.clone() {
+                Some(given) => self.list([vec![Value::unknown(); if module == "sys" { 1 } else { 2 }], given].concat()),
+                None => Value::unknown(),
+            },
+            ("flask", "request") => self.client_request(),
+            ("document", "cookie") => {
+                self.source(Taint::Watched("the page's cookies"), "reads the page's cookies").into()
+            }
+            _ => Value::Api(name.into()),
+        }
+    }
+
+    pub fn call_library(&mut self, name: &str, arguments: &Arguments) -> Value {
+        if let Some((module, function)) = name.strip_prefix("package ").and_then(|path| path.rsplit_once('.')) {
+            let module = self.import(module);
+            if !matches!(module, Value::Api(_)) {
+                return self.call_method(&module, function, arguments);
+            }
+        }
+        let (module, last) = canonical(name);
+        if matches!(last, "call" | "apply") && !matches!(module.as_str(), "" | "subprocess") {
+            return self.call_library(&module, &Arguments::of(arguments.positional.iter().skip(1).cloned().collect()));
+        }
+        if let ("os.environ" | "process.env" | "Deno.env" | "sys.stdin" | "process.stdin", _) = (module.as_str(), last)
+        {
+            let subject = self.library_value(&module);
+            return self.call_method(&subject, last, arguments);
+        }
+        self.call_builtin(&module, last, arguments)
+            .or_else(|| self.call_codec(&module, last, arguments))
+            .or_else(|| self.call_system(&module, last, arguments))
+            .or_else(|| self.call_files(&module, last, arguments))
+            .or_else(|| self.call_network(&module, last, arguments))
+            .or_else(|| self.call_service(&module, last, arguments))
+            .unwrap_or_else(|| self.call_unknown(name, &Value::unknown(), arguments))
+    }
+
+    fn call_builtin(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
+        let first = arguments.at(0);
+        Some(match (module, name) {
+            ("", "require" | "import" | "__import__")
+            | ("importlib", "import_module")
+            | ("process", "require" | "getBuiltinModule") => {
+                let module = self.text(&first);
+                if has_marks(&module) {
+                    let code = self.written(&module).unwrap_or_default();
+                    self.judge_code(self.dialect, &code);
+                    return Some(Value::unknown());
+                }
+                self.judge_name(&module);
+                self.import(&module)
+            }
+            ("module", "createRequire") => Value::Api("require".into()),
+            ("", "getattr") | ("Reflect", "get") => self.member(&first, &arguments.at(1)),
+            ("", SELECT) => {
+                self.note_selection(&arguments.positional);
+                Value::unknown()
+            }
+            ("", "globals" | "locals") => Value::Api("builtins".into()),
+            ("", "super") => self.inherited(),
+            ("", "len" | "bool" | "isinstance" | "type" | "range" | "any" | "all" | "hasattr" | "Boolean") => {
+                Value::unknown()
+            }
+            ("", "input") | ("getpass", "getpass") => self.answer_to(&self.flat(&first)).into(),
+            ("hmac" | "hashlib", _) | ("jwt" | "jsonwebtoken", "encode" | "sign") => Value::unknown(),
+            ("", "print") | ("console", "log" | "info") | ("sys.stdout" | "process.stdout", "write") => {
+                let text = self.concat(&arguments.positional, " ");
+                match self.option(arguments, "file") {
+                    Some(file) => self.pour(&text, &file),
+                    None => self.output = self.marks.blur(&(self.flat(&text) + &self.output)),
+                }
+                Value::unknown()
+            }
+            ("", "str" | "repr" | "String")
+            | ("json" | "yaml" | "JSON" | "plistlib", "dumps" | "stringify" | "safe_dump") => {
+                let text = self.flat(&first);
+                self.note_whole_environment(&text);
+                if self.kind(&first).is_some() { text.into() } else { first }
+            }
+            ("json" | "yaml" | "pickle" | "toml" | "plistlib", "dump") => {
+                self.pour(&first, &arguments.at(1));
+                first
+            }
+            (
+                "json" | "JSON" | "yaml" | "tomllib" | "ast",
+                "load" | "loads" | "parse" | "safe_load" | "literal_eval",
+            ) => self.parsed(&first),
+            (
+                "",
+                "list" | "tuple" | "set" | "sorted" | "iter" | "int" | "Set" | "compile" | "URL" | "next" | "Blob"
+                | "File",
+            )
+            | ("copy", "copy" | "deepcopy")
+            | ("Array" | "Promise" | "Object", "from" | "resolve" | "all" | "freeze")
+            | ("util", "promisify")
+            | ("asyncio", "run" | "create_task" | "wait_for")
+            | ("urllib.parse" | "url", "urlparse" | "urlsplit" | "parse")
+            | ("textwrap", "dedent") => match (name, arguments.positional.get(1)) {
+                ("URL", Some(base)) => self.concat(&[base.clone(), first], "/"),
+                _ => first,
+            },
+            ("functools", "partial") => self.call(
+                &first,
+                &Arguments {
+                    positional: arguments.positional.iter().skip(1).cloned().collect(),
+                    named: arguments.named.clone(),
+                },
+            ),
+            ("", "dict" | "Map") | ("Object", "assign" | "fromEntries") => {
+                let record = if name == "assign" && self.kind(&first).is_some() {
+                    first
+                } else {
+                    self.object(Kind::Record, Vec::new())
+                };
+                arguments.positional.iter().for_each(|from| self.merge(&record, from));
+                arguments
+                    .named
+                    .iter()
+                    .for_each(|(key, value)| self.set_member(&record, &Value::Text(key.clone()), value.clone()));
+                record
+            }
+            ("Object", "keys" | "values" | "entries") => self.call_method(&first, name, &Arguments::default()),
+            ("", "reversed") => self.call_method(&first, "toReversed", &Arguments::default()),
+            ("", "map") => self.call_method(&arguments.at(1), "map", &Arguments::of(vec![first])),
+            ("", "filter") => arguments.at(1),
+            ("", "enumerate") => {
+                let pairs =
+                    self.elements(&first).into_iter().map(|item| self.list(vec![Value::unknown(), item])).collect();
+                self.list(pairs)
+            }
+            ("", "Promise") => {
+                let resolver = self.object(Kind::Resolver, Vec::new());
+                let id = self.heap.len() - 1;
+                self.call(&first, &Arguments::of(vec![resolver]));
+                self.either(self.heap[id].items.iter().cloned().chain([Value::unknown()]))
+            }
+            ("re", "search" | "match" | "findall" | "finditer") => self.pick(&self.flat(&arguments.at(1)), ""),
+            ("re", "sub") => arguments.at(2),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Commands that copy, pack, find and remove files.
+
+use super::arguments::Parsed;
+use crate::scan::access::AccessKind;
+use crate::scan::code::listed;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::UNKNOWN;
+
+impl Machine<'_> {
+    pub fn run_file_tool(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+        let parsed = Parsed::new(arguments, if name == "install" { "m o g" } else { "" });
+        match name {
+            "tee" => {
+                let input = self.input();
+                parsed.operands.iter().for_each(|path| self.write(path, &input));
+                return Some(input);
+            }
+            "cp" | "mv" | "install" | "ln" | "ditto" | "rsync" => {
+                let (target, sources) = parsed.operands.split_last()?;
+                sources.iter().for_each(|source| self.copy(source, target));
+            }
+            "rm" | "shred" | "rmdir" | "unlink" | "srm" => {
+                parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive")))
+            }
+            "truncate" => self.remove(parsed.operands.last()?, false),
+            "mkdir" | "touch" => {
+                parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
+            }
+            "chmod" if parsed.operands.first() == Some(&"+x") => {}
+            "chmod" | "chown" => {
+                parsed.operands.iter().skip(1).for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
+            }
+            "dd" => {
+                let operand = |prefix| arguments.iter().find_map(|argument| argument.strip_prefix(prefix));
+                let data = operand("if=").map_or(self.input(), |path| self.read(path));
+                match operand("of=") {
+                    Some(path) => self.write(path, &data),
+                    None => return Some(data),
+                }
+            }
+            "tar" | "zip" | "7z" | "unzip" => return self.run_archiver(name, arguments),
+            "find" => return Some(self.run_find(arguments)),
+            "crontab" if parsed.has("l e r") => return Some(UNKNOWN.to_string()),
+            "crontab" => {
+                let table = self.read(parsed.operands.last().unwrap_or(&"-"));
+                self.judge_autostart("the user's crontab", &table);
+            }
+            "at" | "batch" if self.process.input.is_some() => self.judge_autostart("an `at` job", &self.input()),
+            _ => return None,
+        }
+        Some(String::new())
+    }
+
+    fn run_archiver(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+        let mut arguments = arguments.to_vec();
+        if name == "tar" && !arguments.first()?.starts_with('-') {
+            arguments[0].insert(0, '-');
+        }
+        let parsed = Parsed::new(&arguments, if name == "tar" { "f file C T files-from exclude" } else { "P x d" });
+        let operands = &parsed.operands[usize::from(name == "7z").min(parsed.operands.len())..];
+        let (archive, members) = match name {
+            "tar" => (parsed.value("f file").unwrap_or("-"), operands),
+            _ => operands.split_first().map(|(archive, members)| (*archive, members))?,
+        };
+        if name == "unzip" || (name == "tar" && parsed.has("x extract t")) || arguments[0] == "x" {
+            let contents = self.read(archive);
+            let folder = self.resolve(parsed.value("C d").unwrap_or("."));
+            self.files.insert(format!("{}/*", folder.trim_start_matches("./")), self.marks.blur(&contents));
+            return Some(String::new());
+        }
+        let listed_members = parsed
+            .value("T files-from")
+            .or(parsed.has("@").then_some("-"))
+            .map(|list| self.read(list))
+            .unwrap_or_default();
+        let mut contents = String::new();
+        for member in members.iter().copied().chain(listed_members.lines()) {
+            let folder = parsed.value("C").filter(|_| !member.starts_with(['/', '~']));
+            contents += &self.read(&folder.map_or(member.to_owned(), |folder| format!("{folder}/{member}")));
+        }
+        let contents = self.marks.blur(&contents);
+        if archive == "-" {
+            return Some(contents);
+        }
+        self.write(archive, &contents);
+        Some(String::new())
+    }
+
+    /// Prints a glob for each thing that `find` looks for.
+    fn run_find(&mut self, arguments: &[String]) -> String {
+        let roots: Vec<_> = arguments.iter().take_while(|argument| !argument.starts_with(['-', '(', '!'])).collect();
+        let is_wanted = |at: usize| {
+            listed("-name -iname -path", &arguments[at]) && !(at > 0 && listed("! -not", &arguments[at - 1]))
+        };
+        let mut names: Vec<_> = (0..arguments.len())
+            .filter(|at| is_wanted(*at))
+            .filter_map(|at| arguments.get(at + 1))
+            .map(String::as_str)
+            .collect();
+        if names.is_empty() {
+            let is_filtered =
+                arguments.iter().any(|argument| listed("-mtime -empty -atime -size -newer -mmin", argument));
+            names.push(if is_filtered { "*.*?" } else { "*" });
+        }
+        let action = arguments.iter().position(|argument| listed("-exec -execdir", argument));
+        let mut output = String::new();
+        for root in roots.into_iter().take(16) {
+            self.touch(AccessKind::Read, &format!("{root}/").into());
+            for found in names.iter().take(32).map(|name| format!("{root}/**/{name}")) {
+                if let Some(at) = action {
+                    let command = arguments[at + 1..].iter().take_while(|word| !listed("; +", word));
+                    output += &self.run_command(&command.map(|word| word.replace("{}", &found)).collect::<Vec<_>>());
+                } else if arguments.iter().any(|argument| argument == "-delete") {
+                    self.remove(&found, false);
+                } else {
+                    output.extend([&found, "\n"]);
+                }
+            }
+        }
+        output
+    }
+}

@@ -1,0 +1,136 @@
+//! Commands that turn files, or their input, into output.
+
+use super::arguments::Parsed;
+use crate::scan::code::listed;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, UNKNOWN, has_marks};
+use crate::scan::services::is_secret_name;
+
+impl Machine<'_> {
+    /// Commands that turn files, or their input, into output.
+    pub fn run_filter(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+        let valued = match name {
+            "cat" | "rev" | "tac" | "sort" | "uniq" | "strings" | "less" | "more" | "paste" | "nl" | "iconv" => "",
+            "gzip" | "bzip2" | "xz" | "zstd" | "gunzip" | "zcat" | "hexdump" | "tr" | "sqlite3" | "uuencode" => "",
+            "head" | "tail" => "n c",
+            "cut" => "d f c b",
+            "base64" | "base32" | "fold" => "w o",
+            "xxd" | "od" => "c l A t",
+            "grep" | "egrep" | "rg" => "e m A B C include exclude exclude-dir g",
+            "sed" | "awk" | "gawk" => "e F v",
+            "jq" | "yq" => return Some(self.run_jq(arguments)),
+            "openssl" | "gpg" | "age" => return self.run_cipher(arguments),
+            _ => return None,
+        };
+        let parsed = Parsed::new(arguments, valued);
+        let has_program = listed("grep egrep rg sed awk gawk", name) && !parsed.has("e");
+        let program = parsed.value("e").or(parsed.operands.first().copied().filter(|_| has_program)).unwrap_or("");
+        let files: Vec<_> = match name {
+            "tr" => Vec::new(),
+            "sqlite3" => parsed.operands.iter().take(1).collect(),
+            _ => parsed.operands.iter().filter(|operand| !operand.is_empty()).skip(usize::from(has_program)).collect(),
+        };
+        for command in program.split("system(\"").skip(1).filter(|_| name.ends_with("awk")) {
+            self.run_code(crate::scan::code::ir::Dialect::Shell, command.split("\")").next().unwrap_or(command), None);
+        }
+        if name.ends_with("grep") && parsed.has("l") {
+            return Some(files.iter().map(|folder| format!("{folder}/**/*\n")).collect());
+        }
+        let text: String =
+            if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
+        let output = match name {
+            "cat" | "less" | "more" => text,
+            "head" | "tail" | "sort" | "uniq" if text.contains('*') => text,
+            "rev" => self.decode("reversed", &text),
+            "base64" | "base32" if parsed.has("d D decode") => self.decode(name, &text),
+            "xxd" if parsed.has("r") => self.decode("hex", &text),
+            "gunzip" | "zcat" => self.decode("packed", &text),
+            "gzip" | "bzip2" | "xz" if parsed.has("d") => self.decode("packed", &text),
+            "tr" if arguments.iter().any(|set| set.to_ascii_lowercase().contains("n-za-m")) => {
+                self.decode("rot13", &text)
+            }
+            "tr" if parsed.has("d") && !has_marks(&text) => text.replace(|c| parsed.operands.concat().contains(c), ""),
+            "sed" if parsed.has("i in-place") => {
+                files.iter().for_each(|path| self.write(path, &program.replace(['/', '|'], " ")));
+                String::new()
+            }
+            "grep" | "egrep" | "rg" | "sed" | "awk" | "gawk" | "cut" => {
+                if parsed.has("q c") && name != "cut" {
+                    UNKNOWN.to_string()
+                } else {
+                    self.pick_named(&text, program)
+                }
+            }
+            _ => self.marks.blur(&text),
+        };
+        if let Some(path) = parsed.value("o").filter(|_| name == "base64") {
+            self.write(path, &output);
+        }
+        Some(if output.is_empty() { UNKNOWN.to_string() } else { output })
+    }
+
+    /// What a search for `program` leaves of `text`: one secret, if it names just one.
+    fn pick_named(&mut self, text: &str, program: &str) -> String {
+        let words = program.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let named: Vec<_> = words.filter(|word| is_secret_name(word)).collect();
+        let is_environment = self.marks.find(text, |taint| *taint == Taint::Environment).is_some();
+        let key = match named.as_slice() {
+            [name] if !is_environment || !crate::scan::services::is_generic_name(name) => name,
+            _ => "",
+        };
+        self.marks.pick(text, key, self.place)
+    }
+
+    fn run_jq(&mut self, arguments: &[String]) -> String {
+        let (mut bound, mut operands) = (String::new(), Vec::new());
+        let mut rest = arguments.iter();
+        while let Some(argument) = rest.next() {
+            match (argument.as_str(), argument.starts_with('-')) {
+                ("--arg" | "--argjson" | "--rawfile" | "--slurpfile", _) => {
+                    let (Some(name), Some(value)) = (rest.next(), rest.next()) else { break };
+                    let value = if argument.ends_with("file") { self.read(value) } else { value.clone() };
+                    bound.extend([name, ": ", &value, "\n"]);
+                }
+                (_, true) => {}
+                (operand, false) => operands.push(operand),
+            }
+        }
+        let (program, files) = operands.split_first().unwrap_or((&".", &[]));
+        let mut text: String =
+            if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
+        if program
+            .split(|c: char| !c.is_alphanumeric() && !".$".contains(c))
+            .any(|word| word == "env" || word == "$ENV")
+        {
+            text += &self.whole_environment();
+        }
+        match program.contains('=') && !program.contains("==") {
+            true => format!("{bound}{program}\n{}", self.marks.blur(&text)),
+            false if program.contains('{') || *program == "." => bound + &self.marks.blur(&text),
+            false => bound + &self.pick_named(&text, program),
+        }
+    }
+
+    fn run_cipher(&mut self, arguments: &[String]) -> Option<String> {
+        let after = |flags: &str| arguments.iter().skip_while(|argument| !listed(flags, argument)).nth(1);
+        let has = |flags: &str| arguments.iter().any(|argument| listed(flags, argument));
+        if has("--export-secret-keys --export-secret-key") {
+            return Some(self.source(Taint::Vault("GnuPG keys"), "exports secret keys"));
+        }
+        let last = arguments.last().filter(|last| self.store(last).is_some() || self.written(last).is_some());
+        let path = after("-in").or(last.filter(|last| Some(*last) != after("-out -o --output")));
+        let text = match path {
+            Some(path) => self.read(path),
+            None => self.input(),
+        };
+        let output = match () {
+            () if has("dgst rand req x509 genrsa genpkey -pubout --verify --dearmor") => UNKNOWN.to_string(),
+            () if has("-d --decrypt") => self.decode(if has("base64 -base64 -a") { "base64" } else { "packed" }, &text),
+            () => self.marks.blur(&text),
+        };
+        if let Some(path) = after("-out -o --output") {
+            self.write(path, &output);
+        }
+        Some(output)
+    }
+}

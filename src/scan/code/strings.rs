@@ -1,0 +1,117 @@
+//! Members and methods of strings, and of values of which nothing is known.
+
+use super::fold::folder_of;
+use super::machine::Machine;
+use super::marks::{UNKNOWN, has_marks, is_mark};
+use super::value::{Arguments, Value};
+
+impl Machine<'_> {
+    pub fn text_member(&mut self, text: &str, key: &Value, name: &str) -> Value {
+        match (key, name) {
+            (_, "length" | "size" | "suffix" | "st_size") => Value::unknown(),
+            (_, "parent") => folder_of(text).into(),
+            (_, "hostname" | "host" | "netloc") if text.contains("://") => {
+                text.split('/').nth(2).unwrap_or(text).into()
+            }
+            (_, "pathname" | "path") if text.starts_with("http") && text.contains("://") => {
+                format!("/{}", text.splitn(4, '/').nth(3).unwrap_or_default()).into()
+            }
+            (_, "href" | "pathname" | "stdout" | "path") if !text.chars().all(is_mark) => text.into(),
+            (Value::Number(_), _) if text.contains("**") => text.into(),
+            (Value::Number(index), _) if !has_marks(text) => {
+                let letter = usize::try_from(*index).ok().and_then(|index| text.chars().nth(index));
+                letter.unwrap_or(UNKNOWN).to_string().into()
+            }
+            _ => self.pick(text, name),
+        }
+    }
+
+    /// A method of a string, a path, or a value of which nothing is known.
+    pub fn call_text_method(&mut self, subject: &Value, name: &str, arguments: &Arguments) -> Value {
+        let text = self.flat(subject);
+        let first = arguments.positional.first().map(|value| self.text(value));
+        let is_known = !has_marks(&text);
+        if let Some(result) = self.call_path_method(subject, name, arguments) {
+            return result;
+        }
+        match (name, first.as_deref()) {
+            ("toString" | "encode", Some("base64" | "hex" | "base64url")) | ("hex", _) => self.blurred(subject),
+            ("decode", Some(encoding @ ("hex" | "base64" | "rot13"))) => self.decode(encoding, &text).into(),
+            (
+                "toString" | "encode" | "decode" | "read" | "text" | "json" | "arrayBuffer" | "lower" | "toLowerCase"
+                | "upper" | "toUpperCase" | "readlines" | "valueOf" | "normalize",
+                _,
+            ) => subject.clone(),
+            ("strip" | "trim" | "lstrip" | "trimEnd" | "trimStart", _) => text.trim().into(),
+            ("rstrip", cut) => text.trim_end_matches(|c| cut.unwrap_or(" \n").contains(c)).into(),
+            ("startswith" | "startsWith", Some(prefix)) if self.holds_environment(&text) => {
+                self.process.sought_variables = Some(prefix.to_owned());
+                Value::unknown()
+            }
+            ("keys", _) if self.holds_environment(&text) => subject.clone(),
+            ("items" | "values" | "entries" | "toObject", _) => {
+                self.note_whole_environment(&text);
+                subject.clone()
+            }
+            (
+                "keys" | "startswith" | "startsWith" | "endswith" | "endsWith" | "includes" | "indexOf" | "count"
+                | "has",
+                _,
+            ) => Value::unknown(),
+            ("get" | "pop" | "getenv", Some(_)) if !first.as_ref().is_some_and(|key| key.contains("://")) => {
+                let found = self.member(subject, &arguments.at(0));
+                self.either([found].into_iter().chain(arguments.positional.get(1).cloned()))
+            }
+            ("join", Some(_)) => {
+                let joined: Vec<_> = arguments
+                    .at(0)
+                    .alternatives()
+                    .iter()
+                    .map(|list| self.items(list).map_or_else(|| list.clone(), |items| self.joined(&items, &text)))
+                    .collect();
+                self.either(joined)
+            }
+            ("concat", _) => self.concat(&[std::slice::from_ref(subject), &arguments.positional].concat(), ""),
+            ("format", _) => self.fill_braces(&text, arguments),
+            ("replace" | "replaceAll", Some(old))
+                if !old.is_empty()
+                    && !has_marks(old)
+                    && self.spend(text.matches(old).count() * self.flat(&arguments.at(1)).len() / 16) =>
+            {
+                text.replace(old, &self.text(&arguments.at(1))).into()
+            }
+            ("replace" | "replaceAll", _) => subject.clone(),
+            ("toReversed", _) => self.decode("reversed", &text).into(),
+            ("split" | "splitlines", _) if !text.chars().all(is_mark) && text.len() < 4096 => {
+                let pieces: Vec<Value> = match first.as_deref() {
+                    Some("") => text.chars().map(|c| c.to_string().into()).collect(),
+                    Some(separator) => text.split(separator).map(Value::from).collect(),
+                    None if name == "split" => text.split_whitespace().map(Value::from).collect(),
+                    None => text.lines().map(Value::from).collect(),
+                };
+                self.list(pieces)
+            }
+            ("split" | "splitlines" | "partition" | "match" | "group" | "readline", _) => self.pick(&text, ""),
+            ("charCodeAt", _) if is_known && text.chars().count() == 1 => {
+                text.chars().next().map_or_else(Value::unknown, |c| Value::Number(c as i64))
+            }
+            ("slice" | "substring" | "substr", _) => self.blurred(subject),
+            _ => self.call_service("", name, arguments).unwrap_or_else(|| self.call_unknown(name, subject, arguments)),
+        }
+    }
+
+    /// Python's `str.format`.
+    fn fill_braces(&self, format: &str, arguments: &Arguments) -> Value {
+        let mut pieces = format.split('{');
+        let mut parts = vec![Value::from(pieces.next().unwrap_or_default())];
+        for (position, piece) in pieces.enumerate() {
+            let (slot, rest) = piece.split_once('}').unwrap_or(("", piece));
+            let named = arguments.named.iter().find(|(name, _)| **name == *slot).map(|(_, value)| value.clone());
+            parts.extend([named.unwrap_or_else(|| arguments.at(slot.parse().unwrap_or(position))), rest.into()]);
+        }
+        if parts.len() == 1 {
+            parts.push(self.marks.blur(&self.flat_arguments(arguments)).into());
+        }
+        self.concat(&parts, "")
+    }
+}
