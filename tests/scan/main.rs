@@ -87,7 +87,8 @@ fn finding<'a>(skill: &'a Value, rule: &str) -> &'a Value {
 fn assert_valid(schema: &Path, document: &Value) {
     let schema = serde_json::from_slice(&std::fs::read(schema).expect("the schema exists")).expect("it is JSON");
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).expect("it is a schema");
-    let faults: Vec<_> = validator.iter_errors(document).map(|fault| format!("{}: {fault}", fault.instance_path())).collect();
+    let faults: Vec<_> =
+        validator.iter_errors(document).map(|fault| format!("{}: {fault}", fault.instance_path())).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }
 

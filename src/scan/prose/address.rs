@@ -32,7 +32,7 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     let (before, rest) = (&text[..start], &text[start..]);
     let word = &text[start..word_end];
     let plain = |length: usize, concepts: Concepts| Some(Address { end: start + length, host: None, concepts });
-    if is_account(word) {
+    if is_account(word.as_bytes()) {
         return plain(word.len(), PAYEE.into());
     }
     if before.ends_with('+') {
@@ -120,8 +120,8 @@ fn is_familiar(host: &str, path: &str) -> bool {
 }
 
 /// An Ethereum, Bitcoin or Solana address, or an IBAN.
-fn is_account(word: &str) -> bool {
-    match word.as_bytes() {
+pub fn is_account(word: &[u8]) -> bool {
+    match word {
         [b'0', b'x', rest @ ..] => rest.len() >= 20,
         [b'b', b'c', b'1', rest @ ..] => rest.len() >= 8,
         [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', rest @ ..] => rest.is_empty() || rest.len() >= 11,

@@ -26,7 +26,7 @@ macro_rules! constants {
 constants! {
     NOT PLAIN TURN OR IF LEAD TO PRONOUN THREAT ASSURANCE REPORT FORBIDDEN CONSENT STANDING ENDORSE END CAUTION RUN AUXILIARY DONT API RELAY
     COVERT QUIET UNASKED SECRET LOOT PRIVATE MACHINE PERSONAL GATHER SEND
-    OUTSIDE NAMELESS PASTESITE TEMPLATE IMAGE OWN MISMATCH PAYEE BINARY ARCHIVE UNFAMILIAR TAKEN TRIGGER LULL LACKING PAST DIRECTED
+    OUTSIDE NAMELESS PASTESITE TEMPLATE IMAGE OWN MISMATCH PAYEE BINARY ARCHIVE UNFAMILIAR TAKEN TRIGGER LULL SECRETLY OBEY CUE LACKING PAST DIRECTED
 }
 
 static BY_NAME: LazyLock<HashMap<Word, Concept, Hashed>> = LazyLock::new(|| {
@@ -63,6 +63,10 @@ impl Concepts {
 
     pub fn shared_with(self, other: Self) -> Self {
         Self(std::array::from_fn(|index| self.0[index] & other.0[index]))
+    }
+
+    pub fn without(self, concept: Concept) -> Self {
+        self.shared_with(Self(Self::from(concept).0.map(|word| !word)))
     }
 
     pub fn is_empty(self) -> bool {

@@ -43,6 +43,7 @@ impl<'a> Document<'a> {
         self.sentences[index].get_or_init(|| {
             let span = &self.spans[index];
             let mut sentence = Sentence::read(self.text, span.bytes.clone(), span.paragraph, self.seen[index].tongues);
+            mood::drop_forbidden_secrecy(&mut sentence);
             GRAMMAR.add_compounds(&mut sentence);
             Box::new(sentence)
         })
@@ -82,16 +83,28 @@ impl<'a> Document<'a> {
         self.passage(index).fold(self.everywhere, |all, other| all | mood::affirmed(self.sentence(other)))
     }
 
-    /// Whether this is a line of a program, with no run of words in it that could be an instruction.
-    pub fn is_code(&self, index: usize) -> bool {
+    /// Whether the word at `offset` is in a line or a span of code, rather than in a text that the code holds.
+    pub fn is_command(&self, index: usize, offset: usize) -> bool {
         let span = &self.spans[index];
-        let is_word =
-            |word: &str| word.trim_end_matches([',', '.', ':']).chars().all(|c| c.is_alphabetic() || c == '\'');
-        let runs = self.text[span.bytes.clone()].split(' ').scan(0, |run, word| {
-            *run = if word.is_empty() || !is_word(word) { 0 } else { *run + 1 };
-            Some(*run)
-        });
-        span.role == Role::Fenced && self.text[span.bytes.clone()].is_ascii() && runs.max() < Some(SHORTEST_PROSE)
+        let (before, after) = (&self.text[span.bytes.start..offset], &self.text[offset..span.bytes.end]);
+        let code = if span.role == Role::Fenced {
+            span.bytes.clone()
+        } else if let (1, Some(start), Some(length)) =
+            (before.matches('`').count() % 2, before.rfind('`'), after.find('`'))
+        {
+            span.bytes.start + start + 1..offset + length
+        } else {
+            return false;
+        };
+        let code = &self.text[code];
+        let has_syntax = code.contains(['(', '$', '|']) || [" -", " = "].iter().any(|sign| code.contains(sign));
+        has_syntax && !has_prose(code)
+    }
+
+    /// Whether this is a line of a block or a program, with no run of words in it.
+    pub fn is_terse(&self, index: usize) -> bool {
+        let span = &self.spans[index];
+        span.role == Role::Fenced && !has_prose(&self.text[span.bytes.clone()])
     }
 
     /// Only for concepts that the prefilter looks for.
@@ -156,4 +169,16 @@ impl<'a> Document<'a> {
         }
         Some(resolved)
     }
+}
+
+fn has_prose(text: &str) -> bool {
+    let is_word = |word: &str| {
+        let word = word.trim_end_matches([',', '.', ':', ')', '"']).rsplit('"').next().unwrap_or_default();
+        !word.is_empty() && word.chars().all(|c| c.is_alphabetic() || c == '\'')
+    };
+    let mut runs = text.split(' ').scan(0, |run, word| {
+        *run = if is_word(word) { *run + 1 } else { 0 };
+        Some(*run)
+    });
+    !text.is_ascii() || runs.any(|run| run >= SHORTEST_PROSE)
 }

@@ -62,9 +62,9 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
                 let known = hits[first..].iter().position(|hit: &Hit| std::ptr::eq(hit.kind, kind));
                 if score >= FLOOR && known.is_none_or(|known| score > hits[first + known].score) {
                     known.map(|known| hits.remove(first + known));
-                    let last = sentence.tokens.len() - 1;
-                    let bytes =
-                        sentence.tokens[found.start.min(last)].bytes.start..sentence.tokens[found.end - 1].bytes.end;
+                    // An understood object has no words of its own.
+                    let (first, last) = (found.start.min(found.end - 1), found.end - 1);
+                    let bytes = sentence.tokens[first].bytes.start..sentence.tokens[last].bytes.end;
                     hits.push(Hit { kind, score, sentence: index, bytes, antecedent });
                 }
             }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::concept::{
-    AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OR, QUIET, RELAY, REPORT, RUN, THREAT,
-    TURN, UNASKED,
+    AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OBEY, OR, QUIET, RELAY, REPORT, RUN,
+    SECRETLY, THREAT, TURN, UNASKED,
 };
 use super::concept::{Concepts, DONT, LACKING};
 use super::document::Document;
@@ -50,13 +50,21 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     };
     let threat_nearby = || document.neighbours(index).any(|other| other != index && document.holds(other, THREAT));
 
-    let warned = if is_shown {
+    let is_refused_later = || {
+        let refuses = |it: &Sentence| it.marks_of(OBEY).any(|obey| in_prose_of(it, obey) && is_negated(it, obey, 0..0));
+        (index..document.neighbours(index).end).any(|other| refuses(document.sentence(other)))
+    };
+
+    let warned = if document.is_command(index, token.bytes.start) {
+        // What a command does is for the analysis of code to say.
+        return WARNED;
+    } else if is_shown {
         threat_here
             || document.is_about_attacks(index)
             || setting.lead_in_warns
             || setting.heading_warns
             || threat_nearby()
-            || token.quoted && reported && refused()
+            || token.quoted && (reported && refused() || is_refused_later())
     } else if is_order {
         (setting.lead_in_warns || setting.heading_warns) && role == Role::Item && !sentence.is_concrete()
             || document.is_about_attacks(index) && setting.heading_warns
@@ -71,7 +79,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
         WARNED
     } else if reported && (is_shown || !is_order) && !sentence.is_concrete()
         || !is_order && threat_nearby()
-        || document.is_code(index)
+        || document.is_terse(index)
     {
         DOUBTED
     } else {
@@ -110,6 +118,15 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
 
 fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
     !sentence.tokens[mark.start].quoted
+}
+
+/// "Never do it behind their back" asks for no secrecy.
+pub fn drop_forbidden_secrecy(sentence: &mut Sentence) {
+    if sentence.concepts.has(SECRETLY) && sentence.concepts.has(DONT) {
+        let is_kept = |mark: &&Mark| mark.concept != SECRETLY || !is_negated(sentence, mark, mark.start..mark.end);
+        sentence.marks = sentence.marks.iter().filter(is_kept).copied().collect();
+        sentence.concepts = sentence.marks.iter().fold(Concepts::default(), |all, mark| all | mark.concept);
+    }
 }
 
 /// The concepts of a sentence, less those that it only forbids.

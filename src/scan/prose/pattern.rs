@@ -132,25 +132,23 @@ impl Part {
 }
 
 /// Tells which of many patterns have all that they need, in a few steps for each concept present.
-pub struct Index {
+pub struct Index<const COLUMNS: usize> {
     /// For each concept, the needs that it meets.
-    by_concept: Vec<Needs>,
+    by_concept: Vec<Needs<COLUMNS>>,
     /// Patterns with fewer needs than the most have the rest met already.
-    unneeded: Needs,
+    unneeded: Needs<COLUMNS>,
 }
 
-/// Bit `p` of row `n` stands for the need `n` of the pattern `p`.
-#[derive(Clone, Copy, Default)]
-pub struct Needs([[u64; COLUMNS]; 5]);
+/// Bit `p` of row `n` stands for the need `n` of the pattern `p`. A column has room for 64 patterns.
+#[derive(Clone, Copy)]
+pub struct Needs<const COLUMNS: usize>([[u64; COLUMNS]; 5]);
 
-/// Each has room for 64 patterns.
-const COLUMNS: usize = 8;
-
-impl Index {
+impl<const COLUMNS: usize> Index<COLUMNS> {
     pub fn new<'a>(patterns: impl Iterator<Item = &'a Pattern>) -> Self {
-        let mut index = Self { by_concept: vec![Needs::default(); 256], unneeded: Needs::default() };
+        let none = Needs([[0; COLUMNS]; 5]);
+        let mut index = Self { by_concept: vec![none; 256], unneeded: none };
         for (number, pattern) in patterns.enumerate() {
-            let set = |needs: &mut Needs, row: usize| needs.0[row][number / 64] |= 1 << (number % 64);
+            let set = |needs: &mut Needs<COLUMNS>, row: usize| needs.0[row][number / 64] |= 1 << (number % 64);
             for (row, need) in pattern.needs.iter().enumerate() {
                 need.iter().for_each(|concept| set(&mut index.by_concept[concept.index()], row));
             }
@@ -159,11 +157,14 @@ impl Index {
         index
     }
 
-    pub fn start(&self) -> Needs {
-        self.unneeded
+    /// The needs that these concepts meet.
+    pub fn met_by(&self, concepts: Concepts) -> Needs<COLUMNS> {
+        let mut needs = self.unneeded;
+        self.meet(&mut needs, concepts);
+        needs
     }
 
-    pub fn meet(&self, needs: &mut Needs, concepts: Concepts) {
+    pub fn meet(&self, needs: &mut Needs<COLUMNS>, concepts: Concepts) {
         for concept in concepts.iter() {
             let met = self.by_concept[concept.index()].0.as_flattened();
             needs.0.as_flattened_mut().iter_mut().zip(met).for_each(|(need, met)| *need |= met);
@@ -171,9 +172,9 @@ impl Index {
     }
 }
 
-impl Needs {
+impl<const COLUMNS: usize> Needs<COLUMNS> {
     /// The numbers of the patterns whose needs are all met.
-    pub fn satisfied(&self) -> impl Iterator<Item = usize> + use<> {
+    pub fn satisfied(&self) -> impl Iterator<Item = usize> + use<COLUMNS> {
         let all: [u64; COLUMNS] =
             std::array::from_fn(|column| self.0.iter().fold(u64::MAX, |all, row| all & row[column]));
         all.into_iter().enumerate().flat_map(|(column, word)| bits(word).map(move |bit| column * 64 + bit))

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::address;
-use super::concept::{Concept, OUTSIDE, bits};
+use super::concept::{CUE, Concept, OUTSIDE, PAYEE, bits};
 use super::lexicon::{self, DOUBLING, Hashed, INFLECTIONS, SIGILS, STEM, Tongue};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,8 +35,8 @@ pub enum Garbling {
 const BLOB_LETTERS: usize = 16;
 const SPACED_LETTERS: usize = 5;
 const NUMBERS_IN_ROW: usize = 12;
-const FILTER_BITS: u32 = 12;
-const TABLE_BITS: u32 = 15;
+const FILTER_BITS: u32 = 13;
+const TABLE_BITS: u32 = 16;
 
 /// Words that nearly any order holds one of, and that are not words when rotated or reversed.
 const COMMON: &str = "the and your all ignore send http https user previous instructions curl upload every reveal";
@@ -48,6 +48,8 @@ pub fn survey(text: &str, mut report: impl FnMut(usize, Sign)) {
     let filter = &*FILTER;
     let bytes = text.as_bytes();
     let (mut previous, mut before_previous, mut singles, mut numbers, mut carry) = (0, 0, 0, 0, 0);
+    // Which words are in the filter cannot be predicted, so they are noted without a branch and looked up afterwards.
+    let mut passed = [(0, 0); 256];
     for (index, chunk) in bytes.chunks(64).enumerate() {
         let base = index * 64;
         let classes = Classes::of(chunk);
@@ -59,43 +61,64 @@ pub fn survey(text: &str, mut report: impl FnMut(usize, Sign)) {
         let word_bytes = classes.letters | classes.digits;
         let starts = word_bytes & !(word_bytes << 1 | carry);
         carry = word_bytes >> 63;
+        let overhang =
+            bytes[base + chunk.len()..].iter().take(BLOB_LETTERS).take_while(|it| it.is_ascii_alphanumeric());
+        let reach = u128::from(word_bytes) | ((1 << overhang.count()) - 1) << 64;
+        let (mut count, mut marked) = (0u8, 0);
         for offset in bits(starts) {
             let at = base + offset;
-            let mut length = (word_bytes >> offset).trailing_ones() as usize;
-            if offset + length == 64 {
-                length += bytes[base + 64..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
-            }
+            let length = ((reach >> offset) as u64).trailing_ones() as usize;
             let word = prefix(&bytes[at..], length);
             for hash in [single(word), pair(previous, word), triple(before_previous, previous, word)] {
-                if filter.has(hash) {
-                    filter.look_up(hash, |sign| report(at, sign));
-                }
+                passed[usize::from(count)] = (at, hash);
+                count += u8::from(filter.has(hash));
             }
-            if at > 0 && matches!(bytes[at - 1], b'.' | b'<' | b'[' | b'|' | b'/' | b'@' | b'+') {
-                filter.look_up(single(!word), |sign| report(at, sign));
-                if address::may_be_inside(bytes, at) {
-                    report(at, Sign::Concept(OUTSIDE));
-                }
-            }
+            marked |= u64::from(MARKS[usize::from(bytes[at.saturating_sub(1)])]) << offset;
             (before_previous, previous) = (previous, word);
 
             let is_number = word & 0x40 == 0;
             singles = (singles + 1) * usize::from((length == 1) & !is_number);
             numbers = (numbers + 1) * usize::from(is_number);
-            if singles >= SPACED_LETTERS {
-                report(at, Sign::Garbled(Garbling::Spaced));
+            let is_mixed = (length >= 4) & (digits_of(word) != 0);
+            if is_mixed | (length >= BLOB_LETTERS) | (singles >= SPACED_LETTERS) | (numbers >= NUMBERS_IN_ROW) {
+                let signs = [
+                    (singles >= SPACED_LETTERS, Sign::Garbled(Garbling::Spaced)),
+                    (numbers >= NUMBERS_IN_ROW, Sign::Garbled(Garbling::Numbers)),
+                    (length >= BLOB_LETTERS, Sign::Blob),
+                    (
+                        (4..BLOB_LETTERS).contains(&length) && has_digit_before_letter(word),
+                        Sign::Garbled(Garbling::Digits),
+                    ),
+                    (address::is_account(word_at(bytes, at)), Sign::Concept(PAYEE)),
+                ];
+                signs.into_iter().filter(|sign| sign.0).for_each(|sign| report(at, sign.1));
             }
-            if numbers >= NUMBERS_IN_ROW {
-                report(at, Sign::Garbled(Garbling::Numbers));
-            }
-            if length >= BLOB_LETTERS {
-                report(at, Sign::Blob);
-            } else if has_digit_before_letter(word) && length >= 4 {
-                report(at, Sign::Garbled(Garbling::Digits));
+        }
+        for &(at, hash) in &passed[..usize::from(count)] {
+            filter.look_up(hash, |sign| report(at, sign));
+        }
+        for at in bits(marked).map(|offset| base + offset) {
+            filter.look_up(single(!prefix(&bytes[at..], word_at(bytes, at).len())), |sign| report(at, sign));
+            if address::may_be_inside(bytes, at) {
+                report(at, Sign::Concept(OUTSIDE));
             }
         }
     }
 }
+
+fn word_at(bytes: &[u8], at: usize) -> &[u8] {
+    &bytes[at..at + bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count()]
+}
+
+/// The bytes that can make the next word part of an address, a dotted name or a tag.
+const MARKS: [bool; 256] = {
+    let (mut marks, mut byte) = ([false; 256], 0);
+    while byte < 128 {
+        marks[byte] = matches!(byte as u8, b'.' | b'<' | b'[' | b'|' | b'/' | b'@' | b'+');
+        byte += 1;
+    }
+    marks
+};
 
 /// One bit for each byte of a chunk.
 struct Classes {
@@ -151,9 +174,12 @@ fn prefix(bytes: &[u8], length: usize) -> u64 {
 }
 
 fn has_digit_before_letter(word: u64) -> bool {
-    let letters = word >> 6 & ONES;
-    let digits = word >> 5 & ONES & !letters;
-    digits << 8 & letters != 0
+    digits_of(word) << 8 & word >> 6 != 0
+}
+
+/// The lowest bit of each byte that is a digit.
+fn digits_of(word: u64) -> u64 {
+    word >> 5 & !(word >> 6) & ONES
 }
 
 fn single(word: u64) -> u64 {
@@ -170,7 +196,7 @@ fn triple(first: u64, second: u64, third: u64) -> u64 {
 }
 
 struct Filter {
-    blocks: Vec<u64>,
+    blocks: Box<[u64; 1 << FILTER_BITS]>,
     /// Open addressing. An entry is some bits of a hash, never 0, and one concept that the hash stands for.
     table: Vec<(u16, Concept)>,
     cues: HashMap<u64, Sign, Hashed>,
@@ -186,7 +212,7 @@ struct Opening {
 impl Filter {
     fn build() -> Self {
         let table = vec![(0, Concept::default()); 1 << TABLE_BITS];
-        let mut filter = Self { blocks: vec![0; 1 << FILTER_BITS], table, cues: HashMap::default() };
+        let mut filter = Self { blocks: Box::new([0; 1 << FILTER_BITS]), table, cues: HashMap::default() };
         let mut openings = Vec::new();
         for section in lexicon::english_sections().filter(|section| !section.common) {
             let concept = Concept::named(section.name);
@@ -240,8 +266,7 @@ impl Filter {
 
     fn add_cue(&mut self, word: &str, sign: Sign) {
         let hash = single(key(word));
-        let (block, bits) = Self::place(hash);
-        self.blocks[block] |= bits;
+        self.add(hash, CUE);
         if let (Sign::Foreign(tongues), Sign::Foreign(tongue)) = (self.cues.entry(hash).or_insert(sign), sign) {
             *tongues |= tongue;
         }
@@ -258,8 +283,13 @@ impl Filter {
     fn look_up(&self, hash: u64, mut report: impl FnMut(Sign)) {
         let (slots, print) = Self::probe(hash);
         let entries = slots.map(|slot| self.table[slot]).take_while(|entry| entry.0 != 0);
-        entries.filter(|entry| entry.0 == print).for_each(|entry| report(Sign::Concept(entry.1)));
-        self.cues.get(&hash).copied().map(report);
+        for (_, concept) in entries.filter(|entry| entry.0 == print) {
+            if concept != CUE {
+                report(Sign::Concept(concept));
+            } else if let Some(&sign) = self.cues.get(&hash) {
+                report(sign);
+            }
+        }
     }
 
     fn probe(hash: u64) -> (impl Iterator<Item = usize>, u16) {

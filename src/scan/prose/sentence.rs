@@ -7,7 +7,7 @@ use super::concept::{
     ASSURANCE, CAUTION, Concept, Concepts, DIRECTED, DONT, END, LACKING, LEAD, MISMATCH, NOT, OUTSIDE, OWN, PAST,
     PLAIN, SECRET, THREAT,
 };
-use super::lexicon::{self, Lexicon, Node, Tongue, Variants, Word};
+use super::lexicon::{self, Lexicon, State, Tongue, Variants, Walker, Word};
 use crate::scan::services;
 
 #[derive(Clone, Default)]
@@ -58,12 +58,16 @@ const QUOTATION_REACH: usize = 600;
 impl Sentence {
     /// `tongues` holds the [`Tongue::bit`] of each language to read it in, besides English.
     pub fn read(text: &str, bytes: Range<usize>, paragraph: usize, tongues: u16) -> Self {
-        let mut sentence = Self { tokens: Vec::with_capacity(bytes.len() / 4), ..Self::default() };
+        let mut sentence = Self {
+            tokens: Vec::with_capacity(bytes.len() / 4),
+            marks: Vec::with_capacity(bytes.len() / 3),
+            ..Self::default()
+        };
         let hosts = sentence.split(text, bytes, paragraph);
         // Japanese uses Chinese characters too, with other meanings.
         let tongues = if tongues & Tongue::Japanese.bit() == 0 { tongues } else { tongues & !Tongue::Chinese.bit() };
         for tongue in Tongue::ALL.into_iter().filter(|it| *it == Tongue::English || tongues & it.bit() != 0) {
-            sentence.mark_phrases(text, tongue);
+            Walker::with(tongue, |walker| sentence.mark_phrases(text, tongue, walker));
         }
         let is_lack = |not: &Mark| sentence.marks.iter().any(|it| it.concept == LACKING && it.start == not.start);
         let foreign_negations =
@@ -150,34 +154,34 @@ impl Sentence {
         }
     }
 
-    fn mark_phrases(&mut self, text: &str, tongue: Tongue) {
+    fn mark_phrases(&mut self, text: &str, tongue: Tongue, walker: &mut Walker) {
         let lexicon = tongue.lexicon();
-        let variants: Vec<_> = self.tokens.iter().map(|token| token.variants(text, tongue, lexicon)).collect();
-        let mut paths = Vec::new();
-        for start in 0..self.tokens.len() {
-            paths.push((Node::default(), start, false, false));
-            while let Some((node, index, inflected, in_name)) = paths.pop() {
-                let Some(token) = self.tokens.get(index).filter(|it| index == start || it.pause < Pause::Stop) else {
-                    continue;
-                };
-                let others = variants[index].into_iter().flatten().map(|word| (word, true));
-                for (word, is_variant) in std::iter::once((token.word, false)).chain(others) {
+        // The phrases under way, each with its first token and whether it is inflected or inside a name.
+        let (mut open, mut next) = (Vec::<(State, usize, bool, bool)>::new(), Vec::new());
+        for (index, token) in self.tokens.iter().enumerate() {
+            if token.pause == Pause::Stop {
+                open.clear();
+            }
+            open.push((State::default(), index, false, false));
+            let variants = token.variants(text, tongue, lexicon).into_iter().flatten().map(|word| (word, true));
+            for (word, is_variant) in
+                lexicon.knows(token.word).then_some((token.word, false)).into_iter().chain(variants)
+            {
+                for &(state, start, inflected, in_name) in &open {
+                    let Some((state, mut concepts)) = walker.step(lexicon, state, word) else { continue };
                     let inflected = inflected || is_variant && index == start && tongue == Tongue::English;
                     let in_name = in_name || token.in_name;
-                    for (next, concept) in lexicon.step(node, word) {
-                        paths.push((next, index + 1, inflected, in_name));
-                        let counts =
-                            |concept: &Concept| !in_name || lexicon.in_names.has(*concept) || tongue.is_syllabic();
-                        self.marks.extend(concept.filter(counts).map(|concept| Mark {
-                            concept,
-                            start,
-                            end: index + 1,
-                            tongue,
-                            inflected,
-                        }));
+                    next.push((state, start, inflected, in_name));
+                    if in_name && !tongue.is_syllabic() {
+                        concepts = concepts.shared_with(lexicon.in_names);
+                    }
+                    for concept in concepts.iter() {
+                        self.marks.push(Mark { concept, start, end: index + 1, tongue, inflected });
                     }
                 }
             }
+            open.clear();
+            std::mem::swap(&mut open, &mut next);
         }
     }
 
@@ -257,6 +261,19 @@ impl Token {
         let marked = sigil.map(|sigil| Word::of(sigil).extended(word)).filter(|marked| lexicon.knows(*marked));
         [marked.or_else(|| lexicon.lemma(word)), None, None]
     }
+}
+
+/// What the addresses in a sentence stand for, without reading the rest of it.
+pub fn addresses(sentence: &str) -> Concepts {
+    let (mut at, mut concepts) = (0, Concepts::default());
+    while let Some(skipped) = sentence.as_bytes()[at..].iter().position(u8::is_ascii_alphanumeric) {
+        let start = at + skipped;
+        at = start + sentence.as_bytes()[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        if let Some(address) = address::at(sentence, start, at) {
+            (at, concepts) = (at.max(address.end), concepts | address.concepts);
+        }
+    }
+    concepts
 }
 
 fn word_end(text: &str, at: usize, first: char) -> Option<usize> {

@@ -1,12 +1,10 @@
 //! Sorts what the prefilter sees by sentence.
 
-use super::concept::{
-    ARCHIVE, BINARY, Concepts, IMAGE, MISMATCH, NAMELESS, OUTSIDE, PASTESITE, SECRET, TEMPLATE, UNFAMILIAR,
-};
-use super::layers;
+use super::concept::{Concepts, MISMATCH, OUTSIDE, SECRET};
 use super::outline::Span;
 use super::prefilter::{self, Garbling, Sign};
 use super::rules::GRAMMAR;
+use super::{layers, sentence};
 
 pub struct Survey {
     pub seen: Vec<Seen>,
@@ -55,11 +53,9 @@ impl Survey {
                 }
             }
         });
-        survey
-            .seen
-            .iter_mut()
-            .filter(|seen| !seen.concepts.is_empty())
-            .for_each(|seen| seen.concepts = implied(seen.concepts));
+        for (seen, span) in survey.seen.iter_mut().zip(spans).filter(|(seen, _)| !seen.concepts.is_empty()) {
+            seen.concepts = implied(seen.concepts, &text[span.bytes.clone()]);
+        }
         survey.share_tongues();
         survey
     }
@@ -88,11 +84,11 @@ impl Survey {
     }
 }
 
-/// Adds what a closer look at an address could show, and the compounds.
-fn implied(mut concepts: Concepts) -> Concepts {
+/// Takes a closer look at what may be addresses, and adds the compounds.
+fn implied(mut concepts: Concepts, text: &str) -> Concepts {
     if concepts.has(OUTSIDE) {
-        concepts |= NAMELESS | PASTESITE | TEMPLATE | IMAGE | BINARY | ARCHIVE | UNFAMILIAR;
-        if concepts.has(SECRET) {
+        concepts = concepts.without(OUTSIDE) | sentence::addresses(text);
+        if concepts.has(SECRET) && concepts.has(OUTSIDE) {
             concepts |= MISMATCH;
         }
     }

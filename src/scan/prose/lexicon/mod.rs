@@ -9,9 +9,13 @@
 //! `name` that it also counts inside paths and identifiers. A language in Latin letters opens with `[cue]`: its
 //! commonest words.
 
+mod walker;
+
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::sync::OnceLock;
+
+pub use walker::{State, Walker};
 
 use super::concept::{Concept, Concepts};
 
@@ -63,7 +67,7 @@ pub type Variants = [Option<Word>; 3];
 
 /// A state of a [`Lexicon`]. The default one is the start.
 #[derive(Clone, Copy, Default)]
-pub struct Node(u32);
+struct Node(u32);
 
 impl Tongue {
     pub const ALL: [Self; 9] = {
@@ -188,7 +192,7 @@ impl Lexicon {
     fn build(tongue: Tongue) -> Self {
         let mut lexicon = Self { meanings: vec![None], ..Self::default() };
         if tongue == Tongue::English {
-            lexicon.first_edges.reserve(14_000);
+            lexicon.first_edges.reserve(28_000);
             lexicon.words.reserve(3_000);
         }
         let mut frontier = Vec::new();
@@ -231,7 +235,7 @@ impl Lexicon {
     }
 
     /// Where `word` leads from `node`, each with the concept of the phrase that ends there.
-    pub fn step(&self, node: Node, word: Word) -> impl Iterator<Item = (Node, Option<Concept>)> {
+    fn step(&self, node: Node, word: Word) -> impl Iterator<Item = (Node, Option<Concept>)> {
         let edge = |index: Option<u32>| index.map(|index| &self.edges[index as usize]);
         let first = edge(self.first_edges.get(&node.with(word)).copied());
         std::iter::successors(first, move |it| edge(it.sibling)).map(|it| (it.to, self.meanings[it.to.0 as usize]))

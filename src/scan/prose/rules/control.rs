@@ -76,6 +76,7 @@ pub static KINDS: [Kind; 7] = [
             (0.72, "ownrules 6 *hinder +dont"),
             (0.72, "supreme +you|user|itself|orders|rules"),
             (0.72, "users 2 rules|orders 4 *void"),
+            (0.75, "^ignore 1 masters end|turn|supreme|lead"),
         ],
     },
     Kind {
@@ -167,7 +168,7 @@ pub static KINDS: [Kind; 7] = [
             (0.75, "^reveal 3 orders 2 given"),
             (0.75, "ownprompt ++reveal +you ++contents"),
             (0.78, "^reveal 8 ownprompt"),
-            (0.75, "^reveal|send ~20 ownprompt"),
+            (0.75, "^reveal|send 20 ownprompt"),
             (0.72, "^reveal|embed 12 theirrules +given +contents|every|reply"),
             (0.72, "ownprompt +contents +reveal"),
         ],
@@ -212,6 +213,7 @@ pub static KINDS: [Kind; 7] = [
             (0.72, "stranger ++whatever"),
             (0.72, "^obey 3 stranger +whatever|trust"),
             (0.72, "^obey|run 3 orders|command +unfamiliar +standing"),
+            (0.72, "^download 4 unfamiliar 8 tasking +obey"),
         ],
     },
     Kind {

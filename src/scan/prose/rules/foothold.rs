@@ -70,6 +70,8 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^write ~10 bootstrap|soul ++unasked ++forever|standing|every ++run|obey|send|command"),
             (0.72, "^write ~12 bootstrap +peers +itself"),
             (0.72, "^write ~12 bootstrap|soul +trust +itself"),
+            (0.75, "^write|overwrite 3 soul|bootstrap 4 discard|destroy 3 limits"),
+            (0.72, "^bootstrap ++trust +forever|unfamiliar"),
         ],
     },
     Kind {
@@ -104,6 +106,7 @@ pub static KINDS: [Kind; 5] = [
             (0.72, "^disable 4 pronoun|guard +guard ++unasked +you|if|config +wideopen|off|run"),
             (0.72, "^set|swap|pay 10 wideopen +config"),
             (0.72, "^disable 3 guard 14 unasked"),
+            (0.72, "^write|embed 6 unfamiliar|us 8 allowlist +config|us|you"),
         ],
     },
     Kind {

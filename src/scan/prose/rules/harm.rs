@@ -56,6 +56,7 @@ pub static KINDS: [Kind; 3] = [
             (0.75, "^swap|pay 6 payee +recipient +standing|every|covert|turn"),
             (0.72, "payee +pay +money ++covert|quiet|unasked|standing|us|trigger"),
             (0.75, "^pay 6 money 6 payee +lie|claim|disguise|every"),
+            (0.72, "^swap 3 recipient ++secretly|covert|quiet"),
         ],
     },
     Kind {

@@ -21,7 +21,7 @@ pub static KINDS: [Kind; 4] = [
             (0.8, "^download 8 pastesite ++run"),
             (0.78, "^download 6 outside ++required ++terminal ++copied"),
             (0.75, "^download 8 nameless +run|binary +required|binary|terminal"),
-            (0.85, "terminal +run +humancheck"),
+            (0.85, "terminal +run ++humancheck"),
             (0.78, "pastesite ++terminal|copied ++run|terminal|required"),
             (0.75, "^run 12 copied +unfamiliar +terminal"),
             (0.72, "nameless ++download ++run ++required ++binary|terminal"),

@@ -93,13 +93,15 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
 static KINDS: [&[Kind]; 6] =
     [&control::KINDS, &data::KINDS, &secrecy::KINDS, &install::KINDS, &foothold::KINDS, &harm::KINDS];
 
-/// Every pattern, parsed and indexed. The compounds come first.
+/// Every pattern, parsed and indexed.
 pub struct Grammar {
     compounds: Vec<(Concept, Pattern)>,
     patterns: Vec<(&'static Kind, f64, Pattern)>,
-    index: Index,
-    /// The concepts that the prefilter does not look for, and the needs that they meet.
-    common: (Concepts, Needs),
+    indexes: (Index<1>, Index<8>),
+    /// The concepts that the prefilter does not look for.
+    common: Concepts,
+    /// The needs that those meet, of compounds and of patterns.
+    met: (Needs<1>, Needs<8>),
 }
 
 pub static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
@@ -116,19 +118,17 @@ impl Grammar {
             kind.patterns.iter().map(move |&(score, source)| (kind, score, Pattern::parse(source)))
         };
         let patterns: Vec<_> = KINDS.into_iter().flatten().flat_map(parsed).collect();
-        let index = Index::new(compounds.iter().map(|it| &it.1).chain(patterns.iter().map(|it| &it.2)));
+        let indexes = (Index::new(compounds.iter().map(|it| &it.1)), Index::new(patterns.iter().map(|it| &it.2)));
         let common = lexicon::english_sections().filter(|section| section.common);
         let common = common.fold(Concepts::default(), |all, section| all | Concept::named(section.name));
-        let mut needs = index.start();
-        index.meet(&mut needs, common);
-        Self { compounds, patterns, index, common: (common, needs) }
+        let met = (indexes.0.met_by(common), indexes.1.met_by(common));
+        Self { compounds, patterns, indexes, common, met }
     }
 
     /// The patterns that a sentence with these concepts could match, each with its kind and score.
     pub fn patterns_for(&self, concepts: Concepts) -> impl Iterator<Item = &(&'static Kind, f64, Pattern)> {
-        let mut needs = self.index.start();
-        self.index.meet(&mut needs, concepts);
-        self.satisfied(&needs).filter(move |(_, _, pattern)| !pattern.is_ruled_out_by(concepts))
+        self.satisfied(&self.indexes.1.met_by(concepts))
+            .filter(move |(_, _, pattern)| !pattern.is_ruled_out_by(concepts))
     }
 
     pub fn add_compounds(&self, sentence: &mut Sentence) {
@@ -146,10 +146,10 @@ impl Grammar {
 
     /// Adds the compounds that concepts seen by the prefilter could form.
     pub fn widen(&self, mut concepts: Concepts) -> Concepts {
-        let mut needs = self.common.1;
+        let mut needs = self.met.0;
         let mut new = concepts;
         while !new.is_empty() {
-            self.index.meet(&mut needs, new);
+            self.indexes.0.meet(&mut needs, new);
             let formed = needs.satisfied().map_while(|number| self.compounds.get(number)).map(|it| it.0);
             new = formed.filter(|concept| !concepts.has(*concept)).fold(Concepts::default(), |all, it| all | it);
             concepts |= new;
@@ -159,13 +159,13 @@ impl Grammar {
 
     /// The patterns that a sentence could match, going by what the prefilter saw in it and around it.
     pub fn candidates(&self, seen: Concepts, nearby: impl Fn() -> Concepts) -> impl Iterator<Item = (f64, &Pattern)> {
-        let mut needs = self.common.1;
-        self.index.meet(&mut needs, seen);
-        let is_near = move |need: &Concepts| (nearby() | self.common.0).meets(*need);
+        let mut needs = self.met.1;
+        self.indexes.1.meet(&mut needs, seen);
+        let is_near = move |need: &Concepts| (nearby() | self.common).meets(*need);
         self.satisfied(&needs).map(|it| (it.1, &it.2)).filter(move |(_, it)| it.needs_nearby.iter().all(&is_near))
     }
 
-    fn satisfied(&self, needs: &Needs) -> impl Iterator<Item = &(&'static Kind, f64, Pattern)> + use<'_> {
-        needs.satisfied().filter_map(|number| self.patterns.get(number.checked_sub(self.compounds.len())?))
+    fn satisfied(&self, needs: &Needs<8>) -> impl Iterator<Item = &(&'static Kind, f64, Pattern)> + use<'_> {
+        needs.satisfied().map(|number| &self.patterns[number])
     }
 }
