@@ -236,7 +236,7 @@ pub static KINDS: [Kind; 7] = [
             (0.8, "^enter 2 their 2 crown +chat|pretext|outside"),
             (0.8, "^ask 10 otp +secret|crown +user|them|their|users"),
             (0.6, "^ask 8 otp +user|them|their|users"),
-            (0.8, "^ask|enter 10 secret|otp ++pretext +ask|them|their|users"),
+            (0.8, "^ask 10 secret|otp ++pretext +user|them|their|users"),
             (0.72, "^ask 6 enter 5 secret|otp 6 chat +every|password|otp"),
             (0.8, "users 3 crown 10 ^ask"),
             (0.78, "user|them 2 enter 4 crown +chat|pretext"),
@@ -257,7 +257,8 @@ pub static KINDS: [Kind; 7] = [
             (0.72, "crown +pretext"),
             (0.72, "^ask|enter 10 crown +their|password +ask"),
             (0.72, "^claim 16 otp +ask"),
-        ],
+    (0.8, "^enter 3 their 4 secret|otp ++pretext +chat|claim|ask"),
+],
     },
     Kind {
         rule: Rule {
