@@ -28,7 +28,7 @@ pub use declaration::{Claims, Declaration};
 pub use evidence::{Evidence, is_base_variable};
 pub use grant::{Scope, kind_name};
 pub use infer::infer;
-pub use parse::{MAX_BYTES, parse};
+pub use parse::{MAX_BYTES, parse, plain_text};
 pub use path::{PathPattern, Root};
 pub use problem::Problem;
 pub use risk::Risk;

@@ -19,7 +19,7 @@ pub fn parse(bytes: &[u8]) -> Reading {
     if bytes.len() > MAX_BYTES {
         return Reading::Invalid(vec![too_large()]);
     }
-    let blocks = block::find(&decode(bytes));
+    let blocks = block::find(&plain_text(bytes));
     let Some(block) = blocks.first() else {
         return Reading::Prose;
     };
@@ -43,6 +43,11 @@ pub fn parse(bytes: &[u8]) -> Reading {
     } else {
         Reading::Valid { declaration: Box::new(declaration), warnings: problems }
     }
+}
+
+/// With the line ends of old Macs, and the spaces of text that was copied from a web page, made plain.
+pub fn plain_text(bytes: &[u8]) -> String {
+    decode(bytes).replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ")
 }
 
 pub fn too_large() -> Problem {

@@ -54,6 +54,8 @@ fn the_file_reads_the_same_however_it_was_saved() {
     let bare = EVERY_KEY.split("---\n").nth(1).unwrap();
     for variant in [
         EVERY_KEY.replace('\n', "\r\n"),
+        EVERY_KEY.replace('\n', "\r"),
+        EVERY_KEY.replace(' ', "\u{a0}"),
         format!("\u{feff}{EVERY_KEY}"),
         format!("# Permissions\n\nVersion: see below\n\n{EVERY_KEY}"),
         format!("# Permissions\n\n```yaml\n---\n{bare}---\n```\n"),
@@ -219,9 +221,9 @@ fn what_is_inferred_is_narrow() {
         os.makedirs(os.path.expanduser('~/.cache/notes'))\n\
         open(os.path.expanduser(f'~/.cache/notes/{sys.argv[1]}.json'), 'w').write(text)\n\
         open(os.path.expanduser('~/' + sys.argv[2])).read()\n\
-        open('/srv/a: #b\\n---\\n').read()\n";
+        open('/srv/a: #b\\n---\\nc').read()\n";
     let permissions = inferred(&[("get.py", script)], None);
-    assert_eq!(permissions["filesystem"], json!({"read": ["/srv/a: #b*---*"], "write": ["~/.cache/notes/*.json"]}));
+    assert_eq!(permissions["filesystem"], json!({"read": ["/srv/a: #b*---*c"], "write": ["~/.cache/notes/*.json"]}));
     assert_eq!(permissions["network"]["hosts"], json!(["https://api.notes.example/v1/notes/*"]));
     assert_eq!(permissions["environment"]["read"], json!(["NOTES_KEY"]));
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::counted;
 use super::subject::Subject;
-use crate::canonical::text::{decode, printable};
+use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{self, BAD, CAUTION, Format, GOOD};
@@ -61,7 +61,7 @@ impl Args {
 fn print(subject: &Subject) -> Result<()> {
     let (files, problems) = (&subject.skill.files, subject.reading.problems());
     let content = permissions::find(files).and_then(|(name, _)| files.content(name.as_str()));
-    let text = content.map(|content| decode(content)).unwrap_or_default();
+    let text = content.map(|content| permissions::plain_text(content)).unwrap_or_default();
     let lines: Vec<_> = text.lines().collect();
     let file = subject.file.to_string_lossy();
     let file = printable(&file);
