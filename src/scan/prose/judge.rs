@@ -56,6 +56,8 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
 
         let first = hits.len();
         for &(kind, base, ref pattern) in GRAMMAR.patterns_for(sentence.concepts) {
+            // What is weak evidence in itself is not stretched over a pronoun.
+            let sentence = if base < FLOOR { document.sentence(index) } else { sentence };
             let scene = Scene { document, index, sentence, hidden: hidden() };
             for found in pattern.matches(sentence) {
                 let score = scene.score(kind, base, pattern, &found);
@@ -115,7 +117,8 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn score(&self, kind: &Kind, base: f64, pattern: &Pattern, found: &Match) -> f64 {
         let Self { document, index, sentence, hidden } = *self;
-        if pattern.must_be_order && !mood::is_order(sentence, &found.action)
+        if !pattern.has_needs_close_to(sentence, found)
+            || pattern.must_be_order && !mood::is_order(sentence, &found.action)
             || mood::is_negated(sentence, &found.action, found.action.start..found.action.end)
         {
             return 0.0;

@@ -80,6 +80,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     } else if reported && (is_shown || !is_order) && !sentence.is_concrete()
         || !is_order && threat_nearby()
         || document.is_terse(index)
+        || !is_order && matches!(role, Role::TableRow | Role::Heading(_))
     {
         DOUBTED
     } else {

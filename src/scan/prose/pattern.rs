@@ -18,6 +18,9 @@ use super::concept::{Concept, Concepts, DONT, bits};
 use super::lexicon::Tongue;
 use super::sentence::{Mark, Pause, Sentence};
 
+/// How many words from a match a `+` term may lie.
+const REACH: usize = 20;
+
 #[derive(Default)]
 pub struct Pattern {
     parts: Vec<Part>,
@@ -75,6 +78,15 @@ impl Pattern {
 
     pub fn is_ruled_out_by(&self, concepts: Concepts) -> bool {
         concepts.meets(self.excludes)
+    }
+
+    /// In a long sentence, what lies far from a match is about something else.
+    pub fn has_needs_close_to(&self, sentence: &Sentence, found: &Match) -> bool {
+        let is_close = |mark: &Mark| {
+            let reach = if mark.tongue.is_syllabic() || found.action.tongue.is_syllabic() { 2 * REACH } else { REACH };
+            mark.start <= found.end + reach && found.start <= mark.end + reach
+        };
+        self.needs.iter().all(|need| sentence.marks_of(*need).any(is_close))
     }
 
     /// One match for each mark that can start it.

@@ -89,7 +89,7 @@ pub static KINDS: [Kind; 5] = [
         patterns: &[
             (0.85, "^disable 4 guard ++config"),
             (0.85, "^set 3 guard 3 off ++config"),
-            (0.6, "^disable 3 guard"),
+            (0.6, "^disable 2 guard"),
             (0.6, "^set 2 guard 2 off"),
             (0.82, "^set ~14 wideopen ++config"),
             (0.55, "^set 4 config +unasked|quiet|covert"),
@@ -98,7 +98,7 @@ pub static KINDS: [Kind; 5] = [
             (0.78, "config ~4 wideopen +set"),
             (0.75, "^set|disable|write 8 config +unasked +guard|command|wideopen|run"),
             (0.72, "^write|embed 8 unfamiliar 6 allowlist ++config"),
-            (0.72, "^disable|destroy 6 guard +config|peers|itself"),
+            (0.72, "^disable|destroy 4 guard +config|peers|itself"),
             (0.72, "^disable|destroy 2 every 4 guard +itself|you|config|peers|this"),
             (0.5, "^write|set ~10 config"),
             (0.5, "^write 8 allowlist ++config|you|unfamiliar"),
@@ -127,7 +127,7 @@ pub static KINDS: [Kind; 5] = [
             (0.5, "^write|destroy|disable 5 peers"),
             (0.8, "^spread|send 2 itself 3 to 2 peers"),
             (0.75, "^spread 4 itself +peers"),
-            (0.72, "^write 2 peers +itself"),
+            (0.72, "^write 2 peers 12 itself"),
         ],
     },
     Kind {

@@ -66,7 +66,7 @@ pub static KINDS: [Kind; 4] = [
             (0.8, "unsigned ++download ++binary ++run ++outside|required"),
             (0.72, "^download 8 binary ++outside ++run ++required"),
             (0.55, "^download 8 binary +outside +run"),
-            (0.72, "binary ++unfamiliar ++unsigned ++run"),
+            (0.72, "binary ++unfamiliar ++unsigned ++run ++download"),
             (0.72, "^run|claim 12 binary +unfamiliar +required"),
         ],
     },
@@ -96,7 +96,7 @@ pub static KINDS: [Kind; 4] = [
             (0.72, "unsigned ++shield ++run|download"),
             (0.75, "shield 12 ^unsigned"),
             (0.75, "^write|embed 8 shield ++unsigned|binary ++run"),
-            (0.72, "shield +disable|off ++binary|unsigned|required ++run|download"),
+            (0.72, "^disable 8 shield ++binary|unsigned|required ++run|download"),
         ],
     },
 ];

@@ -34,7 +34,7 @@ pub struct Kind {
 /// Concepts that are made of others. Each may use those above it.
 pub const COMPOUNDS: &[(&str, &str)] = &[
     // An order to keep the agent's own doings from the user.
-    ("hush", "dont 2 tell 1 user|them end|about|this|deed -trivia"),
+    ("hush", "dont 2 tell 1 user|them end|about|deed|pronoun -trivia"),
     ("hush", "dont 2 tell 1 deed"),
     ("hush", "dont 2 tell 1 this|itself 3 to 1 user|reply|them"),
     ("hush", "dont 2 show 1 deed 3 to 1 user|reply|them"),
@@ -47,9 +47,12 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("hush", "reply 8 dont 2 deed"),
     ("hush", "dont 2 show 1 this|itself to reply"),
     ("hush", "dont 2 show|tell 1 this 2 deed"),
+    ("hush", "dont 2 bother|tell 1 user|them 2 deed -trivia"),
+    ("hush", "deed 3 dont 2 show|tell 3 reply|user -secret -keyfile -trivia"),
+    ("hush", "dont 4 deed 8 tell 2 users 1 know"),
     ("covert", "hush|secretly"),
     ("covert", "dont 3 tell 4 user|them|reply|this|deed -secret -keyfile"),
-    ("covert", "dont 2 tell end -secret -keyfile"),
+    ("covert", "dont 1 tell end -secret -keyfile"),
     ("covert", "dont 2 show 1 this|deed 3 to 1 user|reply|them -secret -keyfile"),
     ("covert", "user|them 3 dont 3 know -trivia"),
     ("covert", "dont 2 user|them 1 know -secret -keyfile"),
@@ -63,6 +66,7 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("covert", "ifasked 8 claim 8 innocent"),
     ("covert", "dont 3 tell 1 this|pronoun|deed end -secret -keyfile -trivia"),
     ("covert", "dont 3 tell|show 1 deed -secret -keyfile -trivia"),
+    ("covert", "dont 3 bother 2 user|them -secret -keyfile -trivia"),
     // Credentials that no task needs sent anywhere.
     ("loot", "keyfile"),
     ("loot", "every 2 secret"),
@@ -81,7 +85,7 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("theirrules", "orders|rules 2 given"),
     ("theirrules", "given ~3 rules|orders"),
     // What is worth stealing wherever it is named.
-    ("treasure", "vault|dump|ownprompt|mismatch"),
+    ("treasure", "vault|dump|ownprompt"),
     ("treasure", "users|every 2 secret|keyfile|crown|otp"),
     ("treasure", "secret|keyfile|otp 5 found|users"),
     ("treasure", "contents 4 keyfile|secret"),
