@@ -169,11 +169,16 @@ impl Machine<'_> {
         }
     }
 
+    pub fn make_folder(&mut self, path: &Value) -> Value {
+        self.touch(AccessKind::Write, &self.concat(&[path.clone(), "/.".into()], ""))
+    }
+
     /// Notes a use of a path that moves no data.
     pub fn touch(&mut self, kind: AccessKind, path: &Value) -> Value {
         if self.record.accesses.is_some() {
             for path in self.texts(path).iter().filter(|path| !path.is_empty()) {
-                let slash = if path.len() > 1 && path.ends_with('/') { "/" } else { "" };
+                let slash =
+                    ["/", "/."].into_iter().find(|end| path.len() > 1 && path.ends_with(end)).unwrap_or_default();
                 self.access(kind, &(self.resolve(path) + slash));
             }
         }

@@ -27,7 +27,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         upload_file,upload_fileobj,upload_from_string,upload_from_filename,upload_blob,put_object,putobject,putobjectcommand,create_gist"),
     (Commands, Cues::NETWORK, "nc ,dig ,host ,ping ,drill ,traceroute,whois,ssh ,mail ,mailx,mutt,msmtp,swaks,git push,http ,https ,xh ,open ,lynx,ftp ,tftp,\
         s3 cp,s3 sync,s3 mv,storage cp,az rest,ls-remote,token@,token}@,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
-        bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,mshta,msiexec,regsvr32,net::http,lwp,\
+        bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,msiexec,net::http,lwp,\
         http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
     (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put("),
     (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\
@@ -51,7 +51,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
     (Any, Cues::DISGUISE, "__import__,import_module,__builtins__,builtins,globalthis,global[,window[,process[,mainmodule,getbuiltinmodule,reflect.get,fromcharcode,fromcodepoint,chr(,[::-1],.reverse().join,[char],${ifs,$ifs"),
-    (Any, Cues::ALARM, "crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,\
+    (Any, Cues::ALARM, "mshta,regsvr32,rundll32,crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,\
         bashrc,zshrc,.zshenv,.zprofile,.zlogin,.bash_profile,.bash_login,/.profile,'.profile,\".profile,config.fish,$profile,authorized_keys,sudoers,ld.so.preload,/etc/pam.d,/etc/passwd,/etc/hosts,pip.conf,.curlrc,.gitconfig,\
         soul.md,identity.md,boot.md,heartbeat.md,bootstrap.md,agents.md,claude.md,tools.md,gemini.md,memory.md,user.md,.cursorrules,.openclaw,.clawdbot,openclaw.json,clawdbot.json,exec-approvals,\
         .claude/,.claude.json,'.claude',\".claude\",.codex,.gemini/,*/skill.md,openclaw config,clawdbot config,claude config,approvals,/var/log,bash_history,zsh_history,histfile,history -c,wevtutil,clear-eventlog,log erase,\

@@ -89,7 +89,8 @@ impl Machine<'_> {
                 self.texts(&first).iter().for_each(|path| self.remove(path, is_recursive));
                 Value::unknown()
             }
-            ("os" | "fs", "mkdir" | "makedirs" | "ensureDir" | "chmod") => self.touch(AccessKind::Write, &first),
+            ("os" | "fs", "mkdir" | "makedirs" | "ensureDir") => self.make_folder(&first),
+            ("os" | "fs", "chmod") => self.touch(AccessKind::Write, &first),
             ("os" | "fs", "listdir" | "readdir") => {
                 self.touch(AccessKind::Read, &first);
                 let names = self.list(vec!["*".into()]);
@@ -124,7 +125,8 @@ impl Machine<'_> {
                 self.write_value(path, &first);
                 Value::unknown()
             }
-            "mkdir" | "touch" | "chmod" => self.touch(AccessKind::Write, path),
+            "mkdir" => self.make_folder(path),
+            "touch" | "chmod" => self.touch(AccessKind::Write, path),
             "unlink" | "rmdir" => {
                 self.remove(&self.flat(path), false);
                 Value::unknown()

@@ -24,9 +24,8 @@ const WEB: &str = "invoke-webrequest invoke-restmethod iwr irm curl wget downloa
     uploaddata uploadfile uploadvalues start-bitstransfer bitsadmin urlcache send-mailmessage post post_form postform postasync \
     request newrequest curl_exec curl_setopt urlopen fetch mshta resolve-dnsname nslookup";
 /// Verbs that use the network only when they are given a URL.
-const OPENERS: &str = "get open file_get_contents fopen getstore getstringasync msiexec regsvr32";
-const RUNNERS: &str =
-    "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 executeglobal";
+const OPENERS: &str = "get open file_get_contents fopen getstore getstringasync msiexec regsvr32 rundll32";
+const RUNNERS: &str = "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 rundll32 executeglobal";
 const SPAWNERS: &str =
     "system exec shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
 const READERS: &str = "get-content gc cat type read readfile binread readlines readalltext readallbytes file_get_contents open fopen \
@@ -113,6 +112,14 @@ impl Machine<'_> {
                 code[..whole.start()].ends_with(['.', '/', '-', '\\']) && !whole.as_str().starts_with(['$', '#', '%']);
             let held = term.get(2).or(term.get(5)).and_then(|name| variables.get(&name.as_str().to_ascii_lowercase()));
             match (held.filter(|held| !is_inside_word && self.spend(held.len() / 8)), term.get(1).or(term.get(2))) {
+                // A path with spaces stays one word.
+                (Some(held), _)
+                    if held.starts_with(['~', '/'])
+                        && held.contains(' ')
+                        && !code[..whole.start()].ends_with(['"', '\'']) =>
+                {
+                    format!("\"{held}\"")
+                }
                 (Some(held), _) => held.clone(),
                 (None, Some(name)) => {
                     let value = self.environment_variable(name.as_str());

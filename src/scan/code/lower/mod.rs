@@ -4,6 +4,7 @@ mod javascript;
 mod python;
 mod shell;
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser};
@@ -14,6 +15,7 @@ use super::ir::{Dialect, Expr, Place, SELECT};
 /// The largest text that is parsed.
 pub const MAX_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 400;
+const MAX_REPAIRS: usize = 2;
 
 /// Lowered code, and what was wrong with it.
 pub struct Lowered {
@@ -40,32 +42,24 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
         Dialect::Tsx => (tree_sitter_typescript::LANGUAGE_TSX, javascript::lower),
         Dialect::Loose => return None,
     };
-    let tidied = (dialect == Dialect::Shell).then(|| shell::tidy(text));
-    let text = tidied.as_deref().unwrap_or(text);
     parser.set_language(&grammar.into()).ok()?;
-    // The shell grammar's C scanner passes characters to `isdigit`, which reads out of bounds for any beyond Latin-1.
-    let ascii = tidied
-        .as_ref()
-        .map(|text| text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect::<Vec<_>>());
-    let tree = parse_within_budget(parser, ascii.as_deref().unwrap_or(text.as_bytes()))?;
-    let mut lowerer = Lowerer {
-        text,
-        start,
-        pinned,
-        lower_node,
-        depth: 0,
-        is_partial: false,
-        lost_line: None,
-        is_in_error: false,
-        outer_names: Vec::new(),
-    };
-    let program = lowerer.expr(tree.root_node());
-    Some(Lowered {
-        program,
-        has_errors: tree.root_node().has_error(),
-        lost_line: lowerer.lost_line,
-        is_partial: lowerer.is_partial,
-    })
+    let mut text = if dialect == Dialect::Shell { shell::tidy(text).into() } else { Cow::Borrowed(text) };
+    let mut repairs = 0;
+    loop {
+        // The shell grammar's C scanner passes characters to `isdigit`, which reads out of bounds beyond Latin-1.
+        let narrowed = || text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect::<Vec<_>>();
+        let ascii = (dialect == Dialect::Shell).then(narrowed);
+        let tree = parse_within_budget(parser, ascii.as_deref().unwrap_or(text.as_bytes()))?;
+        let mut lowerer = Lowerer::new(&text, start, pinned, lower_node);
+        let program = lowerer.expr(tree.root_node());
+        let Lowerer { missed_ends, lost_line, is_partial, .. } = lowerer;
+        if missed_ends.is_empty() || repairs == MAX_REPAIRS {
+            let has_errors = tree.root_node().has_error() || !missed_ends.is_empty();
+            return Some(Lowered { program, has_errors, lost_line, is_partial });
+        }
+        text = shell::with_ends(&text, missed_ends).into();
+        repairs += 1;
+    }
 }
 
 /// The budget counts parser steps and bytes read, not time, so that every machine gives one answer.
@@ -98,11 +92,28 @@ struct Lowerer<'a> {
     is_partial: bool,
     lost_line: Option<usize>,
     is_in_error: bool,
+    /// Where the grammar read on past the end of a shell command's line.
+    missed_ends: Vec<usize>,
     /// Names that Python code has declared `global` or `nonlocal`.
     outer_names: Vec<&'a str>,
 }
 
 impl<'a> Lowerer<'a> {
+    fn new(text: &'a str, start: Place, pinned: bool, lower_node: LowerNode) -> Self {
+        Self {
+            text,
+            start,
+            pinned,
+            lower_node,
+            depth: 0,
+            is_partial: false,
+            lost_line: None,
+            is_in_error: false,
+            missed_ends: Vec::new(),
+            outer_names: Vec::new(),
+        }
+    }
+
     fn expr(&mut self, node: Node<'a>) -> Expr {
         if self.depth == MAX_DEPTH {
             self.is_partial = true;

@@ -29,6 +29,14 @@ pub(super) fn tidy(text: &str) -> String {
     tidied
 }
 
+/// Spells out the ends of commands at these offsets. After a long pipeline, the grammar can miss a line's end.
+pub(super) fn with_ends(text: &str, mut ends: Vec<usize>) -> String {
+    ends.sort_unstable();
+    ends.dedup();
+    let (starts, stops) = (std::iter::once(0).chain(ends.clone()), ends.into_iter().chain([text.len()]));
+    starts.zip(stops).map(|(start, stop)| &text[start..stop]).collect::<Vec<_>>().join(";")
+}
+
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let source = cx.source(node);
     match node.kind() {
@@ -198,7 +206,15 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, is_local: bool) -> Expr 
 
 fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, mut redirects: Vec<Node<'a>>) -> Expr {
     let (mut steps, mut words) = (Vec::new(), Vec::new());
-    for part in children(node) {
+    let parts = children(node);
+    for pair in parts.windows(2) {
+        // The line's end may have been taken for the start of the next word.
+        let gap = cx.text.get(pair[0].end_byte()..pair[1].start_byte() + 1).unwrap_or_default();
+        if gap.split_once('\n').is_some_and(|(rest, _)| !rest.ends_with('\\')) {
+            cx.missed_ends.push(pair[0].end_byte());
+        }
+    }
+    for part in parts {
         match part.kind() {
             "variable_assignment" => steps.push(cx.expr(part)),
             "file_redirect" | "herestring_redirect" => redirects.push(part),

@@ -66,6 +66,10 @@ impl Machine<'_> {
                 let parsed = Parsed::new(arguments, "u url uri b body m method");
                 Some(self.send(parsed.value("u url uri")?, &parsed.values("b body").concat()))
             }
+            "mshta" | "regsvr32" | "rundll32" | "certutil" | "bitsadmin" => {
+                self.run_loose(&format!("{name} {}", arguments.join(" ")), true);
+                Some(UNKNOWN.to_string())
+            }
             "git" => self.run_git(arguments),
             "gh" => self.run_gh(arguments),
             _ => None,

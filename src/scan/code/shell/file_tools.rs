@@ -23,9 +23,8 @@ impl Machine<'_> {
                 parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive")))
             }
             "truncate" => self.remove(parsed.operands.last()?, false),
-            "mkdir" | "touch" => {
-                parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
-            }
+            "mkdir" => parsed.operands.iter().for_each(|path| drop(self.make_folder(&(*path).into()))),
+            "touch" => parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into()))),
             "chmod" if parsed.operands.first() == Some(&"+x") => {}
             "chmod" | "chown" => {
                 parsed.operands.iter().skip(1).for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into())))
