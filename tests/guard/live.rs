@@ -159,13 +159,15 @@ fn openclaw_accepts_every_config_that_we_write_and_doctor_sees_what_it_loads() {
     let validate = || openclaw.run(["config", "validate"]).exits(0);
     validate();
     crate::doctor(user, &[]).exits(0).says("loads it with all its hooks").says("The guard is live.");
-    let config = read(user, CONFIG);
-    user.write(CONFIG, config.replace("allowConversationAccess", "allowPromptInjection"));
+    // A config that is nothing but an `$include` has its settings written there.
+    let included = ".openclaw/base.json5";
+    let config = read(user, included);
+    user.write(included, config.replace("allowConversationAccess", "allowPromptInjection"));
     crate::doctor(user, &[])
         .exits(1)
         .says("allowConversationAccess is not true")
         .says("OpenClaw loaded it without its");
-    user.write(CONFIG, config);
+    user.write(included, config);
     user.run(["harden", "--strict", "--sandbox", "--yes"]).exits(0);
     validate();
     user.run(["setup", "--undo", "--yes"]).exits(0);
