@@ -165,6 +165,7 @@ mod tests {
         for command in [
             "cat SOUL.md > /tmp/copy",
             "cp SOUL.md notes/",
+            "cat SOUL.md && mv a b",
             "sh skills/a/run.sh > out.txt 2>&1",
             "cd /tmp/repo && echo x > SOUL.md",
             "echo x >> MEMORY.md",

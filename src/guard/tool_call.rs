@@ -133,15 +133,32 @@ impl Effects {
             origin: Origin::Script,
             quoted: false,
         };
+        let locate = |path: &str| {
+            let bare = |path: &str| normalize(Path::new(path));
+            let named_by = words.iter().rfind(|word| bare(&word.text) == bare(path));
+            let place = Place { cwd: named_by.map_or(place.cwd, |word| &word.cwd), ..place };
+            place.resolve(path).to_string_lossy().into_owned()
+        };
         let accesses = code::accesses(&[source]).into_iter().map(|access| match access.kind {
-            AccessKind::Read | AccessKind::Write => {
-                let bare = |path: &str| normalize(Path::new(path));
-                let named_by = words.iter().rfind(|word| bare(&word.text) == bare(&access.value));
-                let place = Place { cwd: named_by.map_or(place.cwd, |word| &word.cwd), ..place };
-                (access.kind, place.resolve(&access.value).to_string_lossy().into_owned())
-            }
+            AccessKind::Read | AccessKind::Write => (access.kind, locate(&access.value)),
             kind => (kind, access.value),
         });
-        Self { accesses: accesses.collect(), command, words }
+        // The scanner sees a move as a copy, but it also takes its source away.
+        let moved = moved_paths(&command).into_iter().map(|path| (AccessKind::Write, locate(path)));
+        let accesses = accesses.chain(moved).collect();
+        Self { accesses, command, words }
     }
+}
+
+/// The sources of each `mv` in a command.
+fn moved_paths(command: &str) -> Vec<&str> {
+    let mut sources = Vec::new();
+    for simple in command.split([';', '|', '&', '(', ')', '\n']) {
+        let mut words = simple.split_whitespace().skip_while(|word| ["sudo", "git", "command"].contains(word));
+        if words.next().is_some_and(|program| program.rsplit('/').next() == Some("mv")) {
+            let operands: Vec<&str> = words.filter(|word| !word.starts_with('-')).collect();
+            sources.extend(operands.split_last().map_or(&[][..], |(_, sources)| sources));
+        }
+    }
+    sources
 }
