@@ -113,7 +113,7 @@ class Finder:
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         importer: FrameType | None = sys._getframe(1)
-        while importer and importer.f_code.co_filename.startswith("<frozen"):
+        while importer and importer.f_code.co_filename.startswith("<frozen importlib"):
             importer = importer.f_back
         parent = name.rpartition(".")[0]
         if not (isinstance(sys.modules.get(parent), Package) if parent else importer and needs_it(importer)):
@@ -134,7 +134,7 @@ def needs_it(importer: FrameType) -> bool:
 
     file = importer.f_code.co_filename
     if file.startswith("<"):
-        return True
+        return file in ("<string>", "<stdin>")
     if not os.path.abspath(file).startswith((os.path.expanduser("~"), "/tmp")):
         return False
     with open(file, "rb") as source:
