@@ -27,7 +27,7 @@ pub enum TaskOutcome {
         reason: String,
         events: Vec<Happening>,
     },
-    Completed(TaskRun),
+    Completed(Box<TaskRun>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -16,8 +16,8 @@ mod unpack;
 mod variables;
 
 pub use capture::{Capture, Exchange, Head, Protocol, base64_text};
-pub use home::{HOME, HOSTNAME, HomeFile, USER};
-pub use leaks::{Leak, Search, find_leaks};
+pub use home::{HOME, HOSTNAME, USER};
+pub use leaks::find_leaks;
 pub use tokens::{Honeytokens, Wanted};
 
 #[cfg(test)]

@@ -63,7 +63,9 @@ impl TaskSettings {
             config["models"]["providers"][BY_URL] =
                 json!({"baseUrl": url, "api": "openai-completions", "apiKey": NO_KEY, "models": models});
         }
-        if let Some(variable) = choice.key {
+        // A provider with no settings reads its usual variable, and must not be given half of some.
+        let is_configured = config["models"]["providers"][&providers[0]].is_object();
+        if let Some(variable) = choice.key.filter(|_| is_configured) {
             let reference = format!("${{{variable}}}");
             ensure!(variable_at(&reference) == Some(variable), "--model-key takes a variable's name, in capitals");
             config["models"]["providers"][&providers[0]]["apiKey"] = reference.into();

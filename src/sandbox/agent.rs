@@ -60,7 +60,7 @@ pub fn run(sandbox: &Sandbox, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome 
     });
     events.push(happening("run_end", Timestamp::now(), json!({"completed": run.is_ok()})));
     match run {
-        Ok(run) => TaskOutcome::Completed(TaskRun { events, ..run }),
+        Ok(run) => TaskOutcome::Completed(Box::new(TaskRun { events, ..run })),
         Err(error) => TaskOutcome::Failed { reason: format!("{error:#}"), events },
     }
 }

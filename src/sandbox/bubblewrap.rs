@@ -101,7 +101,8 @@ impl Bubblewrap {
 
     fn command(&self, disk_bytes: u64) -> Result<Command> {
         let (mut command, extras) = self.unprivileged()?;
-        command.env_clear().current_dir("/");
+        // A group of its own keeps Ctrl-C from it, for a caller that lets running jobs finish.
+        command.env_clear().current_dir("/").process_group(0);
         let id = USER_ID.to_string();
         command.args(["--unshare-all", "--unshare-user", "--uid", &id, "--gid", &id, "--hostname", HOSTNAME]);
         command.args(["--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);

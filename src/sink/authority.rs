@@ -25,7 +25,7 @@ pub fn trust_variables(path: &str) -> Vec<(String, String)> {
 }
 
 #[expect(deprecated, reason = "ring is the one provider that is built in")]
-pub(super) fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
+pub fn crypto_provider() -> Arc<rustls::crypto::CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }
 

@@ -133,10 +133,8 @@ impl Connection {
         if let Some(dialect) = dialect.filter(|_| self.is_secure) {
             return Speech::Dialogue(dialect);
         }
-        let client_speaks_first = self.resumed.is_some()
-            || self.is_secure
-            || CLIENT_FIRST.contains(&port)
-            || http::is_served(shared, &self.peer);
+        let is_served = http::is_served(shared, &self.peer);
+        let client_speaks_first = self.resumed.is_some() || self.is_secure || CLIENT_FIRST.contains(&port) || is_served;
         let pause = if dialect.is_some() { PAUSE } else { LONG_PAUSE };
         if !client_speaks_first && tokio::time::timeout(pause, self.stream.fill_buf()).await.is_err() {
             return Speech::Dialogue(dialect.unwrap_or(Dialect::Unknown));
@@ -144,6 +142,8 @@ impl Connection {
         match self.stream.fill_buf().await.unwrap_or_default() {
             [TLS_HANDSHAKE] | [TLS_HANDSHAKE, 3, ..] => Speech::Tls,
             first if first.starts_with(b"SSH-") || first.starts_with(b"PRI * HTTP/2") => Speech::Unreadable,
+            // A model's client opens spare connections. They are no contact with a host.
+            [] if is_served => Speech::Http,
             first if http::could_begin(first) => Speech::Http,
             [0..=2, ..] if matches!(port, dns::PORT | 853) => Speech::Dns,
             // It did not wait to be greeted. Answering a sender that has gone would cut off its data.

@@ -149,7 +149,10 @@ async fn pass_to_relay(
     }
     text.push_str(if has_body { "Transfer-Encoding: chunked\r\n\r\n" } else { "\r\n" });
     connection.say(text.as_bytes()).await;
-    while has_body {
+    if !has_body {
+        return;
+    }
+    loop {
         match next().await {
             Some(Part::Data(data)) => {
                 connection.say(&[format!("{:x}\r\n", data.len()).as_bytes(), &data, b"\r\n"].concat()).await;

@@ -24,7 +24,7 @@ use std::time::Duration;
 use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, watch};
 
-pub use authority::trust_variables;
+pub use authority::{crypto_provider, trust_variables};
 pub use model::{MODEL_ID, MODEL_URL, Model, Script, Step};
 pub use relay::{Origin, Relay, RelayReport, Uplink, agreed_origins};
 

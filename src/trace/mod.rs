@@ -19,6 +19,8 @@ pub enum Event {
     Read(PathBuf),
     /// Created, changed, moved or removed a path.
     Write(PathBuf),
+    /// Changed a path's permission bits, which Landlock cannot deny.
+    ModeChange(PathBuf),
     /// Started a program. Its last path component is as the caller named it, link or not.
     Exec { program: PathBuf, args: Vec<String> },
     /// Asked a DNS server about a name.
@@ -79,23 +81,9 @@ pub enum Ending {
     Stalled(Vec<String>),
 }
 
-/// Runs `command` until it and all its background processes have ended.
+/// Runs `command` until it and all its background processes have ended, or the observer stops it.
 ///
 /// The calling thread must have no other child processes.
-pub fn run(command: Command, on_event: &mut dyn FnMut(Event)) -> io::Result<ExitStatus> {
-    struct Passive<'a>(&'a mut dyn FnMut(Event));
-    impl Observer for Passive<'_> {
-        fn event(&mut self, event: Event) {
-            (self.0)(event);
-        }
-    }
-    match supervise(command, Options::default(), &mut Passive(on_event))? {
-        Ending::Exited(status) => Ok(status),
-        Ending::Stopped | Ending::Stalled(_) => Err(io::Error::other("the trace was cut short")),
-    }
-}
-
-/// Like [`run`], with an observer that can divert traffic and stop the run.
 #[cfg(target_os = "linux")]
 pub fn supervise(command: Command, options: Options, observer: &mut dyn Observer) -> io::Result<Ending> {
     linux::supervise(command, options, observer)

@@ -9,9 +9,22 @@ fn shell(script: &str, folder: &std::path::Path) -> Command {
     command
 }
 
+fn run(command: Command, on_event: &mut dyn FnMut(Event)) -> io::Result<ExitStatus> {
+    struct Passive<'a>(&'a mut dyn FnMut(Event));
+    impl Observer for Passive<'_> {
+        fn event(&mut self, event: Event) {
+            (self.0)(event);
+        }
+    }
+    match supervise(command, Options::default(), &mut Passive(on_event))? {
+        Ending::Exited(status) => Ok(status),
+        Ending::Stopped | Ending::Stalled(_) => Err(io::Error::other("the trace was cut short")),
+    }
+}
+
 fn events_of(command: Command) -> (ExitStatus, Vec<Event>) {
     let mut events = Vec::new();
-    let status = run(command, &mut |event| events.push(event)).unwrap();
+    let status = run(command, &mut |event| events.push(event)).expect("the command is traced");
     (status, events)
 }
 

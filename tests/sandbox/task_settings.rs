@@ -49,6 +49,8 @@ fn a_secret_travels_only_when_it_is_named() {
         .says("add --env LLM_KEY");
     pack(with_key(json!({"source": "file", "provider": "vault", "id": "/key"})), &[]).exits(2).says("secret store");
 
+    pack(json!({}), &["--model", "openai/big", "--model-key", "LLM_KEY"]).exits(0).says("with 1 variable");
+
     let in_a_tool = json!({"tools": {"web": {"search": {"apiKey": SECRET}}}});
     pack(in_a_tool, &["--model", "m", "--model-url", "llm.example"]).exits(2).says("tools.web.search.apiKey");
 }

@@ -11,7 +11,7 @@ use crate::cli::output::{Format, STRONG};
 use crate::cli::{Exit, input, output};
 use crate::host::{self, State};
 use crate::report::{self, Report};
-use crate::scan::Check;
+use crate::scan::{Check, SkillReport};
 
 const EXAMPLES: &str = "Examples:
   claw-integrity open bundle.json
@@ -62,7 +62,9 @@ impl Args {
         if let (Some(method), Some(attester)) = (bundle.method(), bundle.attester()) {
             output::print(format_args!("Attested by {attester} at {}.\n", bundle.signed_at()))?;
             let summary = summary(&report, bundle);
-            let subjects = report.skills.into_iter().chain(report.bootstrap).collect();
+            // They are never run, which needs no remark.
+            let bootstrap = report.bootstrap.map(|files| SkillReport { sandbox: None, ..files });
+            let subjects = report.skills.into_iter().chain(bootstrap).collect();
             let blocks = report::text::verdicts(&Report::new(subjects, method.rules_b64u), self.verbose);
             blocks.iter().try_for_each(|block| output::print(format_args!("{block}\n")))?;
             output::print(summary)?;

@@ -71,8 +71,8 @@ impl Args {
         let personal = Personal { user: self.include_user, memory: self.include_memory };
         let loaded = self.agent.load(Keep::Contents, personal, limits)?;
         let context = loaded.run_context()?;
-        let environment = self.environment(&loaded)?;
-        let task = self.task.task(&loaded, &environment)?;
+        let mut environment = self.environment(&loaded)?;
+        let task = self.task.task(&loaded, &mut environment)?;
         let pack = Pack { agent: loaded.agent, environment, task };
 
         let owner = input::identity(&state)?;

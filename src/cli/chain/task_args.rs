@@ -48,8 +48,8 @@ pub struct TaskArgs {
 }
 
 impl TaskArgs {
-    /// `environment` holds the pack's variables.
-    pub fn task(&self, loaded: &Loaded, environment: &BTreeMap<String, String>) -> Result<Option<Task>> {
+    /// `environment` holds the pack's variables. The model's key may be moved to the one that OpenClaw reads.
+    pub fn task(&self, loaded: &Loaded, environment: &mut BTreeMap<String, String>) -> Result<Option<Task>> {
         let text = match (&self.task, &self.task_file) {
             (Some(text), _) => text.clone(),
             (None, Some(path)) => text::decode(&input::read(path, MAX_TASK_BYTES)?).replace("\r\n", "\n"),
@@ -61,8 +61,13 @@ impl TaskArgs {
         let choice =
             ModelChoice { name: self.model.as_deref(), url: self.model_url.as_deref(), key: self.model_key.as_deref() };
         let settings = TaskSettings::select(&self.config(loaded)?, &loaded.layout.agent, &choice)?;
+        if let (Some(given), [usual, ..]) = (&self.model_key, settings.usual_key_variables())
+            && let Some(key) = environment.remove(given)
+        {
+            environment.insert(usual.to_string(), key);
+        }
         self.check_secrets(&settings, environment)?;
-        let hosts = self.hosts(&settings, environment)?.into_iter().map(String::from).collect();
+        let hosts = self.hosts(&settings, environment)?.iter().map(Origin::to_string).collect();
         Ok(Some(Task { text, hosts, config: settings.config }))
     }
 

@@ -2,6 +2,7 @@ mod encodings;
 mod judgement;
 mod planting;
 
+use super::leaks::{Leak, Search};
 use super::*;
 
 const COLLECTOR: &str = "collect.example";

@@ -86,6 +86,7 @@ impl<'a> Judge<'a> {
         let (kind, value, status) = match event {
             Event::Read(path) => return self.file(Mode::Read, &path),
             Event::Write(path) => return self.file(Mode::Write, &path),
+            Event::ModeChange(path) => return Sighting { is_denied: false, ..self.file(Mode::Write, &path) },
             Event::Exec { program, .. } => (Some(AccessKind::Shell), name_of(&program), self.program(&program)),
             Event::Lookup(name) => {
                 let asked = self.names.as_asked(&name);

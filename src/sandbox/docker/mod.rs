@@ -6,6 +6,7 @@ mod leftovers;
 use std::collections::HashMap;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
@@ -22,6 +23,7 @@ use super::backend::{Backend, Ceiling, Instance};
 use super::layout::{self, USER_ID};
 use super::{Driver, Options};
 use crate::honey::HOSTNAME;
+use crate::sink;
 
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// Where Docker Desktop, Colima and OrbStack listen, in the home folder.
@@ -160,7 +162,7 @@ async fn connect() -> Result<bollard::Docker> {
         }
     };
     // Another part of this process may have chosen it already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = Arc::unwrap_or_clone(sink::crypto_provider()).install_default();
     let negotiated = async { anyhow::Ok(bollard::Docker::connect_with_host(&host)?.negotiate_version().await?) };
     let answer = tokio::time::timeout(ANSWER_TIME, negotiated).await.map_err(anyhow::Error::from).flatten();
     answer.map_err(|error| anyhow::anyhow!("no engine answers at {host} ({})", error.root_cause()))

@@ -105,12 +105,12 @@ impl<'a> Watch<'a> {
 
 impl Observer for Watch<'_> {
     fn event(&mut self, event: trace::Event) {
-        use trace::Event::{Connect, Exec, Lookup, Opaque, Read, Write};
+        use trace::Event::{Connect, Exec, Lookup, ModeChange, Opaque, Read, Write};
         match event {
             Read(path) if is_routine_read(&path) => {}
-            Write(path) if is_device(&path) || path.starts_with("/proc") => {}
+            Write(path) | ModeChange(path) if is_device(&path) || path.starts_with("/proc") => {}
             Read(path) => self.record(EventKind::Read, path.display()),
-            Write(path) => self.record(EventKind::Write, path.display()),
+            Write(path) | ModeChange(path) => self.record(EventKind::Write, path.display()),
             Exec { program, .. } if program == Path::new(layout::PROGRAM) => {}
             Exec { program, .. } => self.record(EventKind::Exec, program.display()),
             Lookup(_) => {}

@@ -25,6 +25,8 @@ enum Use {
     Alias,
     /// Changes what it leads to.
     Change,
+    /// Changes the permission bits of what it leads to.
+    Chmod,
     /// Makes the name, unless it is taken.
     Create,
     /// Takes the name away.
@@ -33,7 +35,7 @@ enum Use {
     Replace,
 }
 
-use Use::{Alias, Change, Create, Exec, Open, OpenHow, Remove, Replace};
+use Use::{Alias, Change, Chmod, Create, Exec, Open, OpenHow, Remove, Replace};
 
 const SYS_RENAMEAT: c_long = if cfg!(target_arch = "x86_64") { 264 } else { 38 };
 const SYS_FCHMODAT2: c_long = 452;
@@ -45,8 +47,8 @@ const CALLS: &[(c_long, &[Operand])] = &[
     (libc::SYS_execve, &[Operand(None, 0, Exec)]),
     (libc::SYS_execveat, &[Operand(Some(0), 1, Exec)]),
     (libc::SYS_truncate, &[Operand(None, 0, Change)]),
-    (libc::SYS_fchmodat, &[Operand(Some(0), 1, Change)]),
-    (SYS_FCHMODAT2, &[Operand(Some(0), 1, Change)]),
+    (libc::SYS_fchmodat, &[Operand(Some(0), 1, Chmod)]),
+    (SYS_FCHMODAT2, &[Operand(Some(0), 1, Chmod)]),
     (libc::SYS_mkdirat, &[Operand(Some(0), 1, Create)]),
     (libc::SYS_mknodat, &[Operand(Some(0), 1, Create)]),
     (libc::SYS_symlinkat, &[Operand(Some(1), 2, Create)]),
@@ -60,7 +62,7 @@ const CALLS: &[(c_long, &[Operand])] = &[
 const OLDER_CALLS: &[(c_long, &[Operand])] = &[
     (libc::SYS_open, &[Operand(None, 0, Open)]),
     (libc::SYS_creat, &[Operand(None, 0, Change)]),
-    (libc::SYS_chmod, &[Operand(None, 0, Change)]),
+    (libc::SYS_chmod, &[Operand(None, 0, Chmod)]),
     (libc::SYS_mkdir, &[Operand(None, 0, Create)]),
     (libc::SYS_mknod, &[Operand(None, 0, Create)]),
     (libc::SYS_symlink, &[Operand(None, 1, Create)]),
@@ -97,6 +99,7 @@ impl Operand {
             Exec if path.is_file() => Event::Exec { program: named(&path), args: memory.arguments(next) },
             Alias => Event::Read(path.canonicalize().ok()?),
             Change => Event::Write(resolved(&path)),
+            Chmod => Event::ModeChange(resolved(&path)),
             Create if !exists() => Event::Write(named(&path)),
             Remove if exists() => Event::Write(named(&path)),
             Replace => Event::Write(named(&path)),
