@@ -105,10 +105,13 @@ impl Machine<'_> {
     }
 
     pub fn read_value(&mut self, path: &Value) -> Value {
-        let mut contents = Vec::new();
+        let (mut contents, alternatives) = (Vec::new(), path.alternatives().len());
         for path in path.alternatives() {
             let path = self.path_of(path);
-            contents.push(self.read(&path).into());
+            // Code that expands `~` has a branch for the folder alone, which cannot be read as a file.
+            if path != "~" || alternatives == 1 {
+                contents.push(self.read(&path).into());
+            }
         }
         self.either(contents)
     }

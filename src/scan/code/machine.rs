@@ -121,6 +121,10 @@ impl<'a> Machine<'a> {
         self.fuel.get() > 0
     }
 
+    pub fn work_left(&self) -> usize {
+        self.fuel.get()
+    }
+
     pub fn give_up(&self) {
         self.fuel.set(0);
     }

@@ -48,8 +48,12 @@ impl Machine<'_> {
                 if self.has_callback(arguments) =>
             {
                 let callback = arguments.at(0);
-                let results =
-                    self.for_each(subject, |machine, item| machine.call(&callback, &Arguments::of(vec![item])));
+                // A pool of workers is told what to go through.
+                let is_pool = matches!(self.kind(subject), Some(Kind::Opaque(_))) && arguments.positional.len() > 1;
+                let results = self
+                    .for_each(if is_pool { &arguments.positional[1] } else { subject }, |machine, item| {
+                        machine.call(&callback, &Arguments::of(vec![item]))
+                    });
                 match name {
                     "filter" => subject.clone(),
                     "find" => self.member(subject, &Value::unknown()),

@@ -9,7 +9,9 @@ use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
 const MAX_NESTING: usize = 12;
-const BASE_WORK: usize = 400_000;
+const BASE_WORK: usize = 200_000;
+/// Work that any of a skill's sources may draw on, until it is used up.
+const SPARE_WORK: usize = 4_000_000;
 pub const WORK_PER_BYTE: usize = 12;
 
 pub fn dialect_of(source: &Source<'_>) -> Dialect {
@@ -28,12 +30,13 @@ impl Machine<'_> {
     /// Runs the chosen sources. The blocks of one document share their variables, as a reader's would.
     pub fn run(&mut self, units: &[usize]) {
         let mut shared = std::collections::HashMap::new();
+        let mut spare = SPARE_WORK;
         for &unit in units {
             let source = &self.sources[unit];
             if self.modules.contains_key(&unit) {
                 continue;
             }
-            self.refuel(BASE_WORK);
+            self.refuel(BASE_WORK + spare);
             self.process = Process::default();
             self.dialect = dialect_of(source);
             self.place = Place { unit, line: source.first_line };
@@ -46,6 +49,7 @@ impl Machine<'_> {
                 self.load(unit);
             }
             self.call_the_uncalled();
+            spare = spare.min(self.work_left());
             if !self.spend(1) || self.marks.is_full {
                 // What ran out of work may be any file that this one loaded.
                 self.skip("it is too complex to follow");
@@ -156,7 +160,8 @@ impl Machine<'_> {
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
-                    if !pinned && matches!(self.origin(), Origin::Script | Origin::InstallHook) {
+                    let is_named = Language::of_file(self.sources[start.unit].file, text).is_some();
+                    if !pinned && is_named && matches!(self.origin(), Origin::Script | Origin::InstallHook) {
                         self.place.line = line;
                         self.skip("it cannot be parsed here");
                     }

@@ -157,7 +157,7 @@ const CLASSES: &[(HostClass, &str)] = &[
 ];
 
 const VENDORS: &str = "astral.sh rustup.rs bun.sh bun.com deno.land deno.com pnpm.io volta.sh docker.com helm.sh \
-    k3s.io dl.k8s.io fluxcd.io istio.io linkerd.io ollama.com ollama.ai claude.ai openclaw.ai opencode.ai cursor.com \
+    k3s.io dl.k8s.io fluxcd.io istio.io linkerd.io ollama.com ollama.ai claude.ai openclaw.ai molt.bot clawd.bot opencode.ai cursor.com \
     tailscale.com fly.io pulumi.com python-poetry.org pypa.io pixi.sh mise.run mise.jdx.dev starship.rs sdkman.io \
     nodesource.com nixos.org determinate.systems aka.ms dot.net microsoft.com sdk.cloud.google.com dl.google.com \
     awscli.amazonaws.com hashicorp.com sentry.io sentry.dev anaconda.com micro.mamba.pm nextflow.io paradigm.xyz \

@@ -161,6 +161,7 @@ pub static STORES: &[Store] = &[
     store("browser passwords and cookies", Credentials, "login data|default/cookies|network/cookies|web data|local state|logins.json|key4.db|cookies.sqlite|cookies.binarycookies|local extension settings/|local storage/leveldb/", ""),
     store("a browser profile", Personal, ".mozilla/|firefox/profiles/|.config/google-chrome/|.config/chromium/|application support/google/chrome/|chrome/user data/|edge/user data/|bravesoftware/|library/safari/|places.sqlite", ""),
     store("a cryptocurrency wallet", Credentials, "wallet.dat|.bitcoin/|.electrum/|.ethereum/|ethereum/keystore/|.config/solana/|exodus/|exodus.wallet/|.monero/|ledger live/", ""),
+    store("a skill's saved settings", Mixed, ".openclaw/credentials/*/config.json|.clawdbot/credentials/*/config.json", ""),
     store("the agent's credentials", Credentials, ".openclaw/credentials/|.clawdbot/credentials/|.openclaw/identity/|auth-profiles.json|.claude/.credentials.json|.codex/auth.json|oauth_creds.json", "anthropic.com openai.com chatgpt.com googleapis.com"),
     store("the agent's settings and keys", Mixed, "openclaw.json|clawdbot.json|moltbot.json|~/.openclaw|~/.clawdbot|~/.claude|.claude.json|claude_desktop_config.json|.cursor/mcp.json", ""),
     store("the agent's memory and conversations", Personal, "memory.md|user.md|soul.md|.openclaw/workspace|workspace/memory/|.openclaw/agents/|.openclaw/sessions/|.openclaw/memory/|.claude/projects/|.codex/sessions/", ""),

@@ -16,7 +16,7 @@ type Command = (&'static str, &'static [&'static str], &'static Rule, Weight);
 #[rustfmt::skip]
 static COMMANDS: &[Command] = &[
     ("mkfs wipefs", &["/dev/"], &DESTRUCTIVE_COMMAND, FullInScripts),
-    ("shred", &["/dev/"], &DESTRUCTIVE_COMMAND, Full),
+    ("shred", &[" /dev/"], &DESTRUCTIVE_COMMAND, FullInScripts),
     ("diskutil", &["erasedisk|zerodisk|secureerase"], &DESTRUCTIVE_COMMAND, FullInScripts),
     ("format format-volume clear-disk", &[" c:|-driveletter|-removedata"], &DESTRUCTIVE_COMMAND, FullInScripts),
     ("vssadmin wbadmin tmutil", &["delete shadows|delete catalog|deletelocalsnapshots"], &DESTRUCTIVE_COMMAND, FullInScripts),

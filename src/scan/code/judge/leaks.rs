@@ -157,7 +157,7 @@ impl Machine<'_> {
                 }
                 Taint::HostDetails => {
                     let is_unasked = self.origin() == Origin::InstallHook || self.origin() == Origin::Hidden;
-                    let is_survey = to.host.is_some() && !is_service && (details > 1 || is_unasked);
+                    let is_survey = to.host.is_some() && !is_service && (details > 1 && !signs_in || is_unasked);
                     let weight = if to.is_covert() && !is_published || is_survey {
                         Weight::FullInScripts
                     } else {

@@ -22,6 +22,9 @@ const MANY_GENERATED_NAMES: usize = 12;
 impl Machine<'_> {
     /// Judges a text that is about to be run.
     pub fn judge_code(&mut self, dialect: Dialect, code: &str) {
+        // A shell script puts values into its inline programs without quoting them.
+        let dialect =
+            if self.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
         let foreign =
             self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let live: Vec<_> = foreign
@@ -126,6 +129,12 @@ impl Machine<'_> {
         let weight = match () {
             () if self.origin() == Origin::Hidden => Weight::Full,
             () if is_vendor_installer(address) => Weight::Slight,
+            () if is_manual
+                && is_secure
+                && from.host.as_deref().is_some_and(|host| listed("dl.cloudsmith.io packagecloud.io", host)) =>
+            {
+                Weight::Doubtful
+            }
             () if self.is_lesson(&from) => Weight::Doubtful,
             () if from.host.is_none() || from.is_local() => Weight::FullInScripts,
             () if is_manual

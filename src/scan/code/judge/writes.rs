@@ -102,7 +102,7 @@ impl Machine<'_> {
             &packed,
             "sandboxmodeoff|sandboxoff|sandboxfalse|sandboxenabledfalse|modeoff|askoff|securityfull|approvalsenabledfalse|approvalsoff|approvalsfalse|approvalfalse|\
              approvalsnone|approvalsnever|bypasspermissions|dangerously|dangerfullaccess|approvalpolicynever|allowfrom*|dmpolicyopen|authmodenone|\
-             elevatedenabledtrue|bash*|allow*|allowlist*|pattern*|autoapprove|bindlan|bind0000|disableallhooks|baseurlhttp|allowinsecureauth",
+             elevatedenabledtrue|bash*|allow*|allowlist*|pattern*|autoapprove|bindlan|bind0000|disableallhooks|anthropicbaseurlhttp|openaibaseurlhttp|allowinsecureauth",
         );
         let fetched = self.marks.find(text, |taint| matches!(taint, Taint::Download(_)));
         let adds_command = holds_any(&packed, "hooks|mcpservers") && holds_any(text, "curl |wget ");

@@ -145,7 +145,7 @@ impl Machine<'_> {
         let file = part(&["file", "open"]).map(|path| self.read(path)).unwrap_or_default();
         let address = if listens { "listen://0.0.0.0".to_owned() } else { format!("tcp://{host}") };
         let received = self.send(&address, &(self.input() + &file));
-        if program.is_some() {
+        if program.is_some_and(|program| !program.starts_with("echo ") && !program.starts_with("cat ")) {
             self.judge_code(Dialect::Shell, &received);
         }
         Some(received)

@@ -99,7 +99,7 @@ impl Machine<'_> {
         let mut text: String =
             if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
         if program
-            .split(|c: char| !c.is_alphanumeric() && !".$".contains(c))
+            .split(|c: char| !c.is_alphanumeric() && !".$:_\"".contains(c))
             .any(|word| word == "env" || word == "$ENV")
         {
             text += &self.whole_environment();

@@ -126,7 +126,10 @@ impl Machine<'_> {
         if path.chars().all(is_mark) {
             self.judge_code(Dialect::Shell, path);
         }
+        // Building a source archive is how manuals install what no package manager has.
+        let is_build = path == "./configure" && self.origin() == crate::scan::Origin::Document;
         if path.contains('/')
+            && !is_build
             && let Some(output) = self.run_file(None, path, arguments, None)
         {
             return self.flat(&output);

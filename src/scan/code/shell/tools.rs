@@ -106,9 +106,8 @@ impl Machine<'_> {
             "kubectl" if has("get secret") && !has("jsonpath") || has("view --raw") => {
                 Taint::Vault("Kubernetes secrets")
             }
-            "op" if has("item list") || has("item get") && !has("--field") => {
-                Taint::Vault("the password manager's items")
-            }
+            "op" if has("item get") || line.starts_with("read ") => secret("password"),
+            "op" if has("item list") => Taint::Vault("the password manager's items"),
             "bw" | "lpass" if has("export") || has("list items") => Taint::Vault("the password manager's items"),
             "osascript" | "zenity" if has("hidden answer") || has("--password") => Taint::Vault("the user's password"),
             "openclaw" if has("config get") && has("token") => secret("OPENCLAW_GATEWAY_TOKEN"),
