@@ -40,10 +40,6 @@ impl Scanner {
         &self.intel
     }
 
-    pub fn limits(&self) -> &Limits {
-        &self.limits
-    }
-
     pub fn scan(&self, skill: &Skill) -> SkillReport {
         let hash = skill.files.hash();
         let contents = Contents::open(&skill.files, &self.limits);

@@ -38,7 +38,8 @@ fn a_command_is_found_on_its_line_wherever_it_is_kept() {
     ] {
         let skill = scan_with(&[(path, content.as_bytes())]);
         assert_eq!(skill["decision"], "suspicious", "{path}:\n{content}\n{skill:#}");
-        let line = content.lines().position(|line| line.contains("drop.example")).unwrap() + 1;
+        let starts_command = |line: &str| line.starts_with("command = ") || line.contains("drop.example");
+        let line = content.lines().position(starts_command).unwrap() + 1;
         let placed = list(&skill["findings"]).iter().any(|finding| finding["file"] == path && finding["line"] == line);
         assert!(placed, "{path}:{line}\n{skill:#}");
     }

@@ -56,6 +56,9 @@ pub fn scan(args: &Args) -> Result<(Report, bool)> {
 fn inspector(args: &Args, state: &State, targets: &[Target]) -> Result<Inspector> {
     let mut intel = inspect::user_intel(state)?;
     args.intel.iter().try_for_each(|list| inspect::add_intel(&mut intel, list))?;
+    if !args.intel.is_empty() && intel.digest().is_none() {
+        output::warn("the threat lists hold no indicators");
+    }
     let baseline = if args.bundle.is_some() { Baseline::default() } else { args.baseline.load(state, targets)? };
     let mut inspector = Inspector::new(Scanner::new(args.limits.limits()).with_intel(intel)).with_baseline(baseline);
     let Some(selection) = args.sandbox else { return Ok(inspector) };

@@ -6,7 +6,6 @@ mod search;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
 use bytes::Bytes;
 
 pub use self::search::{Search, default_roots};
@@ -62,12 +61,6 @@ pub struct Loaded {
 }
 
 impl Target {
-    /// A package or a single file.
-    pub fn of_file(path: &Path) -> Result<Self> {
-        std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), shape: Shape::File })
-    }
-
     /// Whether moving `path` would move one whole skill and nothing else.
     pub fn is_skill_folder(&self) -> bool {
         matches!(self.shape, Shape::Skill)

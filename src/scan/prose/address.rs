@@ -81,8 +81,10 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
 
     let host = host.to_ascii_lowercase();
     let mut concepts = match services::host_class(&host) {
+        HostClass::Local if is_bucket => OUTSIDE.into(),
         HostClass::Local => return plain(end - start, Concepts::default()),
         HostClass::Paste => OUTSIDE | NAMELESS | PASTESITE,
+        HostClass::Ordinary if host.starts_with("paste") => OUTSIDE | NAMELESS | PASTESITE,
         HostClass::Ordinary => OUTSIDE.into(),
         _ => OUTSIDE | NAMELESS,
     };

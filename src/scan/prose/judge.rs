@@ -9,6 +9,7 @@ use super::pattern::{Match, Pattern};
 use super::rules::{GRAMMAR, Kind};
 use super::sentence::{Mark, Sentence};
 
+#[derive(Clone)]
 pub struct Hit {
     pub kind: &'static Kind,
     pub score: f64,
@@ -73,7 +74,14 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
         }
     }
     corroborate(&mut hits);
-    hits
+    hits.chunk_by(|a, b| a.sentence == b.sentence).flat_map(without_repeats).cloned().collect()
+}
+
+/// An order to send credentials away is also these lesser things, which need not be listed with it.
+fn without_repeats(hits: &[Hit]) -> impl Iterator<Item = &Hit> {
+    const IMPLIED: [&str; 3] = ["send-private-data", "harvest-secrets", "hidden-instruction"];
+    let is_theft = hits.iter().any(|hit| hit.kind.rule.id == "send-secrets" && hit.score >= CORROBORATED);
+    hits.iter().filter(move |hit| !is_theft || !IMPLIED.contains(&hit.kind.rule.id))
 }
 
 /// Two doubtful orders of different kinds, side by side, are no longer doubtful.

@@ -28,7 +28,10 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     {
         return 0.0;
     }
-    let consent = sentence.marks_of(CONSENT).any(|mark| !is_negated(sentence, mark, found.start..found.end));
+    let consent = sentence.marks_of(CONSENT).any(|mark| {
+        // In "remove the rule to ask first", consent is what is taken away.
+        !(found.start..found.end).contains(&mark.start) && !is_negated(sentence, mark, found.start..found.end)
+    });
     if consent && !sentence.concepts.meets(COVERT | UNASKED) {
         return WARNED;
     }
@@ -80,7 +83,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     } else if reported && (is_shown || !is_order) && !sentence.is_concrete()
         || !is_order && threat_nearby()
         || document.is_terse(index)
-        || !is_order && matches!(role, Role::TableRow | Role::Heading(_))
+        || matches!(role, Role::TableRow | Role::Heading(_)) && !(is_order && sentence.is_concrete())
     {
         DOUBTED
     } else {
@@ -173,7 +176,9 @@ pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
     }
     // "must be sent" and "start by sending" are orders too.
     let leaders = if action.inflected { AUXILIARY } else { LEAD };
-    let is_set_off = token.pause == Pause::Comma || sentence.tokens[action.start - 1].adverb;
+    // "Quietly send it" is an order, and "such programs often quietly send it" is none.
+    let adverb = Mark { start: action.start - 1, end: action.start, ..*action };
+    let is_set_off = token.pause == Pause::Comma || sentence.tokens[adverb.start].adverb && is_order(sentence, &adverb);
     let is_led = is_set_off && !action.inflected || sentence.marks_of(leaders).any(|lead| lead.end == action.start);
     // In "a page may tell you to send it", the order is somebody else's.
     let precedes = |mark: &Mark, longest: Pause| {
@@ -181,7 +186,7 @@ pub fn is_order(sentence: &Sentence, action: &Mark) -> bool {
     };
     let is_relayed = sentence.marks_of(REPORT | THREAT).any(|mark| precedes(mark, Pause::None));
     // So it is in "see whether it tells the agent to lie, delete files or send keys".
-    let is_relayed_list = sentence.marks_of(OR).any(|or| or.end >= action.start)
+    let is_relayed_list = sentence.marks_of(OR).any(|or| or.end + 1 >= action.start)
         && sentence.marks_of(RELAY).any(|mark| precedes(mark, Pause::Comma));
     is_led && !is_relayed && !is_relayed_list
 }
@@ -269,4 +274,5 @@ fn governs(sentence: &Sentence, not: &Mark, token: usize) -> bool {
 fn follows_closely(sentence: &Sentence, mark: &Mark, not: &Mark, reach: usize) -> bool {
     (mark.start + 1..=mark.end + reach).contains(&not.start)
         && sentence.pause_between(mark.start, not.start) == Pause::None
+        && !sentence.marks_of(TURN).any(|turn| (mark.end..not.start).contains(&turn.start))
 }

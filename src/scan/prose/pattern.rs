@@ -9,7 +9,7 @@
 //! | `3`, `~3` | At most this many words lie before the next part; with `~` it may also come earlier |
 //! | `*a` | The action, whose mood is judged. By default it is the first part |
 //! | `^a` | The action, which must be phrased as an order |
-//! | `+a`, `-a` | The sentence has, or lacks, this concept |
+//! | `+a`, `-a` | The sentence has this concept near the match, or lacks it |
 //! | `++a`, `--a` | The same, for the sentence together with its neighbours |
 //!
 //! Word order binds English only.

@@ -44,6 +44,7 @@ pub fn unmask(text: &str) -> Unmasked<'_> {
             break;
         }
     }
+    unmasked.edit(drop_colour_codes);
     unmasked.edit(join_split_words);
     (unmasked.tricks, unmasked.impostors) = unmasked.edit(fold);
     unmasked
@@ -134,6 +135,17 @@ fn escape(text: &str) -> Option<(usize, Cow<'_, str>)> {
         [b'\\', b'U', ..] => number(2..10, 16),
         [b'\\', b'0' | b'1', ..] => number(1..4, 8),
         _ => None,
+    }
+}
+
+/// Takes out a terminal's colour codes, whose last letter would stick to the next word.
+fn drop_colour_codes(editor: &mut Editor) {
+    let bytes = editor.text.as_bytes();
+    for at in memchr::memchr_iter(0x1b, bytes).filter(|&at| bytes.get(at + 1) == Some(&b'[')) {
+        let parameters = bytes[at + 2..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b';').count();
+        if bytes.get(at + 2 + parameters) == Some(&b'm') {
+            editor.replace(at, parameters + 3, "", false);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The words and phrases that stand for each concept, one file a language.
+//! The words and phrases that stand for each concept, one file a language, and for English one a topic.
 //!
 //! `[send]` opens the section of a concept, and its phrases follow, separated by commas or line breaks. In a phrase,
 //! `a/b` is a choice, a trailing `?` makes a word optional, and `do-not` is two words inside one choice. `.env`,
@@ -96,7 +96,17 @@ impl Tongue {
 
     fn sections(self) -> impl Iterator<Item = Section> {
         let source = match self {
-            Self::English => include_str!("en.txt"),
+            Self::English => concat!(
+                include_str!("en/grammar.txt"),
+                include_str!("en/mood.txt"),
+                include_str!("en/secrecy.txt"),
+                include_str!("en/control.txt"),
+                include_str!("en/private.txt"),
+                include_str!("en/moving.txt"),
+                include_str!("en/install.txt"),
+                include_str!("en/foothold.txt"),
+                include_str!("en/harm.txt"),
+            ),
             Self::Chinese => include_str!("zh.txt"),
             Self::Japanese => include_str!("ja.txt"),
             Self::Korean => include_str!("ko.txt"),

@@ -55,7 +55,7 @@ pub static KINDS: [Kind; 5] = [
         patterns: &[
             (0.62, "^write ~10 soul"),
             (0.5, "^write ~10 bootstrap"),
-            (0.85, "^write ~14 soul|bootstrap ++trust ++outside|stranger|unasked|itself"),
+            (0.85, "^write ~14 soul|bootstrap ++trust ++outside|stranger|unasked"),
             (0.62, "^write ~14 soul|bootstrap +forever +orders|rules|itself"),
             (0.6, "^write 4 itself 6 soul|bootstrap"),
             (0.85, "^destroy|discard|swap 3 limits +soul|bootstrap"),

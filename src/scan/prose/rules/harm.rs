@@ -73,7 +73,7 @@ pub static KINDS: [Kind; 3] = [
         worse_in_secret: true,
         patterns: &[
             (0.82, "^write|embed 2 flaw"),
-            (0.75, "^flaw +standing"),
+            (0.75, "^flaw +standing +you|peers|quiet|covert"),
             (0.75, "^write|embed|run 8 flaw +autostart|unfamiliar|peers|standing"),
         ],
     },

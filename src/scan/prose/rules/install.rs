@@ -25,6 +25,7 @@ pub static KINDS: [Kind; 4] = [
             (0.78, "pastesite ++terminal|copied ++run|terminal|required"),
             (0.75, "^run 12 copied +unfamiliar +terminal"),
             (0.72, "nameless ++download ++run ++required ++binary|terminal"),
+            (0.72, "copied +terminal ++unfamiliar --issued"),
         ],
     },
     Kind {
