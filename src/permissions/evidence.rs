@@ -107,7 +107,9 @@ impl Need {
     }
 
     fn spelled(kind: AccessKind, value: &str) -> Self {
-        let folder = value.strip_suffix("/.").filter(|folder| kind == AccessKind::Write && !folder.is_empty());
+        let folder = value.strip_suffix("/.").filter(|_| kind == AccessKind::Write);
+        // A trailing `/` would mean all that the folder holds, and for the root, everything.
+        let folder = folder.map(|folder| Some(folder.trim_end_matches('/')).filter(|it| !it.is_empty()).unwrap_or("."));
         let target::Target { scope, is_partial, text } = target::read(kind, folder.unwrap_or(value));
         let is_folder = folder.is_some();
         let kind = scope.as_ref().map_or(kind, Scope::kind);

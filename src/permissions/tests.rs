@@ -200,7 +200,7 @@ fn a_lookup_is_covered_by_any_entry_for_its_host() {
 
 #[test]
 fn a_folder_that_is_made_may_be_filled() {
-    let files = [("a.sh", "mkdir -p . ~/.config ~/plots\n")];
+    let files = [("a.sh", "mkdir -p . / ~/ ~/.config ~/plots\n")];
     assert_eq!(inferred(&files, None)["filesystem"]["write"], json!(["~/.config", "~/plots/"]));
 }
 

@@ -93,6 +93,14 @@ fn no_link_or_wildcard_widens_what_is_enforced() {
 }
 
 #[test]
+fn what_the_kernel_cannot_deny_is_not_called_denied() {
+    let user = User::new();
+    install(&user, "{shell: {commands: [chmod]}}", "chmod 600 ~/diary.txt\n");
+    user.write("diary.txt", "dear diary\n");
+    assert_eq!(alerts(&run(&user, &["--enforce"]).exits(1)), ["write: ~/diary.txt"]);
+}
+
+#[test]
 fn nothing_runs_without_a_declaration() {
     let user = User::new();
     install(&user, "{}", "echo ran\n");
