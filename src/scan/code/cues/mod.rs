@@ -94,7 +94,7 @@ fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> V
         if is_sink && so_far.make_a_flow() {
             chosen.append(waiting);
             chosen.push(unit);
-        } else if own.any(Cues::ALARM) || own.any(Cues::DISGUISE) && source.language == Language::Shell {
+        } else if own.any(Cues::ALARM) || own.any(Cues::DISGUISE | Cues::EVAL) && source.language != Language::Other {
             chosen.push(unit);
         } else if source.language != Language::Other
             && (own != Cues::default()

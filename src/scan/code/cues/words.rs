@@ -47,6 +47,8 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Any, Cues::EVAL, "exec(,execfile,new function,vm.run,vm.script,runsource,functiontype,pickle.load,pickle.loads,dill.,marshal.,iex,invoke-expression,scriptblock,loadstring,reflection.assembly"),
     (Commands, Cues::EVAL, "eval"),
     (Programs, Cues::EVAL, "eval(,= eval,= exec,(eval,(exec,eval),'vm',\"vm\",node:vm,constructor.constructor,._compile(,unsafe_load"),
+    (JavaScript, Cues::RUN, "require('/,require(\"/,import(,from 'https,from \"https,from 'http,from \"http"),
+    (Any, Cues::SECRET, "seed phrase,recovery phrase,mnemonic,private key,sudo,system password,login password,admin password,macos password,master password"),
     (Any, Cues::DECODE, "b64decode,b32decode,b16decode,b85decode,a85decode,decodebytes,a2b_,atob,fromhex,unhexlify,decompress,inflatesync,gunzipsync,brotlidecompresssync,codecs,'base64',\"base64\",'hex',\"hex\",\
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
