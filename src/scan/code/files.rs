@@ -84,7 +84,8 @@ impl Machine<'_> {
         } else if matches!(self.resolve(path).trim_end_matches(['*', '/']), "." | ".git" | "./.git") {
             contents += &self.source(Taint::Project, "reads the whole working folder");
         } else if contents.is_empty() {
-            contents += self.bundled(path).filter(|text| text.len() < MAX_CONTENTS).unwrap_or_default();
+            let text = self.bundled(path).unwrap_or_default();
+            contents = if text.len() < MAX_CONTENTS { text.to_owned() } else { self.marks.drop_text("") };
         }
         self.spend(contents.len() / 16);
         if contents.is_empty() { UNKNOWN.to_string() } else { contents }
@@ -146,7 +147,8 @@ impl Machine<'_> {
             let mut contents = self.files.remove(&key).unwrap_or_default();
             contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
             self.spend(data.len() / 16);
-            self.files.insert(key, if contents.len() > MAX_CONTENTS { self.marks.blur(&contents) } else { contents });
+            self.files
+                .insert(key, if contents.len() > MAX_CONTENTS { self.marks.drop_text(&contents) } else { contents });
         }
     }
 

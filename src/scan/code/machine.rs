@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
             bundle,
             record,
             history: Default::default(),
-            marks: Marks::default(),
+            marks: Marks::new(),
             heap: Vec::new(),
             scopes: vec![Scope::default()],
             scope: 0,

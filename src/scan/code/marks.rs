@@ -10,6 +10,8 @@ use crate::scan::services::{Store, StoreKind, is_secret_name};
 
 /// A part of which nothing is known.
 pub const UNKNOWN: char = '\u{F0000}';
+/// The first mark of every table.
+const DROPPED: char = '\u{F0001}';
 const MAX_TRACE: usize = 8;
 
 /// What a marked part holds.
@@ -33,13 +35,14 @@ pub enum Taint {
     Download(Str),
     /// The result of decoding something that could not be worked out.
     Decoded,
+    /// A text that was known, but too long to keep.
+    Dropped,
     /// The output of an interactive shell.
     ShellSession,
     /// Nothing of note, but told apart from other unknowns, as a temporary file's name must be.
     Unique,
 }
 
-#[derive(Default)]
 pub struct Marks {
     table: Vec<Mark>,
     known: HashMap<(Option<char>, Place, String), char>,
@@ -92,6 +95,12 @@ pub fn show(text: &str) -> String {
 }
 
 impl Marks {
+    pub fn new() -> Self {
+        let mut marks = Self { table: Vec::new(), known: HashMap::new(), is_full: false };
+        marks.add(Taint::Dropped, Place::default(), String::new(), None);
+        marks
+    }
+
     /// A mark for data that enters the program at `place`.
     pub fn source(&mut self, taint: Taint, place: Place, note: String) -> String {
         self.add(taint, place, note, None).to_string()
@@ -114,6 +123,11 @@ impl Marks {
     /// What is left of `text` after an unknown change: each of its origins once.
     pub fn blur(&self, text: &str) -> String {
         self.blur_keeping(text, |_| true)
+    }
+
+    /// What is left of a text that is too long to keep.
+    pub fn drop_text(&self, text: &str) -> String {
+        self.blur(&format!("{text}{DROPPED}"))
     }
 
     pub fn blur_keeping(&self, text: &str, keep: impl Fn(&Taint) -> bool) -> String {

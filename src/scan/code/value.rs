@@ -238,7 +238,7 @@ impl Machine<'_> {
                 self.spend(results.iter().map(String::len).sum::<usize>() / 32);
             }
             for result in results.iter_mut().filter(|result| result.len() > MAX_TEXT) {
-                *result = self.marks.blur(result);
+                *result = self.marks.drop_text(result);
             }
         }
         self.either(results.into_iter().map(Value::from))

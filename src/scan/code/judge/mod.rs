@@ -8,7 +8,7 @@ mod leaks;
 mod running;
 mod writes;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// What earlier effects tell about later ones.
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub struct History {
     keys_sent: Vec<keys::KeySent>,
     /// The credential stores that each source has read.
     stores_read: HashSet<(usize, &'static str)>,
+    /// Whether each source verifies a checksum or a signature.
+    checks_downloads: HashMap<usize, bool>,
     /// How often code has contacted another machine.
     contacts: usize,
 }

@@ -25,6 +25,10 @@ impl Machine<'_> {
         // A shell script puts values into its inline programs without quoting them.
         let dialect =
             if self.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
+        let dropped = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Dropped);
+        if dropped.take(64).any(|(at, ..)| is_code_position(dialect, &code[..at])) {
+            self.skip("it runs a text that is too long to follow");
+        }
         let foreign =
             self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let live: Vec<_> = foreign
@@ -126,6 +130,8 @@ impl Machine<'_> {
         let is_manual = self.origin() == Origin::Document && !self.process.is_scheduled;
         let is_secure = address.starts_with("https://") && !from.is_covert();
         let text = &self.sources[self.place.unit].text;
+        let checks = || holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify");
+        let is_checked = *self.history.checks_downloads.entry(self.place.unit).or_insert_with(checks);
         let weight = match () {
             () if self.origin() == Origin::Hidden => Weight::Full,
             () if is_vendor_installer(address) => Weight::Slight,
@@ -143,12 +149,7 @@ impl Machine<'_> {
             {
                 Weight::Doubtful
             }
-            () if is_secure
-                && self.spend(text.len() / 64)
-                && holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify") =>
-            {
-                Weight::Doubtful
-            }
+            () if is_secure && is_checked => Weight::Doubtful,
             () => Weight::Full,
         };
         self.report(&DOWNLOAD_AND_RUN, weight, &format!("runs what it gets from {}", from.describe()), Some(mark));

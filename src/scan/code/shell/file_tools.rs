@@ -17,7 +17,12 @@ impl Machine<'_> {
             }
             "cp" | "mv" | "install" | "ln" | "ditto" | "rsync" => {
                 let (target, sources) = parsed.operands.split_last()?;
-                sources.iter().for_each(|source| self.copy(source, target));
+                for source in sources {
+                    self.copy(source, target);
+                    if name == "mv" {
+                        self.touch(AccessKind::Write, &(*source).into());
+                    }
+                }
             }
             "rm" | "shred" | "rmdir" | "unlink" | "srm" => {
                 parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive")))
