@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("--skills", type=int, default=50_000, help="skills in the larger registry")
     parser.add_argument("--files", type=int, default=20_000, help="files in the larger skill")
     parser.add_argument("--findings", type=int, default=50_000, help="findings in the larger file")
-    parser.add_argument("--line-bytes", type=int, default=10_000_000, help="length of the longer line")
+    parser.add_argument("--line-bytes", type=int, default=2_000_000, help="length of the longer line")
     arguments = parser.parse_args()
     program = binary()
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,7 @@ use super::{Hashed, Lexicon, Node, Tongue, Word};
 use crate::scan::prose::concept::Concepts;
 
 /// Bounds memory, whatever the text.
-const MOST_STEPS: usize = 1 << 16;
+const MOST_STEPS: usize = 1 << 18;
 
 #[derive(Default)]
 pub struct Walker {
