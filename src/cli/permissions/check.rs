@@ -96,7 +96,9 @@ fn print(subject: &Subject, comparison: &Comparison, study: &Study) -> Result<()
     print_list(Style::new(), "Unresolved: `*` is only known at run time", unresolved, LISTED)?;
     print_list(Style::new(), "Only in examples, which are not held to the declaration", in_examples, LISTED)?;
     for file in &study.evidence.unread {
-        output::warn(format_args!("{file} could not be read, so nothing is known about it"));
+        output::warn(format_args!(
+            "{file} could not be read in full, or leads to code that could not; `scan` says why"
+        ));
     }
     for file in &study.evidence.skimmed {
         output::warn(format_args!("{file} was only skimmed, as its language has no parser here"));

@@ -8,7 +8,7 @@ use crate::cli::sandbox::SandboxArgs;
 use crate::inspect::Inspector;
 use crate::permissions::Evidence;
 use crate::sandbox::Sandbox;
-use crate::scan::{SandboxReport, SandboxStatus, Scanner};
+use crate::scan::{Finding, SandboxReport, SandboxStatus, Scanner};
 use crate::skill::Skill;
 use crate::snapshot::Limits;
 
@@ -40,7 +40,14 @@ impl StudyArgs {
             let (token, destination) = (&leak.token, &leak.destination);
             output::warn(format_args!("it sent {token} to {destination}, which no declaration excuses"));
         }
-        Ok(Study { evidence: evidence(skill, self.limits(), sandbox.as_ref())?, sandbox })
+        let mut evidence = evidence(skill, self.limits(), sandbox.as_ref())?;
+        // Only the scan knows of programs, archives and links whose code reaches no parser.
+        let scanned = Inspector::new(Scanner::new(self.limits())).inspect_all(std::slice::from_ref(skill));
+        let gaps = scanned.into_iter().flat_map(|report| report.findings).filter(Finding::is_gap);
+        evidence.unread.extend(gaps.map(|gap| gap.file));
+        evidence.unread.sort();
+        evidence.unread.dedup();
+        Ok(Study { evidence, sandbox })
     }
 }
 
