@@ -197,6 +197,7 @@ def refused_claims() -> Iterator[Vector]:
         ("another-agent-ran", "agent that ran", ran(root_b64u=OTHER)),
         ("task-events-run-backwards", "backwards", ran(event_chain=writer.events(late, early))),
         ("newer", "newer", replace(JOB, statement=put("M.type", "claw_integrity_bundle_v2"))),
+        ("newer-attestation", "newer", replace(JOB, attestation=put("M.type", "claw_integrity_attestation_v2"))),
     ]
     for name, says, case in cases:
         yield name, says, f"Validly signed, but {name.replace('-', ' ')}.", case.bundle()
@@ -252,6 +253,7 @@ def refused_jobs() -> Iterator[Vector]:
         ("decomposed", "e\u0301", "normal form"),
         ("repeated", "SKILL.md", "same name"),
         ("case-twin", "skill.md", "same name"),
+        ("bookkeeping", "ref/.DS_Store", "bookkeeping"),
     ]:
         yield f"path-{name}", says, "A path has one spelling and stays in its skill.", with_path(path)
     yield "path-through-link", "through", "Unpacking would write outside.", link.job()

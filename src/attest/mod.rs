@@ -42,3 +42,6 @@ fn random_id() -> String {
 fn harness() -> serde_json::Value {
     serde_json::json!({"id": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
 }
+
+#[cfg(test)]
+mod tests;
