@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod compat;
 mod faults;
 mod layers;
 mod library;

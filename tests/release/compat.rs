@@ -1,0 +1,100 @@
+//! What each format version stored opens in this release, and a later version is refused by name.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt as _;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::{BINARY, Run, User, repository};
+use crate::{copy, words};
+
+/// A copy of someone's files. Locks and quarantine records hold absolute paths, so it is seen at `/mnt`.
+struct Stored(User);
+
+impl Stored {
+    fn v1() -> Self {
+        let user = User::new();
+        copy(&repository("fixtures/compat/v1/."), user.home());
+        fs::set_permissions(user.path("state/key.json"), fs::Permissions::from_mode(0o600)).unwrap();
+        Self(user)
+    }
+
+    fn run(&self, script: &str) -> Run {
+        let mut command = Command::new("bwrap");
+        command.args(words("--dev-bind / / --unshare-user --unshare-net --bind")).arg(self.0.home());
+        command.args(words("/mnt --chdir /mnt bash -ec")).arg(script).env("CLAW", BINARY);
+        Run::of(command.envs([
+            ("HOME", "/mnt"),
+            ("CLAW_INTEGRITY_HOME", "/mnt/state"),
+            ("OPENCLAW_STATE_DIR", "/mnt/openclaw"),
+        ]))
+    }
+
+    /// The one file that a shell pattern names.
+    fn find(&self, pattern: &str) -> String {
+        self.run(&format!("ls {pattern}")).exits(0).stdout.trim().to_owned()
+    }
+}
+
+#[test]
+fn keys_locks_manifests_and_baselines_open() {
+    let stored = Stored::v1();
+    let root = stored.0.read_json("manifest.json")["integrity_hash_b64u"].as_str().unwrap().to_owned();
+    stored.run("$CLAW key did").exits(0).says(stored.0.read_json("state/key.json")["did"].as_str().unwrap());
+    stored.run("$CLAW trust list").exits(0).says("lab").says("attester");
+    stored.run("$CLAW manifest --workspace agent | $CLAW diff manifest.json -").exits(0);
+    stored.run(&format!("$CLAW verify proof.json --root={root}")).exits(0);
+    stored.run("$CLAW scan flagged").exits(0).says("accepted");
+    stored.run("$CLAW verify audited/PERMISSIONS.audits/*.json --skill audited").exits(0);
+    stored.run("$CLAW check --workspace agent").exits(0);
+    stored.run("echo Shout. >>agent/SOUL.md; $CLAW check --workspace agent").exits(1).says("+Shout.");
+}
+
+#[test]
+fn jobs_and_bundles_open() {
+    let stored = Stored::v1();
+    stored.run("$CLAW verify bundle.json local-bundle.json --workspace agent --require safe").exits(0);
+    stored.run("$CLAW open bundle.json").exits(0).says("release-notes");
+    stored.run("$CLAW attest job.json --sandbox never | $CLAW verify - --workspace agent").exits(0);
+    stored.run("$CLAW attest used-job.json --sandbox never").exits(1).says("already used");
+}
+
+#[test]
+fn a_quarantined_skill_is_restored() {
+    let stored = Stored::v1();
+    let skill = fs::read(stored.0.path("openclaw/quarantine/tidy-tables/skill/SKILL.md")).unwrap();
+    stored.run("$CLAW verify openclaw/quarantine/tidy-tables/verdict.json").exits(0).says("suspicious");
+    stored.run("$CLAW quarantine restore tidy-tables").exits(0);
+    assert_eq!(fs::read(stored.0.path("openclaw/skills/tidy-tables/SKILL.md")).unwrap(), skill);
+}
+
+#[test]
+fn the_service_still_has_its_answer() {
+    let stored = Stored::v1();
+    let script = "coproc $CLAW serve --listen 127.0.0.1:0 --sandbox never --keep 100y
+                  trap \"kill $COPROC_PID\" EXIT; read -r address <&${COPROC[0]}
+                  $CLAW submit served-job.json --to \"${address##* }\"";
+    assert_eq!(stored.run(script).exits(0).json(), stored.0.read_json("served-bundle.json"));
+}
+
+#[test]
+fn a_later_version_is_refused_by_name_and_left_alone() {
+    for (pattern, member, later, command) in [
+        ("state/key.json", "version", json!(2), "key did"),
+        ("state/trust.json", "version", json!(2), "trust remove lab"),
+        ("state/locks/*[0-9a-f].json", "version", json!(2), "check --workspace agent"),
+        ("state/baseline.json", "version", json!(2), "scan flagged --accept"),
+        ("openclaw/quarantine/*/quarantined.json", "version", json!(2), "quarantine restore tidy-tables"),
+        ("manifest.json", "type", json!("openclaw_prompt_integrity_v2"), "prove manifest.json tools"),
+        ("job.json", "type", json!("claw_integrity_job_v2"), "attest job.json"),
+    ] {
+        let stored = Stored::v1();
+        let file = stored.find(pattern);
+        let mut document = stored.0.read_json(&file);
+        document[member] = later;
+        stored.0.write(&file, document.to_string());
+        stored.run(&format!("$CLAW {command}")).exits(2).says("newer");
+        assert_eq!(stored.0.read_json(&file), document, "{file}");
+    }
+}
