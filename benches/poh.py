@@ -73,7 +73,9 @@ def main() -> None:
         rows = []
         for label, verifier, command in calls:
             cost = measure(command, env={"CLAW_INTEGRITY_HOME": str(folder / "state")})
-            rows.append([label, verifier, f"{cost.wall_s * 1000:.1f}", f"{cost.cpu_s * 1000:.1f}", f"{cost.peak_mib:.1f}"])
+            rows.append(
+                [label, verifier, f"{cost.wall_s * 1000:.1f}", f"{cost.cpu_s * 1000:.1f}", f"{cost.peak_mib:.1f}"]
+            )
     table(["Input", "Verifier", "Wall (ms)", "CPU (ms)", "Peak memory (MiB)"], rows)
 
 
