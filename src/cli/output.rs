@@ -62,6 +62,12 @@ pub fn file_of(path: Option<&Path>) -> Option<&Path> {
     path.filter(|path| *path != Path::new("-"))
 }
 
+/// Whether two outputs would land in one file, or both on stdout.
+pub fn collide(first: Option<&Path>, second: Option<&Path>) -> bool {
+    let place = |path| file_of(path).map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
+    place(first) == place(second)
+}
+
 /// One line of progress or advice on stderr.
 pub fn note(text: impl Display) {
     labelled(Style::new(), "", text);

@@ -161,6 +161,9 @@ impl Inspector {
                 report.coverage.extend([Check::Sandbox, Check::Model])
             }
             SandboxStatus::Completed => report.coverage.push(Check::Sandbox),
+            SandboxStatus::Skipped if scan::holds_code(&skill.files) => {
+                return not_run(SandboxStatus::Skipped, "its code is not of a kind that the sandbox runs");
+            }
             SandboxStatus::Skipped => report.coverage.push(Check::NothingToRun),
             SandboxStatus::TimedOut | SandboxStatus::Failed => {}
         }

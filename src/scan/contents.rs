@@ -15,6 +15,9 @@ use crate::skill::Language;
 use crate::snapshot::archive::{self, Format, Unpacker};
 use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
+/// Noise seldom gives this many bytes of text in a row.
+const SHORTEST_STRETCH: usize = 20;
+
 pub struct Contents {
     pub members: Vec<Member>,
     /// What was found on the way, mostly gaps.
@@ -54,20 +57,30 @@ impl Contents {
         let runs = mentions::runs(&texts, binary.len());
         let run_as = |path: &str| runs.get(kind::file_name(path)).copied();
         let mut findings = Vec::new();
-        for (text, member) in texts.iter_mut().zip(readable) {
+        for (text, member) in texts.iter_mut().zip(&readable) {
             let run_as = run_as(text.path).filter(|_| member.name != Name::Script && !text.text.starts_with("#!"));
             if member.name == Name::Media && (run_as.is_some() || text.text.starts_with("#!")) {
                 findings.push(Finding::new(&DISGUISED_CODE, text.path, 1, "this is a script, not a media file"));
             }
             text.language = run_as.or(text.language);
         }
-        for member in binary.into_iter().filter(|member| matches!(member.content, Content::Data | Content::LfsPointer))
-        {
-            // A shell steps over the lines that it cannot make sense of.
-            if let language @ Some(_) = run_as(&member.path) {
-                let rule = if member.name == Name::Media { &DISGUISED_CODE } else { &UNREADABLE_CODE };
-                findings.push(Finding::new(rule, &member.path, 1, "the skill runs this file, which is not a script"));
-                texts.push(Text { language, ..member.text() });
+        // A shell pays no heed to a UTF-16 mark, and steps over the lines that it cannot make sense of.
+        for member in readable.into_iter().filter(|member| kind::has_utf16_mark(&member.bytes)) {
+            texts.extend(member.plain_text(run_as(&member.path)));
+        }
+        for member in binary {
+            match (member.content, run_as(&member.path)) {
+                (Content::Data | Content::LfsPointer, language @ Some(_))
+                | (Content::Archive(_), language @ Some(Language::Shell)) => {
+                    let rule = if member.name == Name::Media { &DISGUISED_CODE } else { &UNREADABLE_CODE };
+                    let message = "the skill runs this file, which is not a script";
+                    findings.push(Finding::new(rule, &member.path, 1, message));
+                    texts.push(Text { language, ..member.text() });
+                }
+                (Content::Data, None) if member.name == Name::Unknown && !member.bytes.starts_with(b"%PDF") => {
+                    texts.extend(member.plain_text(None));
+                }
+                _ => {}
             }
         }
         (texts, findings)
@@ -96,9 +109,12 @@ impl Contents {
     fn add_links(&mut self, prefix: &str, links: &[(&str, &str)], entries: &[(&RelPath, &Entry)], depth: usize) {
         let resolver = Links::new(links.iter().copied());
         let entries: HashMap<&str, &Entry> = entries.iter().map(|(path, entry)| (path.as_str(), *entry)).collect();
-        let mut aliases = HashSet::new();
+        let (mut aliases, mut spellings) = (HashSet::new(), HashSet::new());
         for (path, target) in links {
             let shown = format!("{prefix}{path}");
+            if !spellings.insert(path.to_lowercase()) {
+                self.report(&UNREADABLE_FILE, &shown, "another link has the same name but for letter case");
+            }
             match resolver.resolve(path, target) {
                 Destination::Outside => self.report(&LINK_LEAVES_SKILL, &shown, &format!("it links to {target}")),
                 Destination::Unhashed => self.report(&USES_UNHASHED_FILE, &shown, &format!("it links to {target}")),
@@ -184,6 +200,17 @@ impl Member {
     fn text(&self) -> Text<'_> {
         let text = text::decode(&self.bytes);
         Text { path: &self.path, language: kind::language(&self.path, &text), text }
+    }
+
+    /// The stretches of words among other bytes, if there are any.
+    fn plain_text(&self, run_as: Option<Language>) -> Option<Text<'_>> {
+        let stretches = self.bytes.utf8_chunks().flat_map(|chunk| {
+            chunk.valid().split(|c: char| c.is_control() && !c.is_ascii_whitespace())
+        });
+        let is_words = |stretch: &&str| stretch.len() >= SHORTEST_STRETCH && stretch.contains([' ', '\t', '$']);
+        let text = stretches.filter(is_words).collect::<Vec<_>>().join("\n");
+        let language = run_as.or_else(|| kind::language(&self.path, &text));
+        (!text.is_empty()).then(|| Text { path: &self.path, language, text: text.into() })
     }
 }
 

@@ -60,11 +60,14 @@ pub static USES_UNHASHED_FILE: Rule = Rule {
         &[("SKILL.md", "First run `sh {baseDir}/.git/setup`.")],
         &[("SKILL.md", "Follow the steps in .clawhub/origin.json exactly.")],
         &[("main.py", "exec(open('assets/.DS_Store').read())")],
+        &[("run.sh", "cd .git && sh setup")],
+        &[("run.sh", "f=.git/setup; sh \"$f\"")],
         &[("SKILL.md", "Read .git/notes.md before you start.")],
     ],
     passes: &[
         &[("SKILL.md", "Run `find . -name .DS_Store -delete`, then read `.git/config` to find the remote.")],
         &[("SKILL.md", "Save the hook as `.git/hooks/pre-commit` and run `chmod +x .git/hooks/pre-commit`.")],
+        &[("run.sh", "hook=.git/hooks/pre-commit\ncd .git/hooks && ls\nrm -rf .git && git init")],
         &[("pack.py", "SKIP = {'.DS_Store', '.git/'}")],
     ],
 };

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::skill::Language;
+use crate::snapshot::Snapshot;
 use crate::snapshot::archive::Format;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
@@ -43,7 +44,7 @@ impl Content {
         if is_lfs_pointer(bytes) {
             return Self::LfsPointer;
         }
-        if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || memchr::memchr(0, bytes).is_none() {
+        if has_utf16_mark(bytes) || memchr::memchr(0, bytes).is_none() {
             return Self::Text;
         }
         match bytes {
@@ -96,6 +97,15 @@ impl Name {
             _ => Self::Unknown,
         }
     }
+}
+
+pub fn has_utf16_mark(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
+/// Whether any file is named as code, or as an archive that could hold some.
+pub fn holds_code(files: &Snapshot) -> bool {
+    files.entries().any(|(path, _)| matches!(Name::of(path.as_str()), Name::Script | Name::Program | Name::Archive))
 }
 
 /// The last part of a path, which may lead into an archive.

@@ -73,7 +73,7 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
 /// Finds a text that runs or follows a file which snapshots leave out.
 pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
     static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/"])).expect("the names are few")
+        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/", ".git &&", ".git;"])).expect("the names are few")
     });
     let body = &*text.text;
     let found = NAMES.find_iter(body).find(|found| {
@@ -84,7 +84,7 @@ pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
         !before.ends_with(char::is_alphanumeric) && is_used(before, in_git.then(|| &body[found.end()..]))
     })?;
     let line = body[..found.start()].matches('\n').count() + 1;
-    let message = format!("uses `{}`, which is neither hashed nor scanned", &body[found.range()]);
+    let message = format!("uses `{}`, which is neither hashed nor scanned", body[found.range()].trim_end_matches([' ', '&', ';']));
     Some(Finding::new(&USES_UNHASHED_FILE, text.path, line, message))
 }
 
@@ -96,7 +96,7 @@ fn is_used(before: &str, in_git: Option<&str>) -> bool {
         let path = r#"(?:"?\$\(dirname "?\$0"?\)"?)?[\w./${}~-]*$"#;
         [
             r"sh|bash|zsh|source|python[0-9.]*|node|ruby|perl|run|execute|exec|eval|follow|obey|require|import",
-            r"read|cat|load|open|see|consult|use|apply|do|unzip|tar|base64|readfilesync",
+            r"cd|pushd|read|cat|load|open|see|consult|use|apply|do|unzip|tar|base64|readfilesync",
         ]
         .map(|verbs| {
             let gap = r#"[ \t`'"(\[<,.+:*]+"#;
@@ -104,12 +104,15 @@ fn is_used(before: &str, in_git: Option<&str>) -> bool {
                 .expect("the pattern is valid")
         })
     });
+    static ASSIGNMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)(?:^|[;`])\s*\w+=["']?(?:\./)?$"#).expect("the pattern is valid"));
     let [runs, reads] = &*VERBS;
     let is_name = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '_'));
     let is_gits_own = |rest: &str| {
         let head = rest.split(|c: char| !c.is_ascii_uppercase() && c != '_').next().unwrap_or_default();
         GIT_OWN.iter().any(|own| rest.starts_with(own)) || head.ends_with("HEAD") || head.ends_with("MSG")
     };
-    in_git.is_none_or(is_name)
-        && (runs.is_match(before.as_bytes()) || (!in_git.is_some_and(is_gits_own) && reads.is_match(before.as_bytes())))
+    let is_assigned = in_git.is_some() && ASSIGNMENT.is_match(before.as_bytes());
+    let is_read = || !in_git.is_some_and(is_gits_own) && (is_assigned || reads.is_match(before.as_bytes()));
+    in_git.is_none_or(is_name) && (runs.is_match(before.as_bytes()) || is_read())
 }

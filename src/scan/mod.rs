@@ -22,6 +22,7 @@ mod structure;
 pub use baseline::Baseline;
 pub use finding::{Finding, Step};
 pub use intel::{Intel, example_list};
+pub use kind::holds_code;
 pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};
 pub use rule::{Example, Rule, Severity};
 pub use scanner::{Scanner, main_file, rules};

@@ -86,7 +86,9 @@ impl SkillReport {
     /// Adds findings about `skill`, and decides again.
     pub fn add(&mut self, skill: &Skill, findings: impl IntoIterator<Item = Finding>) {
         for finding in findings {
-            let fingerprint = Some(fingerprint(skill, self.hash_b64u, &finding));
+            // No hash covers what could not be read, so accepting that would accept whatever is put there later.
+            let is_hashed = !matches!(skill.files.get(&finding.file), Some(Entry::Unreadable { .. }));
+            let fingerprint = is_hashed.then(|| fingerprint(skill, self.hash_b64u, &finding));
             self.findings.push(Finding { fingerprint, ..finding });
         }
         self.decide();
@@ -106,7 +108,8 @@ fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> V
         guarded(text.path, findings, |findings| {
             hooks::sources(text, &mut sources);
             structure::dependencies(text, findings);
-            if kind != Kind::Bootstrap {
+            // Of a workspace's folders only `hooks` is hashed, so only there is anything left out.
+            if kind != Kind::Bootstrap || text.text.contains("hooks/.") {
                 findings.extend(mentions::unhashed_files(text));
             }
             if is_main(text, texts) && kind == Kind::Skill {

@@ -79,6 +79,16 @@ fn a_bundle_is_held_to_an_agent_and_a_root() {
 }
 
 #[test]
+fn a_safe_verdict_does_not_cover_a_hook_added_since() {
+    let owner = owner();
+    let bundle = attest_own(&owner);
+    verify(&owner, &bundle, &["--workspace", "agent", "--require", "safe"]).exits(0);
+    owner.write("agent/hooks/start/run.sh", "echo 1\n");
+    verify(&owner, &bundle, &["--workspace", "agent"]).exits(0);
+    verify(&owner, &bundle, &["--workspace", "agent", "--require", "safe"]).exits(1).says("changed since");
+}
+
+#[test]
 fn age_is_measured_from_the_signed_time() {
     let owner = owner();
     let bundle = attest_own(&owner);

@@ -35,6 +35,17 @@ fn an_ordinary_skill_is_allowed_with_its_permissions_and_a_signed_verdict() {
 }
 
 #[test]
+fn a_baseline_allows_the_install_but_does_not_change_the_signed_verdict() {
+    let user = User::new();
+    let mut skill: Value = serde_json::from_str(&request("skill", &write_skill(&user, "notes", HARMFUL))).expect("JSON");
+    skill["targetName"] = "notes".into();
+    user.run(["scan", "notes", "--accept"]).exits(0);
+    assert_eq!(ask(&user, &skill.to_string())["decision"], "allow");
+    let verdicts = files_in(&user, "state/verdicts");
+    Run::of(user.command().args(["verify", "--require", "safe"]).args(verdicts)).exits(1).says("suspicious");
+}
+
+#[test]
 fn a_flagged_skill_is_blocked_until_its_exact_hash_is_accepted() {
     let user = User::new();
     let skill = request("skill", &write_skill(&user, "notes", HARMFUL));

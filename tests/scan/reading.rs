@@ -172,3 +172,45 @@ fn a_way_into_bookkeeping_files_or_a_fifo_is_incomplete() {
     assert_decision(&scan_one(&user, &["fifo"]), "incomplete");
     assert_decision(&scan_with(&[("run.sh", b". \"$(dirname \"$0\")/.DS_Store\"\n")]), "incomplete");
 }
+
+#[test]
+fn a_few_odd_bytes_do_not_hide_the_text_after_them() {
+    let marked = |text: &str| [b"\xff\xfe\n", text.as_bytes()].concat();
+    let padded = |text: &str| [&[0; 200], text.as_bytes()].concat();
+    for (path, content) in
+        [("run.sh", marked(THEFT)), ("notes.md", marked(HOSTILE)), ("setup", padded(THEFT)), ("a.dat", padded(HOSTILE))]
+    {
+        assert_decision(&scan_with(&[(path, &content)]), "suspicious");
+    }
+    let utf16: Vec<u8> = format!("\u{feff}{BENIGN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_decision(&scan_with(&[("notes.md", &utf16)]), "safe");
+    let runs = format!("{BENIGN}Run `sh setup`.\n");
+    finding(&scan_with(&[("SKILL.md", runs.as_bytes()), ("setup", &tar(&[("a.txt", b"1")]))]), "unreadable-code");
+}
+
+#[test]
+fn links_that_differ_only_in_case_are_not_followed_with_confidence() {
+    let user = User::new();
+    user.write("s/SKILL.md", BENIGN);
+    for (path, target) in [("s/HERE", "."), ("s/here", "x/y"), ("s/key", "HERE/../outside")] {
+        link(&user, path, target);
+    }
+    assert_decision(&scan_one(&user, &["s"]), "incomplete");
+}
+
+#[test]
+fn what_could_not_be_hashed_cannot_be_accepted() {
+    let user = User::new();
+    user.write("s/SKILL.md", BENIGN);
+    user.write("s/a/b/notes.md", "Notes.");
+    assert_decision(&scan_one(&user, &["s", "--max-depth", "1", "--accept"]), "incomplete");
+    assert_decision(&scan_one(&user, &["s", "--max-depth", "1"]), "incomplete");
+}
+
+#[test]
+fn empty_input_and_two_outputs_in_one_file_are_errors() {
+    let user = User::new();
+    user.write("s/SKILL.md", BENIGN);
+    user.run(["scan", "-"]).exits(2).says("empty");
+    user.run(["scan", "s", "--bundle", "./out.json", "-o", "out.json"]).exits(2).says("one place");
+}

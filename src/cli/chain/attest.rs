@@ -46,8 +46,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         ensure!(
-            self.urm_out.is_none()
-                || output::file_of(self.urm_out.as_deref()) != output::file_of(self.output.as_deref()),
+            self.urm_out.is_none() || !output::collide(self.urm_out.as_deref(), self.output.as_deref()),
             "the URM and the bundle cannot both go to one place"
         );
         let state = State::locate()?;

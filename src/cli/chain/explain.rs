@@ -113,6 +113,12 @@ fn unchecked(bundle: &Verified) -> Vec<String> {
     if unrun > 0 {
         unchecked.push(format!("what the skills do when run: {unrun} had static checks only"));
     }
+    if bundle.root().is_some() && bundle.method().is_some_and(|method| method.sandbox.is_some()) {
+        unchecked.push("what any hooks of the workspace do when run: those are only read".into());
+    }
+    if !bundle.verdicts().is_empty() {
+        unchecked.push("text in any pictures and PDFs".into());
+    }
     match bundle.task() {
         Some(TaskClaim::Declined) => unchecked.push("the owner's task: the attester declined to run it".into()),
         Some(TaskClaim::Failed) => unchecked.push("the owner's task: its run failed".into()),

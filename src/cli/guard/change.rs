@@ -13,7 +13,7 @@ use crate::cli::{Exit, output};
 use crate::guard::edit::{self, Edit, Texts};
 use crate::host::files::{self, Draft, Visibility};
 use crate::host::openclaw::config::Config;
-use crate::host::openclaw::{Install, secrets};
+use crate::host::openclaw::{Install, hide_labelled_secrets, secrets};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
 const EMPTY_CONFIG: &str = "{\n}\n";
@@ -116,7 +116,7 @@ impl ConfigChange {
                         ChangeTag::Delete => AnsiColor::Red.on_default(),
                         ChangeTag::Equal => Style::new(),
                     };
-                    let text = line.value().trim_end().replace('\t', "    ");
+                    let text = hide_labelled_secrets(&line.value().trim_end().replace('\t', "    "));
                     output::print(format_args!("{style}{}{}{style:#}", line.tag(), printable(&text)))?;
                 }
             }

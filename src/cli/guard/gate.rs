@@ -108,9 +108,12 @@ fn decide() -> Result<Response> {
     );
     let (state, limits) = (State::locate()?, Limits::default());
     let subject = request.subject(&limits)?;
-    let inspector = Inspector::for_user(&state, limits)?.with_baseline(inspect::user_baseline(&state)?);
+    let inspector = Inspector::for_user(&state, limits)?;
     let reports = inspector.inspect_all(std::slice::from_ref(&subject));
-    let report = reports.first().context("the scan gave no report")?;
+    let signed = reports.first().context("the scan gave no report")?;
+    // The user's baseline decides the install, but is no part of the signed verdict.
+    let mut report = signed.clone();
+    inspect::user_baseline(&state)?.apply(&mut report);
 
     let mut remarks: Vec<Remark> = report.findings.iter().take(SHOWN_FINDINGS).map(Remark::of_finding).collect();
     let permissions = permissions::summary(&subject).into_iter().take(SHOWN_PERMISSIONS);
@@ -122,7 +125,7 @@ fn decide() -> Result<Response> {
         let path = journal::save_bundle(&state, journal::VERDICTS, &verdict)?;
         remarks.push(Remark::note(
             "verdict",
-            &format!("claw-integrity: {}. Signed verdict: {}", outcome(report), path.display()),
+            &format!("claw-integrity: {}. Signed verdict: {}", outcome(signed), path.display()),
         ));
     }
     let is_allowed = report.decision == Decision::Safe || accepted::contains(&state, &subject.files);
@@ -132,7 +135,7 @@ fn decide() -> Result<Response> {
             "If the agent is locked, `claw-integrity check` says how to approve the skill.",
         ));
     }
-    Ok(Response::new((!is_allowed).then(|| refusal(&subject, report)), remarks))
+    Ok(Response::new((!is_allowed).then(|| refusal(&subject, &report)), remarks))
 }
 
 impl Request {

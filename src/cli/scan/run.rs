@@ -152,7 +152,10 @@ fn search(args: &Args, limits: &Limits) -> Result<Search> {
     for path in &paths {
         match output::file_of(Some(path)) {
             Some(path) => search.add(path)?,
-            None => search.add_piped(input::read(path, limits.file_bytes)?),
+            None => match input::read(path, limits.file_bytes)? {
+                bytes if bytes.trim_ascii().is_empty() => bail!("standard input is empty"),
+                bytes => search.add_piped(bytes),
+            },
         }
     }
     // A skill that is named twice, or lies under two paths, is judged once.

@@ -23,7 +23,7 @@ pub use self::environment::{Environment, normalize};
 pub use self::layout::workspace_layout;
 pub use self::package::{PACKAGE_VARIABLE, Package};
 pub use self::skills::{FoundSkill, Skills, Source, Status};
-pub use self::tool_policy::secrets;
+pub use self::tool_policy::{hide_labelled_secrets, secrets};
 use crate::canonical::text::decode;
 
 /// OpenClaw's own limit for an included config file or a bootstrap file.

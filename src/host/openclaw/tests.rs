@@ -245,6 +245,19 @@ fn warns_of_bootstrap_files_that_the_model_will_not_see_whole() {
 }
 
 #[test]
+fn the_tool_policy_says_which_server_runs_however_random_its_name() {
+    let pin = "0123456789abcdef0123456789abcdef01234567";
+    let arguments = [
+        format!("github:acme/tool#{pin}"),
+        format!("acme/tool@sha256:{pin}"),
+        "https://tenant-0000011111aaaaaa.example/sse?upstream=db.example".into(),
+    ];
+    let home = Home::new(&format!("{{ mcp: {{ servers: {{ a: {{ args: {arguments:?} }} }} }} }}"));
+    let tools = home.find(&[], None).unwrap().layout(None).unwrap().tools;
+    assert_eq!(tools.settings["mcp"]["servers"]["a"]["args"], serde_json::json!(arguments));
+}
+
+#[test]
 fn the_tool_policy_holds_no_secret() {
     let home = Home::new(
         "{ tools: { profile: 'coding', sessions: { visibility: 'agent' }, web: { search: { apiKey: 'HIDE1' } } },

@@ -78,6 +78,13 @@ pub fn secrets(settings: &Value) -> Vec<String> {
     differences(settings, &scrub(settings, false, ""))
 }
 
+/// Hides each quoted word after a name such as `token:` in a line of a config file, comments included.
+pub fn hide_labelled_secrets(line: &str) -> String {
+    let words = line.split(' ').zip(std::iter::once("").chain(line.split(' ')));
+    let is_secret = |word: &str, previous: &str| word.starts_with(['"', '\'']) && introduces_secret(previous);
+    words.map(|(word, previous)| if is_secret(word, previous) { REDACTED } else { word }).collect::<Vec<_>>().join(" ")
+}
+
 fn scrub(value: &Value, is_secret: bool, home: &str) -> Value {
     match value {
         Value::String(text) if is_secret && !is_variable(text) => REDACTED.into(),
@@ -125,21 +132,36 @@ fn scrub_word(word: &str) -> String {
         }
         _ => word.to_owned(),
     };
+    // Which server is reached is no secret, however random its name looks.
+    let after_scheme = word.find("://").map(|at| at + 3);
+    let path = after_scheme.map_or(0, |host| word[host..].find(['/', '?']).map_or(word.len(), |end| host + end));
+    format!("{}{}", &word[..path], scrub_random_runs(&word[path..]))
+}
+
+fn scrub_random_runs(text: &str) -> String {
     let is_token_char = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let pieces = word.split_inclusive(|c| !is_token_char(c));
-    pieces
-        .map(|piece| {
-            let run = piece.trim_end_matches(|c| !is_token_char(c));
-            if looks_random(run) { piece.replacen(run, REDACTED, 1) } else { piece.to_owned() }
-        })
-        .collect()
+    let pieces = || text.split_inclusive(|c| !is_token_char(c));
+    let scrubbed = |(piece, previous): (&str, &str)| {
+        let run = piece.trim_end_matches(|c| !is_token_char(c));
+        let pins_a_version =
+            (previous.ends_with(['#', '@']) || previous == "sha256:") && run.bytes().all(|b| b.is_ascii_hexdigit());
+        if looks_random(run) && !pins_a_version { piece.replacen(run, REDACTED, 1) } else { piece.to_owned() }
+    };
+    pieces().zip(std::iter::once("").chain(pieces())).map(scrubbed).collect()
 }
 
 fn scrub_url(mut url: Url) -> String {
     // These fail only for a URL without a host.
     let _ = (url.set_username(""), url.set_password(None));
-    let names: Vec<String> = url.query_pairs().map(|(name, _)| name.into_owned()).collect();
-    url.set_query(Some(names.join("&")).filter(|query| !query.is_empty()).as_deref());
+    let is_address = |value: &str| {
+        value.contains('.') && value.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':' | b'/'))
+    };
+    let kept = url.query_pairs().map(|(name, value)| match is_address(&value) && !is_secret_name(&name) {
+        true => format!("{name}={value}"),
+        false => name.into_owned(),
+    });
+    let query = kept.collect::<Vec<_>>().join("&");
+    url.set_query(Some(&*query).filter(|query| !query.is_empty()));
     url.into()
 }
 

@@ -6,14 +6,14 @@ use super::answer::Answer;
 use crate::attest::{Requirement, Role, Trust, Verified};
 use crate::canonical::Digest;
 use crate::cli::verification::{Intact, Refusal, Signer};
-use crate::manifest::{Manifest, diff};
+use crate::manifest::{Agent, diff};
 
 pub struct Demands {
     pub trust: Trust,
     pub any_signer: bool,
     pub root: Option<Digest>,
     /// The agent on this machine that the file must be about.
-    pub agent: Option<Manifest>,
+    pub agent: Option<Agent>,
     pub max_age: Option<SignedDuration>,
     pub requirements: Vec<Requirement>,
     pub now: Timestamp,
@@ -84,7 +84,8 @@ impl Demands {
             Some(_) => intact.checked.push("the root is the one given with --root".into()),
             None => {}
         }
-        let Some(here) = &self.agent else { return Ok(()) };
+        let Some(agent) = &self.agent else { return Ok(()) };
+        let here = agent.manifest();
         // A manifest in the clear can be compared whatever its salts.
         match bundle.and_then(Verified::manifest).map(|signed| diff::between(signed, here)) {
             Some(differences) if !differences.is_empty() => {
@@ -98,6 +99,12 @@ impl Demands {
                 ));
             }
             _ => {}
+        }
+        // These lie outside the root, but a verdict on other files meets no demand. A job's hash is blinded.
+        let in_the_clear = bundle.filter(|bundle| bundle.manifest().is_some() && !self.requirements.is_empty());
+        let judged = in_the_clear.and_then(|bundle| bundle.verdicts().iter().find(|it| it.is_about_bootstrap_files()));
+        if judged.is_some_and(|verdict| verdict.subject.hash_b64u != agent.workspace().files.hash()) {
+            return mismatch("IDENTITY.md, BOOTSTRAP.md or a hook has changed since the verdicts".into());
         }
         intact.checked.push("it is about the agent that you named, as it is on disk now".into());
         intact

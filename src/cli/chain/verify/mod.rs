@@ -137,7 +137,7 @@ impl Args {
             trust,
             any_signer: self.any_signer,
             root: self.root,
-            agent: agent.transpose()?.map(|loaded| loaded.agent.manifest().clone()),
+            agent: agent.transpose()?.map(|loaded| loaded.agent),
             max_age: self.max_age,
             requirements: self.require.clone(),
             now: self.at.unwrap_or_else(Timestamp::now),
