@@ -17,7 +17,8 @@ pub fn front_matter(bytes: &[u8]) {
 }
 
 pub fn front_matters() -> Vec<Vec<u8>> {
-    let json5 = "---\nname: 'a'\ndescription: >\n  Two\n  lines.\nmetadata: {openclaw: {requires: {env: ['KEY'],},}}\n---\n";
+    let json5 =
+        "---\nname: 'a'\ndescription: >\n  Two\n  lines.\nmetadata: {openclaw: {requires: {env: ['KEY'],},}}\n---\n";
     let yaml = "---\nname: a\nallowed-tools: Bash(git:*), Read\nmetadata:\n  openclaw:\n    install:\n      - kind: brew\n---\n";
     [files("fixtures/workspace/skills/weather", "SKILL"), vec![json5.into(), yaml.into()]].concat()
 }

@@ -204,9 +204,10 @@ impl Member {
 
     /// The stretches of words among other bytes, if there are any.
     fn plain_text(&self, run_as: Option<Language>) -> Option<Text<'_>> {
-        let stretches = self.bytes.utf8_chunks().flat_map(|chunk| {
-            chunk.valid().split(|c: char| c.is_control() && !c.is_ascii_whitespace())
-        });
+        let stretches = self
+            .bytes
+            .utf8_chunks()
+            .flat_map(|chunk| chunk.valid().split(|c: char| c.is_control() && !c.is_ascii_whitespace()));
         let is_words = |stretch: &&str| stretch.len() >= SHORTEST_STRETCH && stretch.contains([' ', '\t', '$']);
         let text = stretches.filter(is_words).collect::<Vec<_>>().join("\n");
         let language = run_as.or_else(|| kind::language(&self.path, &text));

@@ -73,7 +73,8 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
 /// Finds a text that runs or follows a file which snapshots leave out.
 pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
     static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/", ".git &&", ".git;"])).expect("the names are few")
+        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/", ".git &&", ".git;"]))
+            .expect("the names are few")
     });
     let body = &*text.text;
     let found = NAMES.find_iter(body).find(|found| {
@@ -84,7 +85,10 @@ pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
         !before.ends_with(char::is_alphanumeric) && is_used(before, in_git.then(|| &body[found.end()..]))
     })?;
     let line = body[..found.start()].matches('\n').count() + 1;
-    let message = format!("uses `{}`, which is neither hashed nor scanned", body[found.range()].trim_end_matches([' ', '&', ';']));
+    let message = format!(
+        "uses `{}`, which is neither hashed nor scanned",
+        body[found.range()].trim_end_matches([' ', '&', ';'])
+    );
     Some(Finding::new(&USES_UNHASHED_FILE, text.path, line, message))
 }
 

@@ -37,7 +37,8 @@ fn an_ordinary_skill_is_allowed_with_its_permissions_and_a_signed_verdict() {
 #[test]
 fn a_baseline_allows_the_install_but_does_not_change_the_signed_verdict() {
     let user = User::new();
-    let mut skill: Value = serde_json::from_str(&request("skill", &write_skill(&user, "notes", HARMFUL))).expect("JSON");
+    let mut skill: Value =
+        serde_json::from_str(&request("skill", &write_skill(&user, "notes", HARMFUL))).expect("JSON");
     skill["targetName"] = "notes".into();
     user.run(["scan", "notes", "--accept"]).exits(0);
     assert_eq!(ask(&user, &skill.to_string())["decision"], "allow");

@@ -115,7 +115,9 @@ impl Command {
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
         anyhow::ensure!(
-            self.bundle.is_none() || self.output.is_none() || !output::collide(self.bundle.as_deref(), self.output.as_deref()),
+            self.bundle.is_none()
+                || self.output.is_none()
+                || !output::collide(self.bundle.as_deref(), self.output.as_deref()),
             "the report and the bundle cannot both go to one place"
         );
         let (report, all_moved) = if self.merge { (merge(&self.paths)?, true) } else { run::scan(&self)? };
