@@ -18,7 +18,6 @@ mod verdict;
 mod verify;
 
 pub use attestation::{Method, SandboxUsed};
-pub use error::Invalid;
 pub use events::Happening;
 pub use job::{AcceptedJob, JobError, accept_job, seal_job};
 pub use local::{Run, sign_agent, sign_run, sign_verdicts};

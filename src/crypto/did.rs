@@ -22,6 +22,7 @@ pub struct Did(VerifyingKey);
 /// A key that a box can be sealed to: a [`Did`], or an X25519 key written as `did:key:z6LS…`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[allow(unnameable_types, reason = "it is reachable only through `From<Did>`")]
 pub enum Recipient {
     Signer(Did),
     Exchange([u8; 32]),

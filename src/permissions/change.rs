@@ -33,7 +33,8 @@ impl Change {
             (None, new) => new.is_some(),
             (Some(_), None) => false,
         };
-        let version_not_bumped = !(added.is_empty() && removed.is_empty()) && !versions.iter().any(rose);
+        let has_changed = !added.is_empty() || !removed.is_empty();
+        let version_not_bumped = has_changed && !versions.iter().any(rose);
         Self { added, removed, declaration_dropped, version_not_bumped }
     }
 }

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use serde::Serialize;
 
 pub use limits::Limits;
-pub use path::{PathError, RelPath};
+pub use path::RelPath;
 
 use crate::canonical::Digest;
 use crate::crypto::merkle;

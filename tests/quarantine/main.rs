@@ -1,5 +1,7 @@
 //! `scan --quarantine`, `quarantine list` and `quarantine restore`, as a user runs them.
 
+#![allow(clippy::unwrap_used)]
+
 #[cfg(target_os = "linux")]
 mod kills;
 #[path = "../support/mod.rs"]

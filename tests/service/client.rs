@@ -41,7 +41,9 @@ impl Peer {
         let pem = authority.self_signed(&authority_key).unwrap().pem();
         let issuer = Issuer::new(authority, authority_key);
         let certificate = CertificateParams::new([name.into()]).unwrap().signed_by(&key, &issuer).unwrap();
-        let config = rustls::ServerConfig::builder()
+        let config = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], PrivatePkcs8KeyDer::from(key.serialize_der()).into());
         let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));

@@ -15,6 +15,7 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(clap::Subcommand)]
 #[command(after_help = EXAMPLES)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each process")]
 pub enum Command {
     /// Believe a key, under a name of your choice. Get the DID from its holder, not from a bundle
     Add {
