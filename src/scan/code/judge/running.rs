@@ -22,6 +22,9 @@ const MANY_GENERATED_NAMES: usize = 12;
 impl Machine<'_> {
     /// Judges a text that is about to be run.
     pub fn judge_code(&mut self, dialect: Dialect, code: &str) {
+        let is_python = dialect == Dialect::Python;
+        let is_in_long_string =
+            |at: usize| is_python && ["'''", "\"\"\""].iter().any(|quote| code[..at].matches(quote).count() % 2 == 1);
         // A shell script puts values into its inline programs without quoting them.
         let dialect =
             if self.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
@@ -33,7 +36,7 @@ impl Machine<'_> {
             self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let live: Vec<_> = foreign
             .take(64)
-            .filter(|(at, ..)| is_code_position(dialect, &code[..*at]))
+            .filter(|(at, ..)| is_code_position(dialect, &code[..*at]) && !is_in_long_string(*at))
             .map(|(_, mark, taint)| (mark, taint.clone()))
             .collect();
         let is_download = live.iter().any(|(_, taint)| *taint != Taint::Decoded);
