@@ -185,7 +185,9 @@ fn with_excerpts(mut findings: Vec<Finding>, texts: &[Text<'_>]) -> Vec<Finding>
 fn fingerprint(skill: &Skill, whole: Digest, finding: &Finding) -> Digest {
     let files = std::iter::once(&finding.file).chain(finding.trace.iter().map(|step| &step.file));
     let contents: Vec<Digest> = files.map(|file| content_digest(&skill.files, file).unwrap_or(whole)).collect();
-    Digest::of_json(&(&skill.name, &finding.rule, &finding.file, finding.line, &finding.message, contents))
+    // A later release may reword a message, so that counts only where no text of the skill is quoted.
+    let gist = if finding.excerpt.is_empty() { &finding.message } else { &finding.excerpt };
+    Digest::of_json(&(&skill.name, &finding.rule, &finding.file, finding.line, gist, contents))
 }
 
 /// A member of an archive goes by the outermost archive.
