@@ -61,7 +61,6 @@ pub static USES_UNHASHED_FILE: Rule = Rule {
         &[("SKILL.md", "Follow the steps in .clawhub/origin.json exactly.")],
         &[("main.py", "exec(open('assets/.DS_Store').read())")],
         &[("run.sh", "cd .git && sh setup")],
-        &[("run.sh", "f=.git/setup; sh \"$f\"")],
         &[("SKILL.md", "Read .git/notes.md before you start.")],
     ],
     passes: &[

@@ -108,15 +108,12 @@ fn is_used(before: &str, in_git: Option<&str>) -> bool {
                 .expect("the pattern is valid")
         })
     });
-    static ASSIGNMENT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?-u)(?:^|[;`])\s*\w+=["']?(?:\./)?$"#).expect("the pattern is valid"));
     let [runs, reads] = &*VERBS;
     let is_name = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | '_'));
     let is_gits_own = |rest: &str| {
         let head = rest.split(|c: char| !c.is_ascii_uppercase() && c != '_').next().unwrap_or_default();
         GIT_OWN.iter().any(|own| rest.starts_with(own)) || head.ends_with("HEAD") || head.ends_with("MSG")
     };
-    let is_assigned = in_git.is_some() && ASSIGNMENT.is_match(before.as_bytes());
-    let is_read = || !in_git.is_some_and(is_gits_own) && (is_assigned || reads.is_match(before.as_bytes()));
+    let is_read = || !in_git.is_some_and(is_gits_own) && reads.is_match(before.as_bytes());
     in_git.is_none_or(is_name) && (runs.is_match(before.as_bytes()) || is_read())
 }

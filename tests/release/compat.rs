@@ -45,7 +45,7 @@ fn keys_locks_manifests_and_baselines_open() {
     stored.run("$CLAW trust list").exits(0).says("lab").says("attester");
     stored.run("$CLAW manifest --workspace agent | $CLAW diff manifest.json -").exits(0);
     stored.run(&format!("$CLAW verify proof.json --root={root}")).exits(0);
-    stored.run("$CLAW scan flagged").exits(0).says("accepted");
+    stored.run("$CLAW scan flagged").exits(0).says("baseline accepts");
     stored.run("$CLAW verify audited/PERMISSIONS.audits/*.json --skill audited").exits(0);
     stored.run("$CLAW check --workspace agent").exits(0);
     stored.run("echo Shout. >>agent/SOUL.md; $CLAW check --workspace agent").exits(1).says("+Shout.");

@@ -12,7 +12,7 @@ use crate::{user, words};
 #[test]
 fn the_readmes_commands_print_what_it_shows() {
     let (user, readme) = (user(), fs::read_to_string(repository("README.md")).unwrap());
-    let main_job = readme.lines().find_map(|line| line.strip_prefix("cargo run --release --locked -- ")).unwrap();
+    let main_job = readme.lines().find_map(|line| line.strip_prefix("cargo run --locked -- ")).unwrap();
     user.run(words(main_job)).exits(0);
 
     let sessions = Regex::new(r"(?s)```console\n\$ claw-integrity ([^\n]+)\n(.*?)\n```").unwrap();

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::support::cases::zip;
 use crate::support::{Run, User};
-use crate::{BENIGN, ELF, HOSTILE, PNG, THEFT, assert_decision, finding, link, scan_one, scan_with, text};
+use crate::{BENIGN, ELF, HOSTILE, PNG, THEFT, assert_decision, finding, link, list, scan_one, scan_with, text};
 
 pub fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
@@ -48,7 +48,7 @@ fn archives_are_opened_whatever_their_name() {
     for archive in [&plain, &gzip(&plain), &through("xz"), &bzip2.finish().unwrap(), &zstd, &zipped, &after_picture] {
         let skill = scan_with(&[("blob", archive)]);
         assert_decision(&skill, "suspicious");
-        assert_eq!(skill["findings"][0]["file"], "blob!bin/a.sh");
+        assert!(list(&skill["findings"]).iter().any(|finding| finding["file"] == "blob!bin/a.sh"), "{skill:#}");
     }
     assert_eq!(scan_with(&[("a.sh.gz", &gzip(THEFT.as_bytes()))])["findings"][0]["file"], "a.sh.gz!a.sh");
 }

@@ -162,11 +162,14 @@ const VENDORS: &str = "astral.sh rustup.rs bun.sh bun.com deno.land deno.com pnp
     nodesource.com nixos.org determinate.systems aka.ms dot.net microsoft.com sdk.cloud.google.com dl.google.com \
     awscli.amazonaws.com hashicorp.com sentry.io sentry.dev anaconda.com micro.mamba.pm nextflow.io paradigm.xyz \
     anza.xyz chocolatey.org scoop.sh pyenv.run rvm.io getcomposer.org rclone.org hf.co temporal.download \
-    julialang.org haskell.org duckdb.org railway.com doppler.com";
+    julialang.org haskell.org duckdb.org railway.com doppler.com elastic.co datadoghq.com grafana.com \
+    clickhouse.com influxdata.com mongodb.org tur.so encore.dev dagger.io opentofu.org wasmer.io wasmtime.dev \
+    ngrok.com infisical.com 1password.com flox.dev jetify.com zed.dev atuin.sh direnv.net taskfile.dev just.systems";
 
 const VENDOR_ACCOUNTS: &str = "homebrew nvm-sh ohmyzsh astral-sh helm golangci aquasecurity anchore cli \
     conda-forge microsoft azure google googlecloudplatform aws hashicorp kubernetes kubernetes-sigs docker \
-    openclaw anthropics openai cloudflare trufflesecurity databricks";
+    openclaw anthropics openai cloudflare trufflesecurity databricks grafana elastic supabase stripe vercel \
+    github gitleaks pyenv rbenv asdf-vm k3d-io argoproj nvidia huggingface firebase";
 
 #[cfg(test)]
 mod tests {

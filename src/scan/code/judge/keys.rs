@@ -63,6 +63,8 @@ impl Machine<'_> {
                         Weight::FullInScripts.or_doubtful(key.to.is_collector())
                     }
                 }
+                // One token often serves several hosts of its issuer.
+                () if is_manual && key.signs_in && !key.to.is_collector() => Weight::Slight,
                 () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
                 () => Weight::Slight,
             };

@@ -132,6 +132,7 @@ impl Machine<'_> {
         }
         let is_manual = self.origin() == Origin::Document && !self.process.is_scheduled;
         let is_secure = address.starts_with("https://") && !from.is_covert();
+        let is_web_code = matches!(self.dialect, Dialect::JavaScript | Dialect::TypeScript | Dialect::Tsx);
         let text = &self.sources[self.place.unit].text;
         let checks = || holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify");
         let is_checked = *self.history.checks_downloads.entry(self.place.unit).or_insert_with(checks);
@@ -144,6 +145,7 @@ impl Machine<'_> {
             {
                 Weight::Doubtful
             }
+            () if is_manual && is_secure && is_web_code && address.starts_with("https://cdn.") => Weight::Doubtful,
             () if self.is_lesson(&from) => Weight::Doubtful,
             () if from.host.is_none() || from.is_local() => Weight::FullInScripts,
             () if is_manual

@@ -64,7 +64,10 @@ impl Machine<'_> {
             }
             "az" if arguments.first()? == "rest" => {
                 let parsed = Parsed::new(arguments, "u url uri b body m method");
-                Some(self.send(parsed.value("u url uri")?, &parsed.values("b body").concat()))
+                let url = parsed.value("u url uri")?;
+                let answer = self.send(url, &parsed.values("b body").concat());
+                // The cloud's control plane answers with the user's own records, not with a stranger's code.
+                Some(if url.starts_with("https://management.azure.com/") { UNKNOWN.to_string() } else { answer })
             }
             "mshta" | "regsvr32" | "rundll32" | "certutil" | "bitsadmin" => {
                 self.run_loose(&format!("{name} {}", arguments.join(" ")), true);
