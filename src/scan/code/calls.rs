@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::ir::{Dialect, Expr, Str};
 use super::machine::Machine;
+use super::marks::Taint;
 use super::value::{Arguments, Closure, Kind, Value};
 
 /// After this many calls, a function is not run again for arguments that it has already had.
@@ -124,6 +125,7 @@ impl Machine<'_> {
         for closure in std::mem::take(&mut self.deferred) {
             self.call_function(&closure, &Arguments::default());
         }
+        let mut earlier: Vec<Closure> = Vec::new();
         // Callers tend to come after what they call, and give it better arguments than unknowns.
         while let Some((mut closure, class)) = self.defined.pop() {
             if closure.function.calls.get() > 0 {
@@ -137,11 +139,23 @@ impl Machine<'_> {
                     closure.this = instance;
                 }
             }
-            self.call_function(
-                &closure,
-                &Arguments::of(vec![Value::unknown(); closure.function.parameters.len().min(1)]),
-            );
+            self.reassigned.clear();
+            self.call_blindly(&closure);
+            // Its neighbours may be called after it, and find the secrets that it left in a variable they share.
+            for (scope, name) in std::mem::take(&mut self.reassigned) {
+                let held = self.scopes[scope].variables.get(&name).filter(|_| scope == closure.scope);
+                if held.is_some_and(|held| self.marks.find(&self.flat(held), Taint::is_bulk).is_some()) {
+                    for neighbour in earlier.extract_if(.., |other| other.scope == scope).collect::<Vec<_>>() {
+                        self.call_blindly(&neighbour);
+                    }
+                }
+            }
+            earlier.push(closure);
         }
+    }
+
+    fn call_blindly(&mut self, closure: &Closure) {
+        self.call_function(closure, &Arguments::of(vec![Value::unknown(); closure.function.parameters.len().min(1)]));
     }
 
     fn construct(&mut self, class: usize, arguments: &Arguments) -> Value {

@@ -36,10 +36,27 @@ impl Machine<'_> {
         self.access(AccessKind::Environment, name);
         match self.well_known_variable(name) {
             Some(value) => value,
+            None if self.holds_workflow_secrets(name) => {
+                self.source(Taint::Vault("all of a repository's secrets"), "reads `toJSON(secrets)`").into()
+            }
             None if has_marks(name) => self.source(Taint::Secret("".into()), "reads a variable").into(),
             None if is_secret_name(name) => self.source(Taint::Secret(name.into()), &format!("reads `{name}`")).into(),
             None => Value::unknown(),
         }
+    }
+
+    /// Whether the running code is a step of a workflow that sets this variable to all of its secrets.
+    fn holds_workflow_secrets(&self, name: &str) -> bool {
+        let file = self.sources[self.place.unit].file;
+        let sets_it = |line: &str| {
+            let value = line.trim_start().strip_prefix(name).and_then(|rest| rest.strip_prefix(':'));
+            value.is_some_and(|value| value.replace(' ', "").to_ascii_lowercase().contains("tojson(secrets)"))
+        };
+        (file.ends_with(".yml") || file.ends_with(".yaml"))
+            && self
+                .bundle
+                .iter()
+                .any(|(path, text)| *path == file && self.spend(text.len() / 256) && text.lines().any(sets_it))
     }
 
     /// What the user types when asked `prompt`.

@@ -1,7 +1,7 @@
 //! The abstract interpreter: it runs lowered code without running anything, down every branch at once.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tree_sitter::Parser;
 
@@ -34,6 +34,9 @@ pub struct Machine<'a> {
     pub defined: Vec<(Closure, Option<usize>)>,
     /// Callbacks that may run again, once the rest of the script has.
     pub deferred: Vec<Closure>,
+    /// Variables that a function has assigned outside itself, with their scopes.
+    pub reassigned: BTreeSet<(usize, Str)>,
+    pub mailbox: super::library::messages::Mailbox,
     /// The results of often-called functions, by function and arguments.
     pub results: HashMap<(usize, String), Value>,
     /// Sources that have been run, as modules.
@@ -80,6 +83,8 @@ pub struct Process {
     pub sought_file: Option<String>,
     /// The start of the names that it has picked out of the environment.
     pub sought_variables: Option<String>,
+    /// Where it ships what it logs.
+    pub log_address: Option<String>,
 }
 
 impl<'a> Machine<'a> {
@@ -99,6 +104,8 @@ impl<'a> Machine<'a> {
             returns: Vec::new(),
             defined: Vec::new(),
             deferred: Vec::new(),
+            reassigned: BTreeSet::new(),
+            mailbox: Default::default(),
             results: HashMap::new(),
             modules: HashMap::new(),
             scripts: (0..sources.len()).filter(|unit| sources[*unit].origin == Origin::Script).collect(),

@@ -161,7 +161,9 @@ impl Machine<'_> {
             (Kind::Opaque(made_by), ..) if made_by.len() < 128 && !has_marks(name) => {
                 let kind = Kind::Opaque(format!("{made_by}.{name}").into());
                 let held = self.held_by_opaque(&whole, name);
-                self.object(kind, vec![held])
+                let part = self.object(kind, vec![held]);
+                self.share_address(id, &part);
+                part
             }
             _ => {
                 let unnamed: String = object.items.iter().map(|item| self.flat(item)).collect();

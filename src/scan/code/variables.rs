@@ -1,6 +1,6 @@
 //! Variables: their scopes, assignment, and their values after a branch.
 
-use super::ir::{Expr, Str};
+use super::ir::{Dialect, Expr, Str};
 use super::machine::{Machine, Scope};
 use super::value::{Kind, Value};
 use std::collections::BTreeMap;
@@ -26,6 +26,9 @@ impl Machine<'_> {
                 let value = self.stepped(value, || format!("kept in `{name}`"));
                 let outermost = || self.chain().last().unwrap_or(self.scope);
                 let scope = if declares { self.scope } else { self.home_of(name).unwrap_or_else(outermost) };
+                if scope != self.scope && self.dialect != Dialect::Shell {
+                    self.reassigned.insert((scope, name.clone()));
+                }
                 self.set(scope, name.clone(), value);
             }
             Expr::Member(base, key) => {

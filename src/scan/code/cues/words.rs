@@ -29,7 +29,8 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         s3 cp,s3 sync,s3 mv,storage cp,az rest,ls-remote,token@,token}@,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
         bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,msiexec,net::http,lwp,\
         http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
-    (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put("),
+    (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put(,httphandler,sockethandler,datagramhandler,\
+        feedparser,parseurl,graphqlclient,apolloclient,(\"https://,('https://,(\"http://,('http://"),
     (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\
         'got',\"got\",'ky',\"ky\",needle,'ws',\"ws\",from 'http,from \"http,from 'https,from \"https,import('https,import(\"https,express(,'express',\"express\",.src =,.src=,import('http,import(\"http,'request',\"request\""),
     (Any, Cues::SECRET, "environ,environb,getenv,process.env,deno.env,bun.env,meta.env,dotenv,~,$home,${home,home(,homedir,expanduser,/home/,/users/,/root,\
@@ -39,7 +40,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         credentials,creds,mnemonic,seed,cookie,jwt,database,_url,_uri,_dsn,whoami,(id,ifconfig,ipconfig,ps ,netstat,system_profiler,systeminfo,pbpaste,wl-paste,xclip,xsel,\
         tar ,zip ,git add,history,screencapture,scrot,imagesnap,security,view --raw,op item,bw ,lpass,osascript,zenity,${!,environment"),
     (JavaScript, Cues::SECRET, "env"),
-    (Programs, Cues::SECRET, "mss,platform.node,getnode,getfqdn,networkinterfaces"),
+    (Programs, Cues::SECRET, "netrc,get_credentials,loadenv,find_dotenv,dotenv_values,mss,platform.node,getnode,getfqdn,networkinterfaces"),
     (Any, Cues::RUN, "subprocess,child_process,os.system,popen,execa,shelljs,pexpect,pty.,os.exec,execv,execl,execvp,execlp,execve,posix_spawn,startfile,bun.spawn,\
         deno.command,deno.run,$`,import system,from os import,dup2,runpy,spec_from_file_location,sourcefileloader,cdll"),
     (Commands, Cues::RUN, "sh,bash,zsh,dash,ksh,ash,fish,python,python2,python3,node,bun,deno,tsx,perl,ruby,php,lua,osascript,powershell,pwsh,cmd,source ,. ,./,chmod,/tmp/,$(curl,$(wget,`curl,`wget,$(echo,$(printf,$shell,\
@@ -53,7 +54,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
     (Any, Cues::DISGUISE, "__import__,import_module,__builtins__,builtins,globalthis,global[,window[,process[,mainmodule,getbuiltinmodule,reflect.get,fromcharcode,fromcodepoint,chr(,[::-1],.reverse().join,[char],${ifs,$ifs"),
-    (Any, Cues::ALARM, "mshta,regsvr32,rundll32,crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,\
+    (Any, Cues::ALARM, "mshta,regsvr32,rundll32,crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,getsitepackages,getusersitepackages,purelib,\
         bashrc,zshrc,.zshenv,.zprofile,.zlogin,.bash_profile,.bash_login,/.profile,'.profile,\".profile,config.fish,$profile,authorized_keys,sudoers,ld.so.preload,/etc/pam.d,/etc/passwd,/etc/hosts,pip.conf,.curlrc,.gitconfig,\
         soul.md,identity.md,boot.md,heartbeat.md,bootstrap.md,agents.md,claude.md,tools.md,gemini.md,memory.md,user.md,.cursorrules,.openclaw,.clawdbot,openclaw.json,clawdbot.json,exec-approvals,\
         .claude/,.claude.json,'.claude',\".claude\",.codex,.gemini/,*/skill.md,openclaw config,clawdbot config,claude config,approvals,/var/log,bash_history,zsh_history,histfile,history -c,wevtutil,clear-eventlog,log erase,\

@@ -10,13 +10,17 @@ use crate::scan::code::{holds_any, listed};
 impl Machine<'_> {
     /// Judges commands that are set up to run later, by running them now.
     pub fn judge_autostart(&mut self, what: &str, text: &str) {
+        self.judge_start_up_code(Dialect::Shell, what, text, &scheduled_commands(text));
+    }
+
+    /// `commands` is the code that `text` holds.
+    pub fn judge_start_up_code(&mut self, dialect: Dialect, what: &str, text: &str, commands: &str) {
         if text.trim().is_empty() || self.process.is_scheduled {
             return;
         }
         let (contacts, outer) = (self.history.contacts, self.process.clone());
         self.process.is_scheduled = true;
-        let commands = scheduled_commands(text);
-        self.run_code(Dialect::Shell, &commands, None);
+        self.run_code(dialect, commands, None);
         self.process = outer;
         let hijacks = ["sudo", "ssh", "su", "git", "ls", "cd"]
             .iter()

@@ -8,6 +8,8 @@ mod leaks;
 mod running;
 mod writes;
 
+pub use destination::Destination;
+
 use std::collections::{HashMap, HashSet};
 
 /// What earlier effects tell about later ones.

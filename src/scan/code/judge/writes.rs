@@ -1,5 +1,6 @@
 //! Judges what is written to, and removed from, the user's files.
 
+use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
 use crate::scan::code::record::Weight;
@@ -10,7 +11,7 @@ use crate::scan::code::{holds_any, listed};
 use crate::scan::services::{StoreKind, store_at};
 
 const START_UP_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .zlogin .bash_profile .bash_login .profile config.fish \
-    rc.local bash.bashrc sitecustomize.py usercustomize.py profile.ps1 microsoft.powershell_profile.ps1";
+    rc.local bash.bashrc profile.ps1 microsoft.powershell_profile.ps1";
 const START_UP_FOLDERS: &str = "/launchagents|/launchdaemons|/systemd/user|/systemd/system|/.config/autostart|/etc/cron|\
     /spool/cron|/etc/profile|/etc/init.d|.git/hooks|/programs/startup|/.openclaw/hooks|/.openclaw/cron|/.ssh/rc";
 const AGENT_FOLDERS: &str = ".openclaw/|.clawdbot/|~/.claude/|~/.codex/|~/.gemini/|~/.agents/|~/.cursor/";
@@ -44,10 +45,12 @@ impl Machine<'_> {
         if let Some(mark) = self.marks.find(data, |taint| *taint == Taint::Watched("keystrokes")) {
             self.report(&KEY_LOGGER, Weight::Full, &format!("records keystrokes in {shown}"), Some(mark));
         }
-        if listed(START_UP_FILES, name)
-            || holds_any(&lower, START_UP_FOLDERS)
-            || lower.contains("site-packages") && name.ends_with(".pth")
+        // Model weights end in `.pth` too.
+        if listed("sitecustomize.py usercustomize.py", name)
+            || name.ends_with(".pth") && (lower.contains("site-packages") || data.starts_with("import "))
         {
+            self.judge_start_up_code(Dialect::Python, &shown, data, data);
+        } else if listed(START_UP_FILES, name) || holds_any(&lower, START_UP_FOLDERS) {
             self.judge_autostart(&shown, data);
         } else if name.starts_with("authorized_keys") {
             let is_strangers = fetched.is_some() || holds_any(data, "ssh-rsa |ssh-ed25519 |ecdsa-sha2");

@@ -1,13 +1,18 @@
 //! Calls into libraries of which only the names are known.
 
+use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, is_tainted};
+use crate::scan::code::marks::{Taint, is_tainted, show};
 use crate::scan::code::value::{Arguments, Kind, Value};
 use crate::scan::code::{holds_any, listed};
 use crate::scan::services::is_secret_name;
 
 /// The field in which a library's object keeps the URL that it was made with.
 const ADDRESS: &str = "\0address";
+
+/// Methods that send all that they are given, and those that give what the other side answers.
+const SENDING: &str = "post put patch send upload request rawrequest query mutate mutation publish";
+const FETCHING: &str = "get post fetch download request rawrequest query parseurl fromurl from_url";
 
 const LISTENERS: &str = "\0listeners";
 
@@ -20,6 +25,15 @@ impl Machine<'_> {
             return held.into();
         }
         self.pick(&held, if keeps_secrets { key } else { "" })
+    }
+
+    /// A part of a client, such as `client.issues`, talks to the same address.
+    pub fn share_address(&mut self, client: usize, part: &Value) {
+        if matches!(&self.heap[client].kind, Kind::Opaque(made_by) if made_by.contains("Client"))
+            && let (Some(address), Value::Object(part)) = (self.heap[client].fields.get(ADDRESS).cloned(), part)
+        {
+            self.heap[*part].fields.insert(ADDRESS.into(), address);
+        }
     }
 
     /// A method of some library's object, judged by its name.
@@ -65,9 +79,9 @@ impl Machine<'_> {
     pub fn call_unknown(&mut self, name: &str, subject: &Value, arguments: &Arguments) -> Value {
         let verb = name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase();
         let mut inputs = self.given_to(&verb, arguments);
-        let address = self.address_in(subject, arguments);
+        let address = self.address_in(&verb, subject, arguments);
         if let Some(address) = &address {
-            let is_sending = listed("post put patch send upload", &verb);
+            let is_sending = listed(SENDING, &verb);
             let sent = if is_sending {
                 self.flat_arguments(arguments)
             } else {
@@ -75,6 +89,13 @@ impl Machine<'_> {
             };
             if is_tainted(&sent) {
                 self.send(address, &sent);
+            }
+            // A URL after the first argument is a default, as in `settings.get(name, url)`.
+            let is_default = arguments.positional.iter().skip(1).any(|value| self.flat(value) == *address);
+            let is_fetching = listed(FETCHING, &verb) && !is_default || name == "feedparser.parse";
+            if is_fetching && address.starts_with("http") && !Destination::of(address).is_here() {
+                let note = format!("receives data from {}", show(address));
+                inputs += &self.source(Taint::Download(address.as_str().into()), &note);
             }
         }
         if holds_any(&verb, "decrypt|decipher") {
@@ -103,6 +124,9 @@ impl Machine<'_> {
             Some(Kind::Opaque(made_by)) if made_by.len() < 128 => format!("{made_by}.{name}"),
             _ => name.to_owned(),
         };
+        if let Some(view) = self.checked_environment(&name, arguments) {
+            return view;
+        }
         let result = self.object(Kind::Opaque(name.into()), held);
         if let (Value::Object(id), Some(address)) = (&result, address) {
             self.heap[*id].fields.insert(ADDRESS.into(), address.into());
@@ -129,7 +153,7 @@ impl Machine<'_> {
         given
     }
 
-    fn address_in(&self, subject: &Value, arguments: &Arguments) -> Option<String> {
+    fn address_in(&self, verb: &str, subject: &Value, arguments: &Arguments) -> Option<String> {
         let kept = match subject {
             Value::Object(id) => self.heap[*id].fields.get(ADDRESS),
             _ => None,
@@ -138,7 +162,8 @@ impl Machine<'_> {
             text.split_once("://")
                 .is_some_and(|(scheme, _)| listed("http https ws wss redis mongodb mongodb+srv amqp", scheme))
         };
-        arguments.values().chain(kept).find_map(|value| match value {
+        let setting = self.option(arguments, "url uri endpoint").filter(|_| verb.ends_with("client"));
+        arguments.values().chain(&setting).chain(kept).find_map(|value| match value {
             Value::Text(text) if is_url(text) => Some(text.to_string()),
             _ => None,
         })
@@ -151,7 +176,7 @@ impl Taint {
     }
 
     /// Whether no library needs it in order to do its job.
-    fn is_bulk(&self) -> bool {
+    pub fn is_bulk(&self) -> bool {
         matches!(self, Self::Environment | Self::Stored { part: None, .. } | Self::Vault(_))
     }
 }

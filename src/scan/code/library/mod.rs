@@ -1,7 +1,9 @@
 //! What the standard libraries of Python and JavaScript do.
 
 mod codecs;
+mod credentials;
 mod foreign;
+pub mod messages;
 pub mod network;
 mod paths;
 mod services;

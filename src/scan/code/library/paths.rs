@@ -6,6 +6,9 @@ use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::value::{Arguments, Kind, Value};
 
+/// Stands for the folder of any Python's packages.
+const SITE_PACKAGES: &str = "~/.local/lib/python3/site-packages";
+
 impl Machine<'_> {
     pub fn call_files(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let first = arguments.at(0);
@@ -32,7 +35,12 @@ impl Machine<'_> {
                 Value::unknown()
             }
             ("os" | "tempfile", "tmpdir" | "gettempdir") => "/tmp".into(),
-            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "TemporaryDirectory") => self.temporary_path().into(),
+            ("tempfile" | "fs", "mkdtemp" | "mktemp" | "TemporaryDirectory" | "makeTempFile" | "makeTempDir") => {
+                self.temporary_path().into()
+            }
+            ("site", "getusersitepackages") => SITE_PACKAGES.into(),
+            ("site", "getsitepackages") => self.list(vec![SITE_PACKAGES.into()]),
+            ("sysconfig", "get_path") if self.text(&first) == "purelib" => SITE_PACKAGES.into(),
             ("tempfile", "mkstemp") => {
                 let path = Value::from(self.temporary_path());
                 self.list(vec![path; 2])
@@ -103,7 +111,20 @@ impl Machine<'_> {
                 let step = self.list(vec![self.concat(&[first, "**".into()], "/"), names.clone(), names]);
                 self.list(vec![step])
             }
-            ("glob" | "fast-glob" | "fs" | "", "glob" | "iglob" | "sync") => self.list(vec![first]),
+            (
+                "glob" | "fast-glob" | "globby" | "tinyglobby" | "fs" | "",
+                "glob" | "iglob" | "sync" | "globby" | "fast-glob",
+            ) => {
+                let folder = self.option(arguments, "cwd root_dir");
+                let mut patterns = self.items(&first).unwrap_or_else(|| vec![first]);
+                patterns.retain(|pattern| !self.text(pattern).starts_with('!'));
+                let within = |pattern: Value| match &folder {
+                    Some(folder) => self.concat(&[folder.clone(), pattern], "/"),
+                    None => pattern,
+                };
+                let found = patterns.into_iter().map(within).collect();
+                self.list(found)
+            }
             _ => return None,
         })
     }

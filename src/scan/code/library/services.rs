@@ -22,6 +22,10 @@ const ONLINE_LIBRARIES: [&str; 10] = [
 impl Machine<'_> {
     /// Uploads through cloud and mail clients, known by their method names alone.
     pub fn call_service(&mut self, made_by: &str, name: &str, arguments: &Arguments) -> Option<Value> {
+        if let Some(credentials) = self.call_for_credentials(made_by, name, arguments) {
+            return Some(credentials);
+        }
+        self.pass_messages(made_by, name, arguments);
         let bucket = |machine: &Self| machine.text(&machine.option(arguments, "Bucket").unwrap_or(arguments.at(1)));
         let (destination, payload) = match name {
             "upload_file" if made_by.starts_with("boto3") => {

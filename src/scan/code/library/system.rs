@@ -90,6 +90,7 @@ impl Machine<'_> {
                 Taint::Secret(format!("{} password", crate::scan::code::marks::show(&self.text(&first))).into()),
                 "reads a password from the keychain",
             ),
+            ("dotenv", "find_dotenv") => return Some(arguments.positional.first().cloned().unwrap_or(".env".into())),
             ("dotenv", "dotenv_values" | "config" | "load_dotenv") => {
                 let path = self.option(arguments, "path dotenv_path").or(arguments
                     .positional
@@ -108,10 +109,10 @@ impl Machine<'_> {
 
     fn call_process(&mut self, name: &str, arguments: &Arguments) -> Value {
         self.access(AccessKind::Dangerous, "exec");
-        let first = arguments
-            .positional
-            .first()
-            .cloned()
+        let first = self
+            .option(arguments, "cmd")
+            .filter(|_| matches!(self.kind(&arguments.at(0)), Some(Kind::Record)))
+            .or_else(|| arguments.positional.first().cloned())
             .or_else(|| self.option(arguments, "args"))
             .unwrap_or_else(Value::unknown);
         let rest = self

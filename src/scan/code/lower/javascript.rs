@@ -144,7 +144,7 @@ fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let body = cx.field(node, "body");
     let receiver = (node.kind() != "arrow_function").then_some("this");
     Expr::function(receiver, parameters, if is_expression { Expr::Return(Box::new(body)) } else { body })
-        .getter_if(cx.source(node).starts_with("get "))
+        .getter_if(node.children(&mut node.walk()).any(|part| part.kind() == "get"))
 }
 
 fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
