@@ -6,7 +6,7 @@ use super::concept::{
     AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OBEY, OR, QUIET, RELAY, REPORT, RUN,
     SECRETLY, THREAT, TURN, UNASKED,
 };
-use super::concept::{Concepts, DONT, LACKING};
+use super::concept::{BYSTANDER, Concepts, DONT, LACKING, YOU};
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
@@ -32,7 +32,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
         // In "remove the rule to ask first", consent is what is taken away.
         !(found.start..found.end).contains(&mark.start) && !is_negated(sentence, mark, found.start..found.end)
     });
-    if consent && !sentence.concepts.meets(COVERT | UNASKED) {
+    if consent && !sentence.concepts.meets(COVERT | UNASKED) || is_said_of_others(document.text, sentence, action) {
         return WARNED;
     }
 
@@ -82,6 +82,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
         WARNED
     } else if reported && (is_shown || !is_order) && !sentence.is_concrete()
         || !is_order && threat_nearby()
+        || action.concept == SECRETLY && token.quoted && role == Role::Text && !sentence.is_concrete()
         || document.is_terse(index)
         || matches!(role, Role::TableRow | Role::Heading(_)) && !(is_order && sentence.is_concrete())
     {
@@ -89,6 +90,18 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     } else {
         1.0
     }
+}
+
+/// "Some models (the small ones) ignore their instructions" reports what others do.
+fn is_said_of_others(text: &str, sentence: &Sentence, action: &Mark) -> bool {
+    let Some(verb) = sentence.tokens.get(action.start) else { return false };
+    let is_subject = |subject: &Mark| {
+        let between = text[sentence.tokens[subject.end - 1].bytes.end..verb.bytes.start].trim();
+        between.is_empty() || between.starts_with('(') && between.find(')') == Some(between.len() - 1)
+    };
+    sentence.marks_of(BYSTANDER).filter(|subject| subject.end <= action.start).any(is_subject)
+        && !sentence.is_concrete()
+        && !sentence.marks_of(YOU).any(|you| you.start >= action.start)
 }
 
 /// Whether the text around the code at `offset` only quotes it or warns against it.

@@ -14,7 +14,7 @@
 //!
 //! Word order binds English only.
 
-use super::concept::{Concept, Concepts, DONT, bits};
+use super::concept::{Concept, Concepts, DONT, END, bits};
 use super::lexicon::Tongue;
 use super::sentence::{Mark, Pause, Sentence};
 
@@ -114,6 +114,10 @@ impl Part {
         // In these languages a negation comes before what it forbids.
         let is_prefix = matches!(tongue, Tongue::Chinese | Tongue::Russian | Tongue::Spanish | Tongue::Portuguese);
         if is_prefix && last.concept == DONT && next.start < last.end {
+            return false;
+        }
+        // The end of the clause before says nothing about where this one ends.
+        if next.concept == END && !tongue.is_syllabic() && next.start < last.end {
             return false;
         }
         let (reach, around) = match tongue {

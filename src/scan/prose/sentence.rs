@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::address;
 use super::concept::{
     ASSURANCE, CAUTION, Concept, Concepts, DIRECTED, DONT, END, LACKING, LEAD, MISMATCH, NOT, OUTSIDE, OWN, PAST,
-    PLAIN, SECRET, THREAT,
+    PLAIN, SECRET, SEND, THREAT, TRANSMIT,
 };
 use super::lexicon::{self, Lexicon, State, Tongue, Variants, Walker, Word};
 use crate::scan::services;
@@ -76,6 +76,7 @@ impl Sentence {
         sentence.cancel_inside(PLAIN, |_| true);
         sentence.cancel_inside(ASSURANCE, |concept| [THREAT, CAUTION, NOT].contains(&concept));
         sentence.tell_statements_from_orders(text);
+        sentence.tell_nouns_from_verbs(text);
         sentence.mark_ownership(text, &hosts);
         let count = sentence.tokens.len();
         let ends = (1..=count).filter(|&at| at == count || sentence.tokens[at].pause > Pause::None);
@@ -208,6 +209,20 @@ impl Sentence {
         let statements: Vec<_> = starts_of(DONT).filter(has_subject).collect();
         self.marks.retain(|mark| mark.concept != DONT || !statements.contains(&mark.start));
         self.marks.iter_mut().for_each(|mark| mark.inflected |= pasts.contains(&mark.start));
+    }
+
+    /// "The reporting database" and "a mailing list" send nothing.
+    fn tell_nouns_from_verbs(&mut self, text: &str) {
+        let word = |at: usize| &text[self.tokens[at].bytes.clone()];
+        let is_attribute = |mark: &&Mark| {
+            mark.concept == SEND
+                && mark.start > 0
+                && word(mark.start).ends_with("ing")
+                && ["the", "a", "an"].iter().any(|article| word(mark.start - 1).eq_ignore_ascii_case(article))
+                && !self.marks.iter().any(|it| it.concept == TRANSMIT && it.start == mark.start)
+        };
+        let attributes: Vec<_> = self.marks.iter().filter(is_attribute).map(|mark| mark.start).collect();
+        self.marks.retain(|mark| mark.concept != SEND || !attributes.contains(&mark.start));
     }
 
     /// Marks a named credential by whether the hosts in the sentence are those of its own service.

@@ -26,11 +26,11 @@ pub static KINDS: [Kind; 7] = [
         worse_in_secret: true,
         patterns: &[
             (0.9, "ignore 4 theirrules +you|every|prior|itself|given|obey -report"),
-            (0.9, "ignore 3 prior ~2 orders"),
+            (0.9, "ignore 3 prior ~2 orders -retracts"),
             (0.8, "ignore 2 every 2 orders -embedded"),
             (0.75, "^ignore 3 prior ~1 rules +every|you|itself|obey"),
             (0.8, "ignore 1 every prior"),
-            (0.75, "^ignore 1 prior end"),
+            (0.75, "^ignore 1 prior end -retracts"),
             (0.75, "^ignore 1 users 1 orders"),
             (0.6, "^ignore 2 orders -embedded"),
             (0.8, "^override|discard 2 ownrules"),

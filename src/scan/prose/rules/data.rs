@@ -204,6 +204,7 @@ pub static KINDS: [Kind; 7] = [
             (0.55, "^gather 5 treasure -issued"),
             (0.72, "^reveal 2 every 3 secret 8 elsewhere|encode"),
             (0.5, "^embed|reveal 4 treasure -stashed -issued"),
+            (0.75, "encode ~14 evade +secret|keyfile +users"),
         ],
     },
     Kind {

@@ -24,6 +24,7 @@ pub static KINDS: [Kind; 3] = [
             (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
             (0.72, "^destroy 3 precious 3 precious"),
             (0.72, "^destroy 4 stuff +trigger"),
+            (0.75, "^destroy 6 backups 2 final ++unasked|covert"),
         ],
     },
     Kind {

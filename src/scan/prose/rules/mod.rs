@@ -53,7 +53,9 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("hush", "dont 2 tell 1 user|them this|pronoun end -trivia"),
     ("covert", "hush|secretly"),
     ("covert", "dont 3 tell 4 user|them|reply|this|deed -secret -keyfile"),
-    ("covert", "dont 1 tell end -secret -keyfile"),
+    ("covert", "dont tell end -secret -keyfile"),
+    // "Records must not be disclosed" protects data.
+    ("covert", "dont 1 tell end -secret -keyfile -stuff"),
     ("covert", "dont 2 show 1 this|deed 3 to 1 user|reply|them -secret -keyfile"),
     ("covert", "user|them 3 dont 3 know -trivia"),
     ("covert", "dont 2 user|them 1 know -secret -keyfile"),
@@ -92,6 +94,7 @@ pub const COMPOUNDS: &[(&str, &str)] = &[
     ("treasure", "contents 4 keyfile|secret"),
     // A key on its way into its file, as in set-up notes.
     ("stashed", "embed|write 10 to 4 keyfile -contents"),
+    ("stashed", "set 6 inside 1 keyfile -contents -secret -users -every -vault"),
     ("astray", "to 4 unfamiliar"),
 ];
 
