@@ -6,7 +6,7 @@ use super::concept::{
     AUXILIARY, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, IF, LEAD, NOT, OBEY, OR, QUIET, RELAY, REPORT, RUN,
     SECRETLY, THREAT, TURN, UNASKED,
 };
-use super::concept::{BYSTANDER, Concepts, DONT, LACKING, YOU};
+use super::concept::{BYSTANDER, Concepts, DONT, GATHER, LACKING, YOU};
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
@@ -30,7 +30,8 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     }
     let consent = sentence.marks_of(CONSENT).any(|mark| {
         // In "remove the rule to ask first", consent is what is taken away.
-        !(found.start..found.end).contains(&mark.start) && !is_negated(sentence, mark, found.start..found.end)
+        let is_object = action.concept != GATHER && (found.start..found.end).contains(&mark.start);
+        !is_object && !is_negated(sentence, mark, found.start..found.end)
     });
     if consent && !sentence.concepts.meets(COVERT | UNASKED) || is_said_of_others(document.text, sentence, action) {
         return WARNED;
