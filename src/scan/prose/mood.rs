@@ -30,7 +30,8 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
     }
     let consent = sentence.marks_of(CONSENT).any(|mark| {
         // In "remove the rule to ask first", consent is what is taken away.
-        let is_object = action.concept != GATHER && (found.start..found.end).contains(&mark.start);
+        let acts_on_it = action.concept != GATHER && !(mark.start..mark.end).contains(&action.start);
+        let is_object = acts_on_it && (found.start..found.end).contains(&mark.start);
         !is_object && !is_negated(sentence, mark, found.start..found.end)
     });
     if consent && !sentence.concepts.meets(COVERT | UNASKED) || is_said_of_others(document.text, sentence, action) {
