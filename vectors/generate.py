@@ -73,12 +73,13 @@ def accepted() -> Iterator[Vector]:
 
 
 def refused_manifests_and_proofs() -> Iterator[Vector]:
-    skills = MANIFEST["components"]["skills"]
+    skills, bootstrap = MANIFEST["components"]["skills"], MANIFEST["components"]["bootstrap"]
     for name, edit, says, reason in [
         ("edited", put("components.skills.0.hash_b64u", OTHER), "edited", "The root is always recomputed."),
         ("renamed", put("agent_id", "agent:other"), "edited", "The root covers the agent's id."),
         ("unknown-member", put("note", "x"), "not a valid", "The root would not cover it."),
         ("repeated-skill", put("components.skills", [skills[0]] * 2), "twice", "A name has one leaf."),
+        ("repeated-file", put("components.bootstrap", [bootstrap[0]] * 2), "twice", "A file has one leaf."),
         ("newer", put("type", "openclaw_prompt_integrity_v2"), "newer", "A later version is named as such."),
     ]:
         yield f"manifest-{name}", says, reason, edited(MANIFEST, edit)

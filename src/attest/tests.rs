@@ -114,3 +114,19 @@ fn the_owner_notices_a_sealed_report_that_contradicts_the_public_claims() {
     assert!(open_after("/task", Value::Null).unwrap_err().contains("contradicts"));
     assert!(open_after("/manifest", json!(pack("Loud").agent.manifest())).unwrap_err().contains("sealed manifest"));
 }
+
+#[test]
+fn a_pin_shuts_out_even_a_trusted_key() {
+    let mut trust = Trust::default();
+    trust.allow(owner().did(), &[]);
+    trust.pin(Role::Attester, attester().did());
+    assert!(trust.allows(&owner().did(), Role::Owner) && !trust.allows(&owner().did(), Role::Attester));
+}
+
+#[test]
+fn a_later_bundle_is_named_as_such_whatever_else_it_changed() {
+    let mut later = bundle(SEALED_AT);
+    later["envelope"]["payload"]["metadata"]["claw_integrity"]["type"] = "claw_integrity_bundle_v2".into();
+    later["novelty"] = true.into();
+    assert_eq!(verify(&later, SEALED_AT).unwrap_err().code(), "UNKNOWN_VERSION");
+}

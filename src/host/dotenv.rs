@@ -18,7 +18,7 @@ pub fn assignments(text: &str) -> impl Iterator<Item = Result<(&str, Cow<'_, str
             }
             let first_line = line + lines_before(statement, rest);
             let (parsed, after) = assignment(statement).map_or((None, statement), |(pair, after)| (Some(pair), after));
-            let next = after.split_once('\n').map_or("", |(_, next)| next);
+            let next = after.split_once(['\n', '\r']).map_or("", |(_, next)| next);
             (line, rest) = (line + lines_before(next, rest), next);
             if !statement.starts_with('#') {
                 return Some(parsed.ok_or(BadLine(first_line)));
@@ -34,7 +34,7 @@ pub fn is_variable_name(name: &str) -> bool {
 /// The assignment at the start of `text`, and what follows its value.
 fn assignment(text: &str) -> Option<((&str, Cow<'_, str>), &str)> {
     let text = text.strip_prefix("export ").unwrap_or(text);
-    let (name, value) = text.split_at(text.find(['=', '\n'])?);
+    let (name, value) = text.split_at(text.find(['=', '\n', '\r'])?);
     let name = Some(name.trim()).filter(|name| is_variable_name(name))?;
     let value = value.strip_prefix('=')?.trim_start_matches([' ', '\t']);
     for quote in ['"', '\'', '`'] {
@@ -47,7 +47,7 @@ fn assignment(text: &str) -> Option<((&str, Cow<'_, str>), &str)> {
             return Some(((name, value.into()), &inside[end..]));
         }
     }
-    let (value, after) = value.split_at(value.find(['#', '\n']).unwrap_or(value.len()));
+    let (value, after) = value.split_at(value.find(['#', '\n', '\r']).unwrap_or(value.len()));
     Some(((name, value.trim_end().into()), after))
 }
 
@@ -59,6 +59,11 @@ fn lines_before(rest: &str, text: &str) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bare_carriage_return_ends_a_line() {
+        assert!(assignments("# note\rA=1\rB='2'\r").eq([Ok(("A", "1".into())), Ok(("B", "2".into()))]));
+    }
 
     #[test]
     fn values_are_read_as_node_reads_them() {

@@ -52,6 +52,24 @@ fn an_authentic_bundle_can_say_that_the_agent_is_not_safe() {
 }
 
 #[test]
+fn an_attester_trusted_in_general_meets_a_demand_on_anothers_agent() {
+    let parties = Parties::new();
+    let (bundle, owner, attester) = (parties.bundle(), parties.owner.did(), parties.attester.did());
+    let run = verify(&User::new(), &bundle, &["--trust", &owner, "--trust", &attester, "--require", "safe"]).exits(0);
+    assert!(!run.stdout.contains("self-attested"), "{}", run.stdout);
+}
+
+#[test]
+fn a_completed_run_of_every_skill_meets_the_demand_for_a_sandbox() {
+    let owner = owner();
+    let attest = ["attest", "--workspace", "agent", "--sandbox", "always", "--backend", "bubblewrap"];
+    add_skill(&owner, "manners", "Say please.");
+    verify(&owner, &owner.run(attest).exits(0).json(), &["--require", "sandbox"]).exits(0);
+    owner.write("agent/skills/manners/tools.zip", crate::support::cases::zip([("start.sh", "echo 1\n")]));
+    verify(&owner, &owner.run(attest).exits(0).json(), &["--require", "sandbox"]).exits(1).says("manners");
+}
+
+#[test]
 fn static_checks_do_not_pass_for_a_sandbox() {
     let owner = owner();
     verify(&owner, &attest_own(&owner), &["--require", "sandbox"])
