@@ -91,6 +91,7 @@ def refused_manifests_and_proofs() -> Iterator[Vector]:
         ("foreign-leaf", put("leaf.name", "other"), "The leaf is not in the tree."),
     ]:
         yield f"proof-{name}", "does not lead", reason, edited(proof, edit)
+    yield "proof-newer", "newer", "A later version is named as such.", {**proof, "type": "claw_integrity_proof_v2"}
 
 
 def refused_spellings() -> Iterator[Vector]:
