@@ -257,6 +257,11 @@ mod tests {
     }
 
     #[test]
+    fn the_largest_exact_integer_is_read() {
+        assert_eq!(parse(b"[9007199254740991,-9007199254740991]").unwrap()[0], MAX_SAFE_INTEGER);
+    }
+
+    #[test]
     fn js_matches_json_stringify() {
         let value = parse(
             r#"{"b":1.0,"10":1e21,"a":[-0.0,1e-7,true,"1.00000000000000000001\u2028"],"9":0.50,"09":0}"#.as_bytes(),

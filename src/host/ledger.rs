@@ -85,3 +85,23 @@ fn record_name(owner: &Did, pack_id: &str) -> String {
 fn cannot_record(path: &Path) -> String {
     format!("cannot record the job in {}", path.display())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::crypto::Identity;
+
+    #[test]
+    fn a_job_stays_used_until_it_has_expired() {
+        let folder = tempfile::tempdir().unwrap();
+        let (state, owner) = (State::at(folder.path().into()), Identity::from_seed(&[1; 32].into()).did());
+        let expiry = Timestamp::constant(1000, 0);
+        let ticket = state.claim_job(&owner, "pack").unwrap().unwrap();
+        assert!(!state.is_job_used(&owner, "pack"));
+        ticket.spend(expiry).unwrap();
+        state.forget_jobs_expired_before(expiry);
+        assert!(state.is_job_used(&owner, "pack"));
+        state.forget_jobs_expired_before(Timestamp::constant(1001, 0));
+        assert!(!state.is_job_used(&owner, "pack"));
+    }
+}

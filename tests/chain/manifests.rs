@@ -111,6 +111,13 @@ fn a_salted_root_is_stable_and_personal() {
 }
 
 #[test]
+fn a_salted_manifest_is_saved_for_its_user_alone() {
+    let owner = owner();
+    owner.run(["manifest", "--workspace", "agent", "--salt", "-o", "salted.json"]).exits(0);
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&owner.path("salted.json").metadata().unwrap()) & 0o077, 0);
+}
+
+#[test]
 fn tools_are_covered_when_supplied() {
     let owner = owner();
     assert_eq!(manifest(&owner, &[])["components"]["tools"]["covers"], "policy");

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::User;
+use crate::support::{User, repository};
 use crate::{Parties, STEALING_SKILL, add_skill, attest_own, owner, root, verify};
 
 #[test]
@@ -70,6 +70,14 @@ fn a_completed_run_of_every_skill_meets_the_demand_for_a_sandbox() {
 }
 
 #[test]
+fn a_named_attester_must_have_signed_and_any_signer_says_what_it_skips() {
+    let (user, record) = (User::new(), repository("vectors/accept/bundle-run.json").display().to_string());
+    user.run(["verify", &record, "--any-signer"]).exits(0).says("who signed");
+    user.run(["verify", &record, "--any-signer", "--attester", &user.did()]).exits(1).says("no attester signed");
+    assert!(!user.run(["verify", &record]).exits(3).stdout.contains("who signed"));
+}
+
+#[test]
 fn static_checks_do_not_pass_for_a_sandbox() {
     let owner = owner();
     verify(&owner, &attest_own(&owner), &["--require", "sandbox"])
@@ -94,6 +102,7 @@ fn a_bundle_is_held_to_an_agent_and_a_root() {
     owner.run(["scan", "agent/skills", "--bundle", "scan.json"]).exits(0);
     owner.run(["verify", "scan.json", "--require", "safe"]).exits(0).says("listed skills alone");
     owner.run(["verify", "scan.json", "--root", &before]).exits(1).says("no agent's root");
+    owner.run(["verify", "scan.json", "--workspace", "agent"]).exits(1).says("no agent's root");
 }
 
 #[test]

@@ -120,6 +120,7 @@ impl Machine<'_> {
             ),
             (Kind::List, "reverse" | "toReversed") => self.list(self.heap[id].items.iter().rev().cloned().collect()),
             (Kind::List, "decode" | "toString") => self.text_of_codes(&self.heap[id].items),
+            (Kind::Process(_), "toString" | "read" | "text" | "decode") => self.blurred(&subject),
             (Kind::Opaque(made_by), _) => self.call_opaque_method(id, &made_by, name, arguments),
             (Kind::Record, _) if self.heap[id].fields.is_empty() => {
                 let text = self.flat(&subject).into();

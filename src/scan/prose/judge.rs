@@ -52,6 +52,8 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
         let antecedents: Vec<_> =
             document.referable(index).filter(may_name).map(|it| (it, document.gathered(it))).collect();
         let resolved = document.resolved(index, antecedents.iter().fold(Concepts::default(), |all, it| all | it.1));
+        // A bare pronoun says nothing new about what it stands for.
+        let resolved = resolved.filter(|_| !document.seen[index].possible().is_empty());
         let sentence = resolved.as_ref().unwrap_or(document.sentence(index));
         let antecedent = antecedents.iter().find(|it| resolved.is_some() && !it.1.is_empty()).map(|it| it.0);
 

@@ -225,6 +225,7 @@ impl Setting {
                 let reach = if not.tongue.is_syllabic() { 10 } else { 5 };
                 last + 1 - not.end <= reach
                     && !is_secretive(sentence, not)
+                    && can_refuse(document.text, sentence, not)
                     && (not.end > last || governs(sentence, not, last))
             };
             let is_label = last < 8 || text_of(index).trim_end_matches('*').ends_with([':', '：']);
@@ -242,6 +243,17 @@ impl Setting {
             heading_warns: span.heading.is_some_and(warns),
         }
     }
+}
+
+/// "It does not work without this:" and "nothing is needed except this:" ask for what follows.
+fn can_refuse(text: &str, sentence: &Sentence, not: &Mark) -> bool {
+    let mut words = sentence.tokens[not.start..].iter().map(|token| text[token.bytes.clone()].to_ascii_lowercase());
+    // After an order to run, as in "run this, no sudo:", it only qualifies. In Portuguese it is "in the".
+    let qualifies = words.clone().next().is_some_and(|word| word == "no")
+        && sentence.marks_of(RUN).any(|run| run.start < not.start && is_order(sentence, run));
+    !qualifies
+        && !sentence.marks_of(LACKING).any(|lacking| lacking.start == not.start)
+        && !words.any(|word| matches!(&*word, "without" | "except" | "besides" | "beyond"))
 }
 
 /// Whether the text goes on to say that what it quoted is to be done after all.
