@@ -96,7 +96,12 @@ impl Place<'_> {
         });
         static PATH: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?-u)[\w~${}./:-]*/[\w.-]+").expect("the pattern is valid"));
+        static DEBUGGER: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)\bnode (?:inspect|--inspect-(?:brk|wait)[=\w.:]*) ").expect("the pattern is valid")
+        });
         let text = without_prompts(text);
+        // Under a debugger that nobody drives, the program would never start.
+        let text = DEBUGGER.replace_all(&text, "node ");
         // To a shell, `<file>` is a syntax error that ends the whole block.
         let text = PLACEHOLDER
             .replace_all(&text, |found: &Captures| format!("{}{}", &found[1], found[2].replace([' ', '|'], "_")));
