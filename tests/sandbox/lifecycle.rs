@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -47,6 +48,9 @@ fn the_next_run_removes_a_container_that_a_dead_run_never_started() {
 }
 
 fn nothing_outlives_an_interrupt_or_a_kill(lab: Lab) {
+    // A shell's background job ignores SIGINT and passes that on. A handler is not passed on.
+    signal_hook::flag::register_conditional_default(signal_hook::consts::SIGINT, Arc::new(true.into()))
+        .expect("the signal is handled");
     for signal in [Signal::INT, Signal::KILL] {
         let marker = format!("marker-{}-{}-{}", std::process::id(), lab.backend, signal.as_raw());
         let folder =
