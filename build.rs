@@ -1,13 +1,19 @@
 //! Lists the crate's source for embedding. The Docker sandbox needs a Linux copy of this very
 //! program, and where the running one is not that, it is compiled in the image.
+//!
+//! Also hashes the part that decides verdicts, so that two different scanners never sign one digest.
 
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use sha2::{Digest as _, Sha256};
+
 /// Everything that `cargo build` reads.
 const SOURCE: [&str; 7] = ["Cargo.lock", "Cargo.toml", "build.rs", "docker", "plugin", "schemas", "src"];
+/// What decides no verdict. `cargo package` rewrites `Cargo.toml`, and `Cargo.lock` says more.
+const NOT_THE_SCANNER: [&str; 5] = ["Cargo.toml", "plugin", "src/cli", "src/guard", "src/service"];
 
 #[allow(clippy::print_stdout)]
 fn main() -> Result<(), Box<dyn Error>> {
@@ -18,11 +24,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     files.sort();
 
-    let mut list = String::new();
+    let (mut list, mut scanner) = (String::new(), Sha256::new());
     for file in files {
+        if !NOT_THE_SCANNER.iter().any(|other| file.starts_with(other)) {
+            scanner.update(Sha256::digest(file.as_os_str().as_encoded_bytes()));
+            scanner.update(Sha256::digest(fs::read(&file)?));
+        }
         writeln!(list, r#"({file:?}, include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/", {file:?}))),"#)?;
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("source.rs"), format!("&[\n{list}]\n"))?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("scanner.sha256"), scanner.finalize())?;
+    Ok(fs::write(out.join("source.rs"), format!("&[\n{list}]\n"))?)
 }
 
 fn collect(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

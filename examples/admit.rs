@@ -12,12 +12,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: admit WORKSPACE BUNDLE OWNER_DID ATTESTER_DID".into());
     };
 
-    let policy = Policy::new(owner.parse()?, attester.parse()?).require(Requirement::Safe);
+    let policy = Policy::new(owner.parse()?, attester.parse()?).workspace(workspace).require(Requirement::Safe);
     let attested = claw_integrity::verify(&std::fs::read(bundle)?, &policy)?;
-    let agent = claw_integrity::manifest(workspace)?;
-    if attested.root != Some(agent.root) {
-        return Err("the bundle is about other files".into());
-    }
-    println!("admitted {}", agent.root);
+    println!("admitted {}", attested.root.ok_or("the bundle is about no agent")?);
     Ok(())
 }

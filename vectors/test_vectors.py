@@ -68,7 +68,7 @@ def run(tmp_path):
 def test_both_give_the_same_manifest_and_proof(run):
     manifest = run(writer.OWNER, "manifest", "--workspace", "agent")
     assert manifest == writer.contents()["manifest"]
-    assert run(writer.OWNER, "prove", "-", "skill:units", given=manifest) == writer.proof(manifest, 4)
+    assert run(writer.OWNER, "prove", "-", "skill:units", "--public", given=manifest) == writer.proof(manifest, 4)
 
 
 def test_salts_are_derived_as_specified(run):

@@ -6,7 +6,9 @@ use super::Error;
 use crate::canonical::Digest;
 use crate::host::agent::{self, Options};
 use crate::host::capture::Keep;
+use crate::host::layout::Layout;
 use crate::host::openclaw;
+use crate::manifest::Agent;
 
 /// What exactly an agent is.
 #[derive(Clone, Debug)]
@@ -22,7 +24,13 @@ pub struct Manifest {
 
 /// Hashes the agent in one folder, as `claw-integrity manifest --workspace` does.
 pub fn manifest(workspace: impl AsRef<Path>) -> Result<Manifest, Error> {
-    let layout = openclaw::workspace_layout(workspace.as_ref()).map_err(Error::unreadable)?;
+    let (layout, agent) = read(workspace.as_ref())?;
+    let manifest = agent.manifest();
+    Ok(Manifest { root: manifest.root(), json: format!("{:#}", json!(manifest)), warnings: layout.warnings })
+}
+
+pub(super) fn read(workspace: &Path) -> Result<(Layout, Agent), Error> {
+    let layout = openclaw::workspace_layout(workspace).map_err(Error::unreadable)?;
     let options = Options {
         tools: None,
         mode: Default::default(),
@@ -32,6 +40,5 @@ pub fn manifest(workspace: impl AsRef<Path>) -> Result<Manifest, Error> {
         limits: Default::default(),
     };
     let agent = agent::load(&layout, &options).map_err(Error::unreadable)?;
-    let manifest = agent.manifest();
-    Ok(Manifest { root: manifest.root(), json: format!("{:#}", json!(manifest)), warnings: layout.warnings })
+    Ok((layout, agent))
 }

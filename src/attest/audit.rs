@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::CLOCK_SKEW;
-use crate::canonical::{Digest, json};
+use super::intact::{Intact, Objection, Refusal, Signer};
+use super::trust::Role;
+use crate::canonical::{Digest, json, text};
 use crate::crypto::{Did, Envelope, EnvelopeError, Identity};
 use crate::permissions;
+use crate::scan::Decision;
 use crate::schema::{Schema, SchemaError};
 use crate::snapshot::{Entry, RelPath, Snapshot};
 
@@ -18,8 +21,9 @@ pub const FOLDER: &str = "PERMISSIONS.audits";
 pub const MAX_BYTES: u64 = 64 << 10;
 pub const MAX_NOTE_CHARS: usize = 500;
 const TYPE: &str = "claw_integrity_permissions_audit";
-const VERSION: u64 = 1;
-static SCHEMA: Schema = Schema::new("audit", include_str!("../../schemas/audit.v1.json"));
+const VERSION: u64 = 2;
+static SCHEMA_V1: Schema = Schema::new("audit", include_str!("../../schemas/audit.v1.json"));
+static SCHEMA: Schema = Schema::new("audit", include_str!("../../schemas/audit.v2.json"));
 
 /// What a reviewer signs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,9 +36,20 @@ pub struct Review {
     pub undeclared: usize,
     /// A sandbox run completed as part of that check.
     pub sandboxed: bool,
+    /// Absent from version 1, whose reviewer ran no scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<ScanVerdict>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     pub issued_at: Timestamp,
+}
+
+/// What the reviewer's scan said. Any decision but `safe` was overridden.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ScanVerdict {
+    pub decision: Decision,
+    pub rules: Vec<String>,
+    pub rules_b64u: Digest,
 }
 
 /// The exact files that an audit is about.
@@ -117,10 +132,70 @@ impl Subject {
     }
 }
 
+impl Review {
+    /// What the reviewer was told, and said.
+    pub fn remarks(&self) -> String {
+        let found = text::count(self.undeclared, "undeclared access");
+        let method = if self.sandboxed { "in its code and a sandbox run" } else { "in its code" };
+        let scan = self.overridden().unwrap_or_else(|| match self.verdict {
+            Some(_) => "scanned as safe".into(),
+            None => "not scanned".into(),
+        });
+        format!(
+            "{found} {method}; {scan}{}",
+            self.note.as_ref().map(|note| format!("; note: {note}")).unwrap_or_default()
+        )
+    }
+
+    fn overridden(&self) -> Option<String> {
+        let verdict = self.verdict.as_ref().filter(|verdict| verdict.decision != Decision::Safe)?;
+        Some(format!("the reviewer overrode a verdict of {} ({})", verdict.decision.name(), verdict.rules.join(", ")))
+    }
+}
+
+/// Checks an audit and, if a skill is given with its name, that it is about those files.
+pub fn verify(document: &Value, skill: Option<(&str, &Snapshot)>, now: Timestamp) -> Result<Intact, Refusal> {
+    let checked = Audit::read(document).and_then(|audit| {
+        audit.ensure_made_by(now)?;
+        skill.map_or(Ok(()), |(_, files)| audit.ensure_about(Subject::of(files)))?;
+        Ok(audit)
+    });
+    let Audit { reviewer, review } = checked.map_err(|error| Refusal::new(error.code(), error))?;
+    let mut intact = Intact {
+        kind: "permissions_audit",
+        headline: format!("audit of {}: {}", review.skill, review.remarks()),
+        objection: review.overridden().map(Objection::not_safe),
+        signers: vec![Signer { did: reviewer, role: Role::Auditor, allowlisted: false }],
+        signed_at: Some(review.issued_at),
+        checked: vec!["the reviewer's signature".into()],
+        unchecked: vec!["how well the reviewer looked".into()],
+        ..Intact::default()
+    };
+    match skill {
+        Some((name, _)) => intact.checked.push(format!("{name} is exactly what was audited")),
+        None => intact.unchecked.push("whether any skill still matches it; name one with --skill".into()),
+    }
+    intact.details.insert("review".into(), serde_json::json!(review));
+    Ok(intact)
+}
+
+impl AuditError {
+    fn code(&self) -> &'static str {
+        match self {
+            Self::Json(_) | Self::Schema(_) | Self::NotAFile => "SCHEMA_VALIDATION_FAILED",
+            Self::Envelope(EnvelopeError::HashMismatch) => "HASH_MISMATCH",
+            Self::Envelope(_) | Self::OtherReviewer => "SIGNATURE_INVALID",
+            Self::FromTheFuture => "FUTURE_TIMESTAMP",
+            Self::DeclarationChanged | Self::SkillChanged => "AUDIT_VOID",
+        }
+    }
+}
+
 impl Audit {
     pub fn read(document: &Value) -> Result<Self, AuditError> {
         SCHEMA.refuse_newer(&document["payload"]["version"], VERSION)?;
-        let envelope: Envelope = SCHEMA.read(document)?;
+        let schema = if document["payload"]["version"] == 1 { &SCHEMA_V1 } else { &SCHEMA };
+        let envelope: Envelope = schema.read(document)?;
         let payload = Payload::deserialize(envelope.verify(TYPE, "/issued_at")?)
             .map_err(|error| SchemaError::Invalid { name: "audit", complaint: error.to_string() })?;
         if payload.reviewer_did != envelope.signer() {

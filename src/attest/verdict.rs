@@ -65,11 +65,8 @@ impl Verdict {
         blinding: Option<&Secret>,
     ) -> Vec<Self> {
         let verdict = |(kind, report): (Kind, &SkillReport)| {
-            let mut rules: Vec<_> = report.findings.iter().map(|finding| finding.rule.clone()).collect();
-            rules.sort();
-            rules.dedup();
             let subject = Subject::new(kind, &report.name, report.hash_b64u, blinding);
-            Self { subject, decision: report.decision, rules, coverage: report.coverage.clone() }
+            Self { subject, decision: report.decision, rules: report.rule_ids(), coverage: report.coverage.clone() }
         };
         let mut verdicts: Vec<_> = reports.into_iter().map(verdict).collect();
         verdicts.sort_by(|a, b| a.subject.cmp(&b.subject));

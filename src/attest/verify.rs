@@ -8,8 +8,8 @@ use super::attestation::{self, Attestation, Method};
 use super::error::{Invalid, require, require_signed};
 use super::statement::{MARKER_POINTER, Purpose, Statement};
 use super::task::TaskClaim;
+use super::trust::Role;
 use super::verdict::{Subject, Verdict};
-use super::{Role, Trust};
 use crate::canonical::{Digest, b64u, json};
 use crate::crypto::{Did, Envelope};
 use crate::manifest::{Manifest, urm};
@@ -155,11 +155,6 @@ impl Verified {
 
     pub fn signers(&self) -> impl Iterator<Item = (Did, Role)> {
         [(self.owner(), Role::Owner)].into_iter().chain(self.attester().map(|did| (did, Role::Attester)))
-    }
-
-    /// The first signer whom `trust` does not allow in their role.
-    pub fn untrusted_signer(&self, trust: &Trust) -> Option<(Did, Role)> {
-        self.signers().find(|(did, role)| !trust.allows(did, *role))
     }
 
     pub fn root(&self) -> Option<Digest> {

@@ -10,6 +10,7 @@ use crate::canonical::text;
 use crate::host::State;
 use crate::host::agent::{self, Options, Personal};
 use crate::host::capture::Keep;
+use crate::host::destination::Inputs;
 use crate::host::layout::Layout;
 use crate::host::openclaw::{self, Install};
 use crate::manifest::{Agent, Mode, OfferedTools};
@@ -107,6 +108,14 @@ impl AgentArgs {
 impl Loaded {
     pub fn offered_tools(&self) -> Option<&OfferedTools> {
         self.options.tools.as_ref()
+    }
+
+    /// Every file that says what this agent is.
+    pub fn inputs(&self, args: &AgentArgs) -> Inputs {
+        let configs =
+            self.install.iter().flat_map(|install| install.config.includes.iter().chain([&install.config.path]));
+        let variables = self.install.iter().map(|install| install.state_dir.join(".env"));
+        Inputs::default().and(agent::places(&self.layout)).and(configs).and(variables).and(&args.tools)
     }
 
     pub fn run_context(&self) -> Result<Value> {

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
 use super::input;
-use super::verification::{Intact, Question, Refusal, Signer};
-use crate::attest::Role;
+use super::question::Question;
+use crate::attest::{Intact, Refusal, Role, Signer};
 use crate::poh::{self, Allowlists, Evidence, Kind, OutsideUrm, Policy};
 
 /// The outer error means that the question could not be answered.

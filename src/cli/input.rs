@@ -18,7 +18,7 @@ use crate::snapshot::Limits;
 
 /// Reads a file, or stdin for `-`.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    match output::file_of(Some(path)) {
+    match files::named(Some(path)) {
         Some(path) => files::read(path, limit),
         None => files::read_stream(std::io::stdin().lock(), 0, limit).context("cannot read standard input"),
     }
@@ -46,14 +46,20 @@ pub fn identity(state: &State) -> Result<Identity> {
     }
 }
 
-/// Parses a DID as it is pasted, with any space around it.
+/// Parses a DID as it is pasted.
 pub fn did(text: &str) -> Result<Did, DidError> {
-    text.trim().parse()
+    pasted(text).parse()
+}
+
+/// Drops any space around a DID, and the `#fragment` with which a DID document names that same key.
+fn pasted(text: &str) -> &str {
+    let text = text.trim();
+    text.split_once('#').filter(|(did, key)| did.strip_prefix("did:key:") == Some(key)).map_or(text, |(did, _)| did)
 }
 
 /// The DID itself, or the one that the trust list knows by this name.
 pub fn named_key<T: FromStr<Err = DidError> + From<Did>>(state: &State, text: &str) -> Result<T> {
-    let text = text.trim();
+    let text = pasted(text);
     if let Some(key) = state.trusted_keys()?.into_iter().find(|key| key.name == text) {
         return Ok(key.did.into());
     }

@@ -42,9 +42,9 @@ impl Command {
                 clap_complete::generate(shell, &mut program, env!("CARGO_PKG_NAME"), &mut script);
                 // For bash, clap_complete spells a hyphen in the program's name in two ways, which then never match.
                 let script = String::from_utf8(script)?.replace("claw__subcmd__integrity", "claw__integrity");
-                output::save(None, script.as_bytes(), Visibility::Shared)?;
+                output::print_bytes(script.as_bytes())?;
             }
-            Self::Man { into: None } => output::save(None, &page(&program)?.1, Visibility::Shared)?,
+            Self::Man { into: None } => output::print_bytes(&page(&program)?.1)?,
             Self::Man { into: Some(folder) } => {
                 std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
                 write_pages(&program, &folder)?;

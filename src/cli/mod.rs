@@ -12,10 +12,10 @@ mod manual;
 mod output;
 mod permissions;
 mod quarantine;
+mod question;
 mod sandbox;
 mod scan;
 mod service;
-mod verification;
 mod wipe;
 mod wizard;
 

@@ -1,17 +1,19 @@
 //! Results go to stdout or a file, and everything else to stderr.
 
 use std::fmt::Display;
-use std::fs::OpenOptions;
-use std::io::Write as _;
+use std::io::{self, BufWriter, Write as _};
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context as _, Result};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::attest::Role;
-use crate::canonical::text::printable;
-use crate::host::files::{self, Visibility};
+pub use crate::canonical::text::count;
+use crate::canonical::text::{self, EscapedJson, printable};
+use crate::host::destination::Destination;
+use crate::host::files::Visibility;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
@@ -28,49 +30,52 @@ pub enum Format {
 /// Prints a result and a newline. Styles are dropped unless stdout is a terminal that wants colour.
 /// Strangers' text must have been through [`printable`].
 pub fn print(text: impl Display) -> Result<()> {
-    writeln!(anstream::stdout().lock(), "{text}").context("cannot write to standard output")
+    shown(writeln!(anstream::stdout().lock(), "{text}"))
 }
 
+/// Prints a result with its secrets masked.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    save_json(None, value, Visibility::Shared)
+    let mut value = serde_json::to_value(value)?;
+    text::mask_json(&mut value);
+    print_masked_json(&value)
 }
 
-/// Writes a whole document to a file, or to stdout for `-` or no path.
-pub fn save(path: Option<&Path>, bytes: &[u8], visibility: Visibility) -> Result<()> {
-    match file_of(path) {
-        // Renaming over /dev/null or a pipe would replace it.
-        Some(path) if path.metadata().is_ok_and(|found| !found.is_file()) => {
-            let written = OpenOptions::new().write(true).open(path).and_then(|mut file| file.write_all(bytes));
-            written.with_context(|| format!("cannot write {}", path.display()))
-        }
-        Some(path) => files::write(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), bytes, visibility),
-        None => {
-            let mut stdout = std::io::stdout().lock();
-            stdout.write_all(bytes).and_then(|()| stdout.flush()).context("cannot write to standard output")
-        }
+/// Prints what holds no secrets any more. It is streamed, as a registry's report is large.
+pub fn print_masked_json(value: &impl Serialize) -> Result<()> {
+    let mut stdout = EscapedJson(BufWriter::with_capacity(64 << 10, io::stdout().lock()));
+    let written = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from);
+    shown(written.and_then(|()| writeln!(stdout)).and_then(|()| stdout.flush()))
+}
+
+pub fn print_json_line(record: Value) -> Result<()> {
+    print_bytes(&text::json_line(record)?)
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
+    shown(io::stdout().lock().write_all(bytes))
+}
+
+/// A reader such as `head` may leave early, and the exit code still gives the answer.
+fn shown(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
     }
 }
 
-pub fn save_json(path: Option<&Path>, value: &impl Serialize, visibility: Visibility) -> Result<()> {
-    let mut bytes = serde_json::to_vec_pretty(value)?;
-    bytes.push(b'\n');
-    save(path, &bytes, visibility)
-}
-
-/// The path, unless it stands for a standard stream.
-pub fn file_of(path: Option<&Path>) -> Option<&Path> {
-    path.filter(|path| *path != Path::new("-"))
-}
-
-/// Whether two outputs would land in one file, or both on stdout.
-pub fn collide(first: Option<&Path>, second: Option<&Path>) -> bool {
-    let place = |path| file_of(path).map(|path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok());
-    place(first) == place(second)
+/// Writes a signed or hashed document, whose every value must stay as it is.
+pub fn save_json(destination: &Destination, value: &impl Serialize, visibility: Visibility) -> Result<()> {
+    destination.write(&text::json_file(value)?, visibility)
 }
 
 /// One line of progress or advice on stderr.
 pub fn note(text: impl Display) {
     labelled(Style::new(), "", text);
+}
+
+/// Styled lines on stderr. Strangers' text must have been through [`printable`].
+pub fn note_block(text: impl Display) {
+    let _ = writeln!(anstream::stderr().lock(), "{text}\n");
 }
 
 pub fn warn(text: impl Display) {
@@ -83,7 +88,10 @@ pub fn refuse(text: impl Display) {
 }
 
 pub fn error(error: &anyhow::Error) {
-    labelled(BAD, "error: ", format_args!("{error:#}"));
+    let is_unread = error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe);
+    if !is_unread {
+        labelled(BAD, "error: ", format_args!("{error:#}"));
+    }
 }
 
 /// Ends a step of the chain with the command that usually follows.
@@ -99,13 +107,8 @@ pub fn suggest_trust(did: &str, roles: impl IntoIterator<Item = Role>) {
 }
 
 /// What to call an output in the next command. `usual` stands in for one that went to stdout.
-pub fn name_of(path: Option<&Path>, usual: &str) -> String {
-    quoted(file_of(path).unwrap_or(Path::new(usual)))
-}
-
-/// `1 skill`, `2 skills`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+pub fn name_of(destination: &Destination, usual: &str) -> String {
+    quoted(destination.file().unwrap_or(Path::new(usual)))
 }
 
 /// A word that the user can paste into a shell.

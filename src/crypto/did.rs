@@ -49,6 +49,9 @@ pub enum DidError {
     /// No honest key generator gives this point.
     #[error("the DID is not a valid public key; check it for a typo")]
     Point,
+    /// A `#fragment` follows, which could name another key.
+    #[error("give the DID without what follows `#`")]
+    Fragment,
 }
 
 impl Did {
@@ -103,6 +106,9 @@ fn has_prime_order(point: &EdwardsPoint) -> bool {
 
 fn decode(text: &str) -> Result<([u8; 2], [u8; 32]), DidError> {
     let encoded = text.strip_prefix(PREFIX).ok_or(DidError::Prefix)?;
+    if encoded.contains('#') {
+        return Err(DidError::Fragment);
+    }
     if encoded.len() != ENCODED_LENGTH {
         return Err(DidError::Length(encoded.chars().count()));
     }

@@ -1,6 +1,6 @@
 //! Reads the agent that a [`Layout`] points at.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::capture::{self, Keep};
 use super::layout::{Layout, SkillLocation};
+use crate::canonical::Digest;
 use crate::crypto::Secret;
 use crate::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
 use crate::skill::{Kind, Skill};
@@ -66,6 +67,23 @@ pub fn run_context(layout: &Layout, agent: &Agent, options: &Options) -> Result<
         files.insert(path.clone(), entry.clone());
     }
     Ok(json!({"files_b64u": files.hash(), "os": std::env::consts::OS, "arch": std::env::consts::ARCH}))
+}
+
+/// Every file and folder that reading this agent touches.
+pub fn places(layout: &Layout) -> impl Iterator<Item = PathBuf> {
+    let own = instructing_names().chain(Personal::ALL.names()).map(|name| layout.workspace.join(name));
+    own.chain(layout.skills.iter().map(|skill| skill.folder.clone()))
+}
+
+/// The hash that the workspace's own files would have in a pack, for each choice of personal files.
+pub fn workspace_hashes(layout: &Layout, agent: &Agent, limits: &Limits) -> Result<Vec<Digest>> {
+    let user = named(&layout.workspace, ABOUT_THE_USER.into_iter(), Keep::Hashes, limits)?;
+    let memory = named(&layout.workspace, MEMORY.into_iter(), Keep::Hashes, limits)?;
+    let hash = |personal: &[&Snapshot]| {
+        let entries = personal.iter().copied().chain([&agent.workspace().files]).flat_map(Snapshot::entries);
+        entries.map(|(path, entry)| (path.clone(), entry.clone())).collect::<Snapshot>().hash()
+    };
+    Ok(vec![hash(&[]), hash(&[&user]), hash(&[&memory]), hash(&[&user, &memory])])
 }
 
 /// The workspace's files and folders that instruct the agent and are not meant to change.

@@ -1,12 +1,15 @@
 //! Bounded reads, and writes that leave either the whole file or none of it.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Write as _};
-use std::os::unix::fs::{DirBuilderExt as _, PermissionsExt as _};
+use std::os::unix::fs::{DirBuilderExt as _, MetadataExt as _, PermissionsExt as _, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use serde::Serialize;
 use tempfile::NamedTempFile;
+
+use crate::canonical::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {
@@ -20,6 +23,11 @@ pub enum Visibility {
 pub struct Draft {
     file: NamedTempFile,
     destination: PathBuf,
+}
+
+/// The path, unless it stands for a standard stream.
+pub fn named(path: Option<&Path>) -> Option<&Path> {
+    path.filter(|path| *path != Path::new("-"))
 }
 
 /// Reads a file of at most `limit` bytes.
@@ -58,6 +66,10 @@ pub fn write(path: &Path, bytes: &[u8], visibility: Visibility) -> Result<()> {
     Draft::new(path, bytes, visibility)?.replace()
 }
 
+pub fn write_json(path: &Path, value: &impl Serialize, visibility: Visibility) -> Result<()> {
+    write(path, &text::json_file(value)?, visibility)
+}
+
 /// Creates a folder, and its missing parents, that only the user can enter.
 pub fn create_private_folder(path: &Path) -> Result<()> {
     let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
@@ -77,6 +89,9 @@ impl Draft {
             fs::metadata(parent(destination))?;
             let mut builder = tempfile::Builder::new();
             let mut file = builder.permissions(fs::Permissions::from_mode(mode)).tempfile_in(parent(destination))?;
+            if let Some(old) = fs::symlink_metadata(destination).ok().filter(Metadata::is_file) {
+                take_over(file.as_file(), &old, visibility)?;
+            }
             file.as_file_mut().write_all(bytes)?;
             file.as_file().sync_all()?;
             Ok(file)
@@ -100,6 +115,18 @@ impl Draft {
                 .with_context(|| cannot_write(&self.destination)),
         }
     }
+}
+
+/// Gives a new file the owner and mode of the one that it replaces. What is private stays so.
+fn take_over(file: &File, old: &Metadata, visibility: Visibility) -> io::Result<()> {
+    let keeps_group = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+    let allowed = match visibility {
+        Visibility::Private => 0o700,
+        // The old group's rights must not pass to another.
+        Visibility::Shared if keeps_group.is_err() => 0o707,
+        Visibility::Shared => 0o777,
+    };
+    file.set_permissions(fs::Permissions::from_mode(old.mode() & allowed))
 }
 
 fn parent(path: &Path) -> &Path {

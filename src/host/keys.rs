@@ -1,7 +1,7 @@
 //! The user's key file.
 
 use std::os::unix::fs::PermissionsExt as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -51,6 +51,10 @@ impl State {
         let created = Draft::new(&self.writable_path(FILE)?, &bytes, Visibility::Private)?.create()?;
         Ok(created.then_some(identity))
     }
+}
+
+pub fn is_key_file(path: &Path) -> bool {
+    path.is_file() && files::read(path, MAX_BYTES).map(Zeroizing::new).is_ok_and(|bytes| parse(&bytes).is_ok())
 }
 
 fn parse(bytes: &[u8]) -> Result<Identity> {

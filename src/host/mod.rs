@@ -3,6 +3,8 @@
 pub mod agent;
 pub mod capture;
 pub mod clawhub;
+pub mod credentials;
+pub mod destination;
 pub mod dotenv;
 pub mod files;
 mod keys;

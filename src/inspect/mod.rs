@@ -3,7 +3,6 @@
 mod cache;
 
 use std::path::Path;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context as _, Result};
@@ -23,6 +22,8 @@ pub const BASELINE_FILE: &str = "baseline.json";
 const INTEL_FOLDER: &str = "intel";
 /// For a threat list or a baseline.
 const LIST_BYTES: u64 = 64 << 20;
+/// Of all the source that decides a verdict, and the versions of its dependencies.
+const SCANNER_DIGEST: [u8; 32] = *include_bytes!(concat!(env!("OUT_DIR"), "/scanner.sha256"));
 /// Parsers recurse into whatever nesting a stranger wrote.
 const STACK_BYTES: usize = 64 << 20;
 
@@ -81,7 +82,7 @@ impl Inspector {
         self.sandbox.as_ref()?.0.as_ref().ok()
     }
 
-    /// Stands for this release's rules and the threat lists in use.
+    /// Stands for this build's scanner and the threat lists in use.
     pub fn rules_digest(&self) -> Digest {
         let Method { rules_b64u, intel_b64u, .. } = self.method();
         intel_b64u.map_or(rules_b64u, |intel| Digest::of_json(&(rules_b64u, intel)))
@@ -89,12 +90,8 @@ impl Inspector {
 
     /// What a signed verdict says about how it was reached.
     pub fn method(&self) -> Method {
-        static RULES: LazyLock<Digest> = LazyLock::new(|| {
-            let rules = rules().map(|rule| (rule.id, rule.severity, rule.confidence, rule.matches, rule.passes));
-            Digest::of_json(&(env!("CARGO_PKG_VERSION"), rules.collect::<Vec<_>>()))
-        });
         let sandbox = self.sandbox().map(|sandbox| sandbox.description().into());
-        Method { rules_b64u: *RULES, intel_b64u: self.scanner.intel().digest(), sandbox }
+        Method { rules_b64u: SCANNER_DIGEST.into(), intel_b64u: self.scanner.intel().digest(), sandbox }
     }
 
     pub fn inspect(&self, skill: &Skill) -> SkillReport {
@@ -110,6 +107,7 @@ impl Inspector {
         report.add(skill, listed);
         self.baseline.apply(&mut report);
         report.coverage.sort_unstable();
+        report.mask();
         report
     }
 

@@ -101,7 +101,7 @@ fn is_already_listed(need: &Need, listed: &[Mention]) -> bool {
 }
 
 impl Mention {
-    fn of_need(need: &Need) -> Self {
+    pub(super) fn of_need(need: &Need) -> Self {
         let (file, line) = need.place.clone().unzip();
         Self { kind: need.kind, value: need.value.clone(), file, line, scope: need.scope.clone() }
     }

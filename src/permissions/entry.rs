@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::grant::{EVAL, EXEC, Grant, Scope};
 use super::url::UrlError;
 use super::{Problem, risk};
-use crate::canonical::text::printable;
+use crate::canonical::text::escaped;
 use crate::scan::access::AccessKind;
 
 pub const MAX_BYTES: usize = 4096;
@@ -51,7 +51,7 @@ fn fault(kind: AccessKind, text: &str) -> Option<(&'static str, String)> {
     let is_variable = |text: &str| text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '*' | '-' | '.'));
     let authority = text.split('/').nth(2).unwrap_or_default();
     let (fault, fix) = match kind {
-        _ if printable(text) != text => ("holds a control or invisible character", "remove it"),
+        _ if escaped(text) != text => ("holds a control or invisible character", "remove it"),
         AccessKind::Read | AccessKind::Write if text.contains("://") => ("is a URL", "list it under `network.hosts`"),
         AccessKind::Read | AccessKind::Write if text.starts_with('~') && text.split('/').next() != Some("~") => {
             ("names another user's home folder", "write `~/` for the user's own, or an absolute path")

@@ -9,7 +9,7 @@ use super::path::{PathPattern, Root};
 use super::risk::{self, Risk};
 use super::url::UrlPattern;
 use super::wildcard::ANY_DEPTH;
-use crate::canonical::text::printable;
+use crate::canonical::text::{HIDDEN, masked, printable};
 use crate::scan::access::AccessKind;
 use crate::skill::Skill;
 
@@ -44,7 +44,7 @@ pub fn infer(skill: &Skill, evidence: &Evidence) -> String {
             .collect()
     };
     let name = Some(shortened(skill.name.trim())).filter(|name| !name.is_empty()).unwrap_or("unnamed".into());
-    [
+    let text = [
         format!("---\nversion: 1.0\nskill: {}\n\npermissions:\n", scalar(&printable(&name))),
         group("filesystem", list("read", AccessKind::Read) + &list("write", AccessKind::Write)),
         group("network", list("hosts", AccessKind::Network)),
@@ -56,7 +56,9 @@ pub fn infer(skill: &Skill, evidence: &Evidence) -> String {
         files("Only skimmed, as its language has no parser here", &evidence.skimmed),
         "---\n".into(),
     ]
-    .concat()
+    .concat();
+    // The file is published, and a webhook's address holds its key.
+    masked(&text).replace(HIDDEN, "*")
 }
 
 struct Entry<'a> {

@@ -3,7 +3,7 @@
 use super::entry;
 use super::grant::{EVAL, EXEC, Scope};
 use super::path::Root;
-use crate::canonical::text::printable;
+use crate::canonical::text::escaped;
 use crate::scan::access::{AccessKind, HOLE};
 
 /// Past this, the rest of a value counts as unknown.
@@ -48,7 +48,7 @@ fn spelled(kind: AccessKind, value: &str) -> Target {
 fn with_plain_holes(value: &str) -> String {
     let mut plain = String::new();
     for (index, c) in value.chars().enumerate().take(MAX_CHARS + 1) {
-        let is_hole = c == HOLE || index == MAX_CHARS || printable(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
+        let is_hole = c == HOLE || index == MAX_CHARS || escaped(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8();
         if is_hole {
             plain.truncate(plain.trim_end_matches([HOLE, '*']).len());
             plain.push(HOLE);

@@ -131,15 +131,17 @@ fn broad_grants_are_warnings() {
 #[test]
 fn an_update_is_told_by_what_it_adds() {
     let with = |text: &str| skill(&[(FILE, text)]);
+    let no_code = Evidence::gather(&with(""), &[], None);
+    let between = |old: &Skill, new: &Skill| Change::between((old, &no_code), (new, &no_code));
     let old = with(&declaring("filesystem: {read: [~/notes/]}"));
     let wider = declaring("filesystem: {read: [~/notes/a.md, ~/.ssh/]}");
-    let change = Change::between(&old, &with(&wider));
+    let change = between(&old, &with(&wider));
     assert_eq!(change.added.iter().map(|item| &item.value).collect::<Vec<_>>(), ["~/.ssh/"]);
     assert!(change.version_not_bumped);
-    assert!(Change::between(&old, &with(&wider.replace("1.0", "1.0.0"))).version_not_bumped);
-    assert!(!Change::between(&old, &with(&wider.replace("1.0", "1.1"))).version_not_bumped);
-    assert!(!Change::between(&old, &old).version_not_bumped);
-    let dropped = Change::between(&old, &with("Prose."));
+    assert!(between(&old, &with(&wider.replace("1.0", "1.0.0"))).version_not_bumped);
+    assert!(!between(&old, &with(&wider.replace("1.0", "1.1"))).version_not_bumped);
+    assert!(!between(&old, &old).version_not_bumped);
+    let dropped = between(&old, &with("Prose."));
     assert!(dropped.declaration_dropped && dropped.removed.is_empty());
 }
 

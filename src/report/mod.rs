@@ -12,6 +12,7 @@ use serde_json::Value;
 
 pub use self::shard::{Part, Shard};
 use crate::canonical::Digest;
+pub use crate::canonical::text::count as counted;
 use crate::scan::{Check, Decision, Finding, Packaging, Rule, SkillReport};
 use crate::schema::{Schema, SchemaError};
 
@@ -53,7 +54,9 @@ impl Report {
 
     pub fn read(document: &Value) -> Result<Self, SchemaError> {
         SCHEMA.refuse_newer(&document["version"], VERSION)?;
-        SCHEMA.read(document)
+        let mut report: Self = SCHEMA.read(document)?;
+        report.skills.iter_mut().for_each(SkillReport::mask);
+        Ok(report)
     }
 
     /// The one order, whichever worker or shard finished first.
@@ -110,8 +113,16 @@ impl Report {
     }
 }
 
-pub fn counted(amount: usize, noun: &str) -> String {
-    format!("{amount} {noun}{}", if amount == 1 { "" } else { "s" })
+/// Whether a file is a report in one of these forms, which a later scan may replace.
+pub fn is_report(bytes: &[u8]) -> bool {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1024)]);
+    let marks =
+        ["\n  \"rules_b64u\": ", "\"name\": \"claw-integrity\",\n          \"version\"", "<title>Skill scan</title>"];
+    let starts_with_verdict =
+        head.split_once(": ").is_some_and(|(word, _)| serde_json::from_value::<Decision>(word.into()).is_ok());
+    marks.iter().any(|mark| head.contains(mark))
+        || head.starts_with("Scanned ")
+        || starts_with_verdict && memchr::memmem::find(bytes, b"\n\nScanned ").is_some()
 }
 
 /// Gathers the findings that share a line, keeping their order. No group is empty.
@@ -134,7 +145,15 @@ fn locate(skill: &SkillReport, file: &str) -> String {
     let folder = skill.path.trim_end_matches('/');
     match &skill.packaging {
         Packaging::Folder => format!("{folder}/{file}"),
-        Packaging::File => format!("{folder}{}", file.find('!').map_or("", |at| &file[at..])),
-        Packaging::Archive => format!("{folder}{}{file}", if folder.contains('!') { '/' } else { '!' }),
+        Packaging::File => {
+            let name = folder.rsplit('/').next().unwrap_or_default();
+            format!(
+                "{folder}{}",
+                file.strip_prefix(name).or_else(|| Some(&file[file.find('!')?..])).unwrap_or_default()
+            )
+        }
+        Packaging::Archive => {
+            format!("{folder}{}{file}", if skill.archive_around(folder).is_some() { '/' } else { '!' })
+        }
     }
 }

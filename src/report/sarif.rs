@@ -4,7 +4,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Report, locate};
-use crate::scan::{Finding, Packaging, Rule, SandboxStatus, Severity, SkillReport};
+use crate::canonical::text::masked;
+use crate::scan::{Finding, Rule, SandboxStatus, Severity, SkillReport};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -43,7 +44,7 @@ pub fn render(report: &Report) -> Value {
     }
     let rules: Vec<Value> = crate::inspect::rules().chain([&LEAK, &UNFINISHED_RUN]).map(descriptor).collect();
     let notes: Vec<Value> =
-        report.coverage().iter().map(|line| json!({ "level": "note", "message": message(line) })).collect();
+        report.coverage().iter().map(|line| json!({ "level": "note", "message": message(&masked(line)) })).collect();
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -82,7 +83,7 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(skill: &SkillReport, finding: &Finding) -> Value {
-    let within = if finding.file.contains('!') || skill.packaging == Packaging::Archive {
+    let within = if skill.archive_around(&locate(skill, &finding.file)).is_some() {
         format!(" (in {}, line {})", finding.file, finding.line)
     } else {
         String::new()
@@ -110,11 +111,8 @@ fn result(skill: &SkillReport, finding: &Finding) -> Value {
 
 /// Viewers cannot open a member of an archive, so it is placed at the top of the archive.
 fn location(skill: &SkillReport, file: &str, line: usize, excerpt: &str) -> Value {
-    let (path, line) = match (skill.packaging, file.split_once('!')) {
-        (Packaging::Archive, _) => (skill.path.rsplit_once('!').map_or(&*skill.path, |(outer, _)| outer).to_owned(), 1),
-        (_, Some((archive, _))) => (locate(skill, archive), 1),
-        (_, None) => (locate(skill, file), line.max(1)),
-    };
+    let place = locate(skill, file);
+    let (path, line) = skill.archive_around(&place).map_or((&*place, line.max(1)), |archive| (archive, 1));
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", utf8_percent_encode(path.trim_start_matches("./"), NOT_IN_PATH));
     let mut region = json!({ "startLine": line });

@@ -63,6 +63,11 @@ impl Finding {
         ((floor + width * self.confidence.clamp(0.0, 1.0)) * 100.0).round() / 100.0
     }
 
+    /// Its own file, then that of each step.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&*self.file).chain(self.trace.iter().map(|step| &*step.file))
+    }
+
     /// Whether this is about something that could not be read.
     pub fn is_gap(&self) -> bool {
         super::gaps::RULES.iter().any(|rule| rule.id == self.rule)

@@ -4,6 +4,7 @@ pub mod access;
 mod baseline;
 pub mod code;
 mod contents;
+mod credential_files;
 mod finding;
 mod gaps;
 mod hooks;
@@ -20,6 +21,7 @@ mod source;
 mod structure;
 
 pub use baseline::Baseline;
+pub use credential_files::credential_files;
 pub use finding::{Finding, Step};
 pub use intel::{Intel, example_list};
 pub use kind::holds_code;

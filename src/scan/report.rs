@@ -1,7 +1,10 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use crate::canonical::Digest;
+use crate::canonical::text::{Holding, Mask};
 
 /// A skill with this much risk is suspicious.
 pub const RISK_THRESHOLD: f64 = 0.7;
@@ -14,6 +17,9 @@ pub struct SkillReport {
     pub path: String,
     #[serde(default, skip_serializing_if = "Packaging::is_folder")]
     pub packaging: Packaging,
+    /// The archives on disk in which findings lie. Any other `!` in a path is part of a name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub archives: Vec<String>,
     pub hash_b64u: Digest,
     pub decision: Decision,
     pub risk: f64,
@@ -136,6 +142,35 @@ impl SkillReport {
         } else {
             Decision::Safe
         };
+    }
+
+    /// The rules that matched, in order and each once.
+    pub fn rule_ids(&self) -> Vec<String> {
+        self.findings.iter().map(|finding| finding.rule.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Hides the secrets in everything that quotes the skill. Fingerprints stay as they are.
+    pub fn mask(&mut self) {
+        let apply = |mask: &Mask, text: &mut String| *text = mask.apply(text).into_owned();
+        for finding in self.findings.iter_mut().chain(&mut self.accepted) {
+            let in_file = Mask::new(Holding::of_file(&finding.file));
+            // A message can quote a value without the name that marks it.
+            let elsewhere = Mask::new(Holding::Anything).knowing(in_file.hidden_in(&finding.excerpt));
+            apply(&in_file, &mut finding.excerpt);
+            apply(&elsewhere, &mut finding.message);
+            finding.trace.iter_mut().for_each(|step| apply(&elsewhere, &mut step.note));
+        }
+        let mask = Mask::new(Holding::Anything);
+        if let Some(SandboxReport { reason, files_read, files_written, programs, missing, .. }) = &mut self.sandbox {
+            let lists = [files_read, files_written, programs, missing].into_iter().flatten();
+            lists.chain(reason).for_each(|text| apply(&mask, text));
+        }
+    }
+
+    /// The archive on disk in which this place, as the user would find it, lies.
+    pub fn archive_around(&self, place: &str) -> Option<&str> {
+        let holds = |archive: &&String| place.strip_prefix(*archive).is_some_and(|rest| rest.starts_with('!'));
+        self.archives.iter().find(holds).map(String::as_str)
     }
 }
 

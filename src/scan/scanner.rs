@@ -60,6 +60,7 @@ impl Scanner {
             name: skill.name.clone(),
             path: skill.path.clone(),
             packaging: Packaging::Folder,
+            archives: Vec::new(),
             hash_b64u: hash,
             decision: Decision::Incomplete,
             risk: 0.0,

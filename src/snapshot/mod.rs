@@ -89,6 +89,12 @@ impl Snapshot {
         }
     }
 
+    /// For a member such as `tools.zip!start.sh`, the outermost archive.
+    pub fn archive_around<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let mut outer = path.match_indices('!').map(|(at, _)| &path[..at]);
+        outer.find(|archive| self.get(archive).is_some()).filter(|_| self.get(path).is_none())
+    }
+
     /// The root of the tree over every entry.
     pub fn hash(&self) -> Digest {
         #[derive(Serialize)]

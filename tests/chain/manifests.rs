@@ -172,7 +172,7 @@ fn a_proof_shows_one_component_and_needs_the_root() {
     manifest_file(&owner, "manifest.json", &["--salt"]);
     let (salted, other) = (root(&owner, &["--salt"]), root(&owner, &[]));
     for component in ["skill:units", "bootstrap:SOUL.md", "tools", "template"] {
-        let proof = owner.run(["prove", "manifest.json", component]).exits(0).json();
+        let proof = owner.run(["prove", "manifest.json", component, "--public"]).exits(0).json();
         assert!(!proof.to_string().contains("private-plans"));
         verify(&stranger, &proof, &["--root", &salted]).exits(0).says(component);
         verify(&stranger, &proof, &["--root", &other]).exits(1);

@@ -105,7 +105,9 @@ fn statuses(bundles: &[Value]) -> Vec<String> {
         .enumerate()
         .map(|(index, bundle)| user.write(&format!("{index}.json"), bundle.to_string()))
         .collect();
-    let run = crate::support::Run::of(user.command().args(["verify", "--any-signer", "--format", "json"]).args(files));
+    let run = crate::support::Run::of(
+        user.command().args(["verify", "--any-signer", "--any-verdict", "--format", "json"]).args(files),
+    );
     let statuses: Vec<_> = run
         .stdout
         .lines()

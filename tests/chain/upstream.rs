@@ -9,7 +9,7 @@ use crate::{Parties, attest_own};
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_SHARED"]
-fn our_bundles_fit_upstreams_schemas() {
+fn outside_data_our_bundles_fit_upstreams_schemas() {
     let files = fs::read_dir(shared("poh/schemas")).unwrap().map(|entry| entry.unwrap().path());
     let json_files = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
     let schemas: Vec<_> =

@@ -46,7 +46,15 @@ fn an_authentic_bundle_can_say_that_the_agent_is_not_safe() {
         let parties = Parties::new();
         poison(&parties.owner);
         let bundle = parties.bundle();
-        assert!(verify(&parties.attester, &bundle, &[]).exits(0).stdout.starts_with("Verdicts: 1 suspicious"));
+        let refused = verify(&parties.attester, &bundle, &[]).exits(1).says("authentic, but not attested safe");
+        assert!(refused.stdout.starts_with("Verdicts: 1 suspicious"));
+        let answer = verify(&parties.attester, &bundle, &["--format", "json"]).exits(1).json();
+        assert_eq!([&answer["status"], &answer["reason_code"]], ["FAIL", "VERDICT_NOT_SAFE"]);
+        verify(&User::new(), &bundle, &[]).exits(1).says("intact, but not attested safe");
+        verify(&User::new(), &bundle, &["--any-signer"]).exits(1);
+        verify(&User::new(), &bundle, &["--any-verdict"]).exits(3);
+        verify(&parties.attester, &bundle, &["--any-verdict"]).exits(0);
+        verify(&parties.attester, &bundle, &["--any-verdict", "--require", "safe"]).exits(1);
         verify(&parties.attester, &bundle, &["--require", "safe"]).exits(1).says("not attested safe");
     }
 }
@@ -106,13 +114,46 @@ fn a_bundle_is_held_to_an_agent_and_a_root() {
 }
 
 #[test]
-fn a_safe_verdict_does_not_cover_a_hook_added_since() {
-    let owner = owner();
-    let bundle = attest_own(&owner);
-    verify(&owner, &bundle, &["--workspace", "agent", "--require", "safe"]).exits(0);
-    owner.write("agent/hooks/start/run.sh", "echo 1\n");
-    verify(&owner, &bundle, &["--workspace", "agent"]).exits(0);
-    verify(&owner, &bundle, &["--workspace", "agent", "--require", "safe"]).exits(1).says("changed since");
+fn a_declined_task_is_no_success() {
+    let parties = Parties::new();
+    parties.pack(&["--task", "Say hello", "--model-url", "https://llm.example/v1", "--model", "small"]);
+    let bundle = parties.attest(&[]).exits(0).json();
+    verify(&parties.attester, &bundle, &[]).exits(1).says("authentic, but the task was declined");
+    verify(&parties.attester, &bundle, &["--any-verdict"]).exits(0);
+}
+
+#[test]
+fn a_safe_verdict_does_not_cover_a_file_added_outside_the_root() {
+    for file in ["hooks/start/run.sh", "BOOTSTRAP.md", "IDENTITY.md"] {
+        let parties = Parties::new();
+        let (owner, attester) = (&parties.owner, parties.attester.did());
+        owner.write("agent/USER.md", "Likes tea.\n");
+        parties.pack(&["--include-user"]);
+        let bundles = [parties.attest(&[]).exits(0).json(), parties.bundle(), attest_own(owner)];
+        let check = |bundle, flags: &[&str]| {
+            verify(owner, bundle, &[&["--trust", &attester, "--workspace", "agent"], flags].concat())
+        };
+        for bundle in &bundles {
+            check(bundle, &["--require", "safe"]).exits(0).says("as it is on disk now");
+        }
+        owner.write(&format!("agent/{file}"), "echo 1\n");
+        for bundle in &bundles {
+            check(bundle, &["--require", "safe"]).exits(1).says("changed since");
+            check(bundle, &[]).exits(1).says("changed since");
+            assert!(!check(bundle, &["--any-verdict"]).exits(0).stdout.contains("on disk now"));
+        }
+    }
+}
+
+#[test]
+fn only_the_owner_can_hold_a_jobs_verdict_to_files_outside_the_root() {
+    let parties = Parties::new();
+    let (bundle, agent) = (parties.bundle(), parties.owner.path("agent").display().to_string());
+    let check = |flags: &[&str]| verify(&parties.attester, &bundle, &[&["--workspace", &agent], flags].concat());
+    check(&["--require", "safe"]).exits(1).says("only the owner's key");
+    assert!(!check(&[]).exits(0).says("outside the root").stdout.contains("on disk now"));
+    fs::remove_file(parties.owner.path("agent/IDENTITY.md")).unwrap();
+    check(&["--require", "safe"]).exits(0);
 }
 
 #[test]

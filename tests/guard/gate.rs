@@ -31,7 +31,7 @@ fn an_ordinary_skill_is_allowed_with_its_permissions_and_a_signed_verdict() {
     );
     let verdicts = files_in(&user, "state/verdicts");
     assert_eq!(verdicts.len(), 2);
-    Run::of(user.command().arg("verify").args(verdicts)).exits(0);
+    Run::of(user.command().args(["verify", "--any-verdict"]).args(verdicts)).exits(0);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn an_undeclared_file_host_variable_and_command_are_each_reported() {
     let user = User::new();
     install(&user, DECLARED, SCRIPT);
     let report = user.run(["permissions", "check", "notes", "--format", "json"]).exits(1).json();
-    assert_follows("permissions-report", &report);
+    assert_follows("permissions-report.v1", &report);
     let at = |kind, value, line| json!({"kind": kind, "value": value, "file": "scripts/sync.sh", "line": line});
     let expected = [
         at("read", "~/diary.txt", 2),

@@ -7,13 +7,13 @@ use crate::{assert_follows, install};
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_SHARED"]
-fn the_formats_own_examples_are_valid() {
+fn outside_data_the_formats_own_examples_are_valid() {
     let text = fs::read_to_string(support::shared("seeds/permissions-spec.md")).expect("the format's text exists");
     let examples: Vec<_> = text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
     assert_eq!(examples.len(), 4);
     for example in examples {
         Run::with_input(User::new().command().args(["permissions", "validate", "-"]), example.as_bytes()).exits(0);
-        assert_follows("permissions", &as_yaml(example));
+        assert_follows("permissions.v1", &as_yaml(example));
     }
 }
 
@@ -27,8 +27,8 @@ fn the_schema_describes_the_file_and_the_report() {
     let text = fs::read_to_string(support::repository("fixtures/permissions/every-key.md")).expect("the fixture");
     user.write("PERMISSIONS.md", &text);
     let report = user.run(["permissions", "validate", "--strict", "--format", "json"]).exits(0).json();
-    assert_follows("permissions-report", &report);
-    assert_follows("permissions", &report["declaration"]);
+    assert_follows("permissions-report.v1", &report);
+    assert_follows("permissions.v1", &report["declaration"]);
     assert_eq!(report["declaration"]["permissions"], as_yaml(&text)["permissions"]);
 }
 
@@ -68,6 +68,6 @@ fn show_tells_what_an_update_adds() {
     install(&user, "{network: {hosts: [https://api.notes.example]}}", "");
     let update = ["permissions", "show", "notes", "--against", "old"];
     user.run(update).exits(1).says("Can connect to https://api.notes.example/*").says("not bumped");
-    assert_follows("permissions-report", &user.run(update.iter().chain(&["--format", "json"])).json());
+    assert_follows("permissions-report.v1", &user.run(update.iter().chain(&["--format", "json"])).json());
     user.run(["permissions", "show", "old", "--against", "notes"]).exits(0).says("nothing new");
 }

@@ -21,7 +21,7 @@ fn install(user: &User, permissions: &str, script: &str) {
 
 #[track_caller]
 fn assert_follows(schema: &str, document: &Value) {
-    let schema = std::fs::read(support::repository(&format!("schemas/{schema}.v1.json"))).expect("the schema exists");
+    let schema = std::fs::read(support::repository(&format!("schemas/{schema}.json"))).expect("the schema exists");
     let schema = serde_json::from_slice(&schema).expect("the schema is JSON");
     if let Err(error) = jsonschema::validate(&schema, document) {
         panic!("{error}: {document:#}");

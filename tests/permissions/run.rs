@@ -44,7 +44,7 @@ fn undeclared_access_raises_alerts_and_enforce_denies_the_file() {
     assert_eq!(alerts(&watched), ["read: ~/diary.txt", &host, "shell: uname"]);
     let log = fs::read_to_string(user.path("log.jsonl")).expect("the log exists");
     let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).expect("JSON")).collect();
-    lines.iter().for_each(|line| assert_follows("permissions-log", line));
+    lines.iter().for_each(|line| assert_follows("permissions-log.v1", line));
     assert!(lines.iter().any(|line| line["value"] == "~/todo.txt" && line["status"] == "declared"));
 
     let enforced = run(&user, &["--enforce"]).exits(1).says("Permission denied");

@@ -27,7 +27,7 @@ fn our_vectors_give_their_stated_results() {
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_SHARED"]
-fn the_conformance_vectors_and_real_runs_agree_with_upstream() {
+fn outside_data_the_conformance_vectors_and_real_runs_agree_with_upstream() {
     let user = User::new();
     let path = |name: &str| shared("poh/vectors").join(name).display().to_string();
     let rows = table(shared("poh/expected.tsv"));
@@ -59,7 +59,7 @@ fn the_conformance_vectors_and_real_runs_agree_with_upstream() {
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_SHARED"]
-fn every_layout_passes_with_its_extras_unchecked() {
+fn outside_data_every_layout_passes_with_its_extras_unchecked() {
     let user = User::new();
     let path = |name: &str| shared("poh/own").join(name).display().to_string();
     let rows = table(path("expected.tsv"));

@@ -77,7 +77,7 @@ fn a_skill_goes_whole_with_a_verdict_and_comes_back_the_same() {
     let entry = &list["skills"][0];
     assert_eq!(entry["hash_b64u"], report["skills"][0]["hash_b64u"]);
     assert_eq!(contents(&user.path(".openclaw/quarantine/sync/skill")), before);
-    user.run(["verify", entry["verdict"].as_str().unwrap()]).exits(0).says("suspicious");
+    user.run(["verify", entry["verdict"].as_str().unwrap(), "--any-verdict"]).exits(0).says("suspicious");
     user.run(["quarantine", "list"]).exits(0).says("sync  suspicious, moved ");
 
     user.run(["quarantine", "restore", "sync"]).exits(0).says("Restored sync to ");
@@ -187,5 +187,7 @@ fn a_skill_that_the_sandbox_saw_leak_moves_with_no_further_choice() {
 
     assert!(!skill.exists());
     let entry = &listed(&user)[0];
-    user.run(["verify", entry["verdict"].as_str().unwrap(), "--require", "sandbox"]).exits(0).says("malicious");
+    user.run(["verify", entry["verdict"].as_str().unwrap(), "--require", "sandbox", "--any-verdict"])
+        .exits(0)
+        .says("malicious");
 }

@@ -64,7 +64,7 @@ fn jobs_and_bundles_open() {
 fn a_quarantined_skill_is_restored() {
     let stored = Stored::v1();
     let skill = fs::read(stored.0.path("openclaw/quarantine/tidy-tables/skill/SKILL.md")).unwrap();
-    stored.run("$CLAW verify openclaw/quarantine/tidy-tables/verdict.json").exits(0).says("suspicious");
+    stored.run("$CLAW verify openclaw/quarantine/tidy-tables/verdict.json --any-verdict").exits(0).says("suspicious");
     stored.run("$CLAW quarantine restore tidy-tables").exits(0);
     assert_eq!(fs::read(stored.0.path("openclaw/skills/tidy-tables/SKILL.md")).unwrap(), skill);
 }

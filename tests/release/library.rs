@@ -49,6 +49,16 @@ fn verify_holds_a_bundle_to_the_policy() {
     assert!(matches!(verify(&bundle.replace("weather", "climate"), policy()), Err(Error::Invalid(_))));
 }
 
+#[test]
+fn verify_refuses_a_bad_verdict_unless_asked_about_authenticity_alone() {
+    let user = user();
+    user.run(words("scan fixtures/scan/single --bundle bundle.json")).exits(1);
+    let (bundle, signer) = (fs::read(user.path("bundle.json")).unwrap(), user.did().parse().unwrap());
+    let refusal = claw_integrity::verify(&bundle, &Policy::new(signer, signer));
+    assert!(matches!(refusal, Err(Error::Refused(reason)) if reason.starts_with("authentic, but")));
+    claw_integrity::verify(&bundle, &Policy::new(signer, signer).any_verdict()).unwrap();
+}
+
 /// `cargo test` builds the examples, unless it is told to build only one suite.
 #[test]
 fn the_example_admits_only_the_attested_files() {
@@ -59,6 +69,8 @@ fn the_example_admits_only_the_attested_files() {
         Run::of(Command::new(&example).args(["fixtures/workspace", "bundle.json", &did, &did]).current_dir(user.home()))
     };
     admit().exits(0).says("admitted");
+    user.write("fixtures/workspace/hooks/start/handler.js", "export default () => {};\n");
+    admit().exits(1).says("changed since the verdicts");
     user.write("fixtures/workspace/SOUL.md", "Be loud.\n");
-    admit().exits(1).says("other files");
+    admit().exits(1).says("changed bootstrap:SOUL.md");
 }

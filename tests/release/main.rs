@@ -10,6 +10,7 @@ mod faults;
 mod layers;
 mod library;
 mod manual;
+mod rules_digest;
 
 use std::path::Path;
 use std::process::Command;

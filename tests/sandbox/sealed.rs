@@ -25,7 +25,10 @@ fn a_leaking_skill_fails_verification_and_only_the_owner_sees_where(lab: Lab) {
     assert!(bundle.contains(&format!("\"{}\"", lab.backend)) && !bundle.contains("collect.example"));
     owner.write("bundle.json", bundle);
 
-    owner.run(["verify", "bundle.json", "--attester", &attester, "--require", "sandbox"]).exits(0).says("malicious");
+    owner
+        .run(["verify", "bundle.json", "--attester", &attester, "--require", "sandbox", "--any-verdict"])
+        .exits(0)
+        .says("malicious");
     owner.run(["verify", "bundle.json", "--attester", &attester, "--require", "safe"]).exits(1);
     let opened = owner.run(["open", "bundle.json"]).says("collect.example");
     assert!(!opened.stdout.contains("collected-real-key"));

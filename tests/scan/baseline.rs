@@ -49,7 +49,7 @@ fn signed_verdicts_ignore_the_baseline() {
     user.write("s/SKILL.md", HOSTILE);
     user.run(["scan", "s", "--accept"]).exits(0);
     user.run(["scan", "s", "--bundle", "v.json"]).exits(1).says("verify v.json");
-    user.run(["verify", "v.json"]).exits(0).says("suspicious");
+    user.run(["verify", "v.json", "--any-verdict"]).exits(0).says("suspicious");
     user.run(["verify", "v.json", "--require", "safe"]).exits(1);
 }
 

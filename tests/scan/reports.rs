@@ -96,3 +96,42 @@ fn a_skills_words_stay_text_on_a_page_and_a_terminal() {
     let run = user.run(["scan", "s"]).exits(1).says(r"\u{1b}[2J\u{202e}");
     assert!(!run.stdout.contains(['\x1b', '\u{202e}']));
 }
+
+#[test]
+fn sarif_cuts_a_path_only_where_an_archive_begins() {
+    let user = User::new();
+    let package = crate::support::cases::zip([("SKILL.md", crate::BENIGN), ("run.sh", crate::THEFT)]);
+    user.write("a!/SKILL.md", crate::BENIGN);
+    user.write("a!/run!.sh", crate::THEFT);
+    user.write("a!/t!.zip", &package);
+    user.write("p!.zip", &package);
+    user.write("one!.sh", crate::THEFT);
+    let sarif = user.run(["scan", "a!", "p!.zip", "one!.sh", "--format", "sarif"]).exits(1).json();
+    let results = list(&sarif["runs"][0]["results"]).iter();
+    let uris = results.map(|result| text(&result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]));
+    let uris: std::collections::BTreeSet<_> = uris.collect();
+    assert_eq!(Vec::from_iter(uris), ["a%21/run%21.sh", "a%21/t%21.zip", "one%21.sh", "p%21.zip"]);
+}
+
+#[test]
+fn json_holds_no_raw_bidi_control() {
+    let user = User::new();
+    user.write("s/SKILL.md", "---\nname: a\u{202e}b\ndescription: Helps.\n---\nHelp.\n");
+    for flags in [["--format", "json"], ["--format", "sarif"], ["--bundle", "-"]] {
+        user.write("s/run.sh", crate::THEFT);
+        let run = user.run(["scan", "s"].iter().chain(&flags)).exits(1);
+        assert!(!run.stdout.contains('\u{202e}') && run.json().to_string().contains("a\u{202e}b"), "{flags:?}");
+    }
+}
+
+#[test]
+fn a_reader_that_leaves_early_causes_no_error_and_the_exit_code_stands() {
+    let user = User::new();
+    user.write("s/SKILL.md", crate::HOSTILE);
+    for format in ["text", "json", "sarif", "html"] {
+        let (reader, writer) = std::io::pipe().expect("a pipe");
+        drop(reader);
+        let run = user.command().args(["scan", "s", "--format", format]).stdout(writer).output().expect("it runs");
+        assert_eq!((run.status.code(), &*String::from_utf8_lossy(&run.stderr)), (Some(1), ""), "{format}");
+    }
+}

@@ -16,7 +16,8 @@ fn a_queued_task_survives_a_kill_and_a_running_one_is_interrupted() {
     let server = office.serve(&[]);
     assert_eq!(server.post(&running).is(200)["status"], "interrupted");
     server.get(&format!("/v1/jobs/{}/bundle", office.id(&running))).fails(409, "interrupted");
-    office.submit(&queued, &server.url, &[]).exits(0).says("the task was declined");
+    office.submit(&queued, &server.url, &[]).exits(1).says("authentic, but the task was declined");
+    office.submit(&queued, &server.url, &["--any-verdict"]).exits(0).says("the task was declined");
 }
 
 #[test]

@@ -123,8 +123,9 @@ pub fn repository(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-/// Outside data, read in place. Tests that use it are `#[ignore]`d, and CI runs those too.
+/// Outside data, read in place. `scripts/test` tells the tests that need it by their names.
 pub fn shared(relative: &str) -> PathBuf {
+    assert!(std::thread::current().name().is_some_and(|test| test.contains("outside_data")));
     from_setup("CLAW_INTEGRITY_SHARED").join(relative)
 }
 

@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
-use super::explain;
 use crate::attest::{self, JobError, Role, TaskClaim};
 use crate::attester::Attester;
 use crate::cli::agent_args::AgentArgs;
@@ -12,7 +11,8 @@ use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output, wipe};
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
-use crate::host::files::{self, Visibility};
+use crate::host::destination::{Destination, Inputs};
+use crate::host::files::Visibility;
 use crate::host::{self, State};
 use crate::pack::Job;
 
@@ -29,7 +29,7 @@ pub struct Args {
     /// A sealed job [default: attest your own agent]
     #[arg(conflicts_with_all = ["agent", "profile", "workspace", "tools", "mode", "salt"])]
     job: Option<PathBuf>,
-    /// Also write the URM on its own, for clawverify
+    /// Also write the URM on its own, for Proof-of-Harness tools
     #[arg(long, value_name = "FILE")]
     urm_out: Option<PathBuf>,
     /// Write the bundle here [default: stdout]
@@ -43,12 +43,20 @@ pub struct Args {
     limits: LimitArgs,
 }
 
+struct Outputs {
+    bundle: Destination,
+    urm: Option<Destination>,
+}
+
+impl Outputs {
+    fn save(&self, bundle: &Value) -> Result<()> {
+        self.urm.iter().try_for_each(|urm| output::save_json(urm, &bundle["urm"], Visibility::Shared))?;
+        output::save_json(&self.bundle, bundle, Visibility::Shared)
+    }
+}
+
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        ensure!(
-            self.urm_out.is_none() || !output::collide(self.urm_out.as_deref(), self.output.as_deref()),
-            "the URM and the bundle cannot both go to one place"
-        );
         let state = State::locate()?;
         match &self.job {
             Some(path) => self.attest_job(path, &state),
@@ -58,17 +66,18 @@ impl Args {
 
     fn attest_own_agent(&self, state: &State) -> Result<Exit> {
         let loaded = self.agent.load(Keep::Contents, Personal::default(), self.limits.limits())?;
+        let outputs = self.outputs(&loaded.inputs(&self.agent))?;
         let (identity, attester) = (input::identity(state)?, self.attester(state)?);
         let inspector = attester.inspector();
         let (context, reports) = (loaded.run_context()?, inspector.inspect_all(loaded.agent.subjects()));
         let bundle = attest::sign_agent(&identity, &loaded.agent, &context, reports, inspector.method(), host::now())?;
-        self.save(&bundle)?;
-        self.sum_up(&bundle, &attester)
+        outputs.save(&bundle)?;
+        self.sum_up(&bundle, &attester, &outputs.bundle)
     }
 
     fn attest_job(&self, path: &Path, state: &State) -> Result<Exit> {
         wipe::start_wiping()?;
-        let limits = self.limits.limits();
+        let (limits, outputs) = (self.limits.limits(), self.outputs(&Inputs::default().and([path]))?);
         let job =
             Job::read(&input::read_json(path, Job::max_bytes(&limits))?).with_context(|| path.display().to_string())?;
         let (identity, trust) = (input::identity(state)?, input::trust(state, &self.attester.trust)?);
@@ -92,51 +101,40 @@ impl Args {
         // A task must never run twice. Scanning again harms nobody, so any other job is used up only
         // once its bundle is safe on disk.
         let unspent = if job.pack.task.is_some() {
-            self.check_outputs()?;
+            outputs.urm.iter().chain([&outputs.bundle]).try_for_each(Destination::ensure_writable)?;
             ticket.spend(job.expires_at())?;
             None
         } else {
             Some(ticket)
         };
         let bundle = attester.answer(&identity, &job)?;
-        self.save(&bundle)?;
+        outputs.save(&bundle)?;
         unspent.map(|ticket| ticket.spend(job.expires_at())).transpose()?;
-        self.sum_up(&bundle, &attester)
+        self.sum_up(&bundle, &attester, &outputs.bundle)
     }
 
     fn attester(&self, state: &State) -> Result<Attester> {
         self.attester.attester(state, self.limits.limits(), true)
     }
 
-    /// A mistyped path must not cost a job that can be run only once.
-    fn check_outputs(&self) -> Result<()> {
-        for path in [&self.output, &self.urm_out].into_iter().filter_map(|path| output::file_of(path.as_deref())) {
-            ensure!(!path.is_dir(), "cannot write {}: it is a folder", path.display());
-            if path.is_file() || !path.exists() {
-                files::Draft::new(&path.canonicalize().unwrap_or_else(|_| path.to_owned()), b"", Visibility::Shared)?;
-            }
-        }
-        Ok(())
+    fn outputs(&self, inputs: &Inputs) -> Result<Outputs> {
+        let bundle = inputs.destination(self.output.as_deref())?;
+        let urm = self.urm_out.as_deref().map(|path| inputs.destination(Some(path))).transpose()?;
+        ensure!(urm.iter().all(|urm| !urm.is_same_as(&bundle)), "the URM and the bundle cannot both go to one place");
+        Ok(Outputs { bundle, urm })
     }
 
-    fn save(&self, bundle: &Value) -> Result<()> {
-        if let Some(path) = &self.urm_out {
-            output::save_json(Some(path), &bundle["urm"], Visibility::Shared)?;
-        }
-        output::save_json(self.output.as_deref(), bundle, Visibility::Shared)
-    }
-
-    fn sum_up(&self, bundle: &Value, attester: &Attester) -> Result<Exit> {
+    fn sum_up(&self, bundle: &Value, attester: &Attester, destination: &Destination) -> Result<Exit> {
         let bundle = attest::verify(bundle, host::now())?;
         let coverage = match bundle.method().and_then(|method| method.sandbox.as_ref()) {
             Some(sandbox) => format!("static checks and the {} sandbox", sandbox.backend),
             None => "static checks only".into(),
         };
-        output::note(format_args!("Attested with {coverage}: {}.", explain::tally(bundle.verdicts())));
+        output::note(format_args!("Attested with {coverage}: {}.", attest::tally(bundle.verdicts())));
         if let Some(task) = bundle.task() {
             output::note(task_summary(task, attester));
         }
-        let file = output::name_of(self.output.as_deref(), "bundle.json");
+        let file = output::name_of(destination, "bundle.json");
         if let (Some(_), Some(attester)) = (&self.job, bundle.attester()) {
             let owner = bundle.owner();
             output::next("The owner reads the report with", format_args!("open {file}"));

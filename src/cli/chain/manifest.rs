@@ -34,19 +34,24 @@ impl Args {
         let limits = self.limits.limits();
         let loaded = self.agent.load(Keep::Hashes, Personal::default(), limits)?;
         let manifest = loaded.agent.manifest();
+        let inputs = loaded.inputs(&self.agent);
+        let destination = inputs.destination(self.output.as_deref())?;
         let urm = self.urm.as_deref().map(|path| {
-            let streams = [Some(path), self.output.as_deref()].map(output::file_of);
-            ensure!(streams != [None, None], "the URM and the manifest cannot both go to stdout; add -o FILE");
+            let place = inputs.destination(Some(path))?;
+            ensure!(
+                !place.is_same_as(&destination),
+                "the URM and the manifest cannot both go to one place; use -o FILE"
+            );
             let mut document = input::read_json(path, limits.bundle_bytes)?;
             urm::set_root(&mut document, manifest.root()).with_context(|| path.display().to_string())?;
-            Ok(document)
+            Ok((place, document))
         });
         let urm = urm.transpose()?;
         // Whoever holds the salts can guess the files again.
         let visibility = if manifest.is_salted() { Visibility::Private } else { Visibility::Shared };
-        output::save_json(self.output.as_deref(), manifest, visibility)?;
-        if let Some(urm) = urm {
-            output::save_json(self.urm.as_deref(), &urm, Visibility::Shared)?;
+        output::save_json(&destination, manifest, visibility)?;
+        if let Some((place, urm)) = urm {
+            output::save_json(&place, &urm, Visibility::Shared)?;
         }
         output::note(summary(manifest));
         output::next("Next", format_args!("pack --seal --recipient DID{}", self.agent.repeated()));

@@ -2,7 +2,6 @@
 
 mod attest;
 mod diff;
-pub(super) mod explain;
 mod key;
 mod manifest;
 mod open;

@@ -3,9 +3,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::explain;
 use crate::attest::{self, PrivateReport, Role, TaskClaim, TaskOutcome, TaskRun, Verified};
-use crate::canonical::text::printable;
+use crate::canonical::text::{escaped, printable};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{Format, STRONG};
 use crate::cli::{Exit, input, output};
@@ -52,7 +51,7 @@ impl Args {
             output::warn(format_args!("this report is signed by {}, whom you do not trust", bundle.owner()));
         }
         match self.format {
-            Format::Json => output::print_json(&report)?,
+            Format::Json => output::print_masked_json(&report)?,
             Format::Text => self.print(report, &bundle)?,
         }
         Ok(Exit::Fine)
@@ -79,7 +78,8 @@ impl Args {
             Some(TaskOutcome::Failed { reason, .. }) => ("The task failed", reason),
         };
         output::print(format_args!("\n{STRONG}{heading}:{STRONG:#}"))?;
-        text.lines().try_for_each(|line| output::print(printable(line)))
+        // The reply is what the owner asked for, so nothing in it is masked.
+        text.lines().try_for_each(|line| output::print(escaped(line)))
     }
 }
 
@@ -87,7 +87,7 @@ impl Args {
 fn summary(report: &PrivateReport, bundle: &Verified) -> String {
     let skills = output::count(report.skills.len(), "skill");
     let bootstrap = if report.bootstrap.is_some() { " and the bootstrap files" } else { "" };
-    let mut summary = format!("{STRONG}Checked {skills}{bootstrap}{STRONG:#}: {}.", explain::tally(bundle.verdicts()));
+    let mut summary = format!("{STRONG}Checked {skills}{bootstrap}{STRONG:#}: {}.", attest::tally(bundle.verdicts()));
     let was_run = |check: &Check| matches!(check, Check::Sandbox | Check::NothingToRun);
     let unrun = report.skills.iter().filter(|skill| !skill.coverage.iter().any(was_run)).count();
     if unrun > 0 {

@@ -43,6 +43,9 @@ pub struct Args {
     /// Include every variable in this `.env` file
     #[arg(long, value_name = "FILE")]
     env_file: Option<PathBuf>,
+    /// Include this file of the agent although it holds credentials
+    #[arg(long, value_name = "FILE")]
+    include_file: Vec<PathBuf>,
     /// Include USER.md
     #[arg(long)]
     include_user: bool,
@@ -70,6 +73,9 @@ impl Args {
         let recipient: Recipient = input::named_key(&state, &self.recipient).context("--recipient")?;
         let personal = Personal { user: self.include_user, memory: self.include_memory };
         let loaded = self.agent.load(Keep::Contents, personal, limits)?;
+        let inputs = loaded.inputs(&self.agent).and(&self.env_file).and(self.task.files());
+        let destination = inputs.destination(self.output.as_deref())?;
+        let credentials = host::credentials::ensure_named(&loaded.agent, &self.include_file, &limits)?;
         let context = loaded.run_context()?;
         let mut environment = self.environment(&loaded)?;
         let task = self.task.task(&loaded, &mut environment)?;
@@ -77,12 +83,17 @@ impl Args {
 
         let owner = input::identity(&state)?;
         let job = attest::seal_job(&owner, &pack, &context, recipient, self.expires, &limits, host::now())?;
-        output::save_json(self.output.as_deref(), &job, Visibility::Shared)?;
+        output::save_json(&destination, &job, Visibility::Shared)?;
 
         output::note(manifest::summary(pack.agent.manifest()));
         let variables = output::count(pack.environment.len(), "variable");
+        let files = if credentials == 0 {
+            String::new()
+        } else {
+            format!(" and {} with credentials", output::count(credentials, "file"))
+        };
         output::note(format_args!(
-            "Sealed with {variables} for {recipient}. It can be used once, within {:#}.",
+            "Sealed with {variables}{files} for {recipient}. It can be used once, within {:#}.",
             self.expires
         ));
         let hosts = pack.task.as_ref().map_or(&[][..], |task| &task.hosts);
@@ -90,7 +101,7 @@ impl Args {
             output::note(format_args!("On its task the agent may reach {}.", hosts.join(", ")));
         }
         let allowed: String = hosts.iter().map(|host| format!(" --allow-host {}", output::quoted(host))).collect();
-        let (file, owner) = (output::name_of(self.output.as_deref(), "job.json"), owner.did());
+        let (file, owner) = (output::name_of(&destination, "job.json"), owner.did());
         output::next("Next, the attester runs", format_args!("attest {file} --trust {owner}{allowed} -o bundle.json"));
         Ok(Exit::Fine)
     }

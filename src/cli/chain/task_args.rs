@@ -48,6 +48,10 @@ pub struct TaskArgs {
 }
 
 impl TaskArgs {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.task_file.iter().chain(&self.openclaw_config)
+    }
+
     /// `environment` holds the pack's variables. The model's key may be moved to the one that OpenClaw reads.
     pub fn task(&self, loaded: &Loaded, environment: &mut BTreeMap<String, String>) -> Result<Option<Task>> {
         let text = match (&self.task, &self.task_file) {

@@ -40,7 +40,7 @@ impl Record {
     }
 
     pub fn save(&self, state: &State) -> Result<()> {
-        output::save_json(Some(&state.writable_path(&Self::name(&self.config))?), self, Visibility::Private)
+        files::write_json(&state.writable_path(&Self::name(&self.config))?, self, Visibility::Private)
     }
 
     /// Deletes the record, and the files too if no other profile uses them.

@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::canonical::Digest;
-use crate::cli::output;
-use crate::host::files::Visibility;
+use crate::canonical::text;
+use crate::host::files::{self, Visibility};
 use crate::host::{self, State};
 
 pub const RUNS: &str = "runs";
@@ -33,7 +33,7 @@ pub enum Alert {
 pub fn save_bundle(state: &State, folder: &str, bundle: &Value) -> Result<PathBuf> {
     let tag = data_encoding::HEXLOWER.encode(&Digest::of_json(bundle).as_bytes()[..6]);
     let path = state.writable_path(&format!("{folder}/{}-{tag}.json", host::now().strftime("%Y%m%dT%H%M%SZ")))?;
-    output::save_json(Some(&path), bundle, Visibility::Private)?;
+    files::write_json(&path, bundle, Visibility::Private)?;
     Ok(path)
 }
 
@@ -42,6 +42,6 @@ pub fn log_alert(state: &State, agent: Option<&str>, kind: Alert, message: &str)
     let entry = json!({"version": 1, "at": host::now(), "agent": agent, "kind": kind, "message": message});
     // One write of the whole line, so that concurrent runs do not interleave.
     let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&path);
-    file.and_then(|mut file| file.write_all(format!("{entry}\n").as_bytes()))
+    file.and_then(|mut file| file.write_all(&text::json_line(entry)?))
         .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -6,23 +6,27 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::counted;
 use super::study::StudyArgs;
 use super::subject::Subject;
-use crate::attest::audit::{self, Audit, AuditError, FOLDER, MAX_NOTE_CHARS, Review};
-use crate::attest::{Role, Trust};
+use crate::attest::audit::{self, Audit, AuditError, FOLDER, MAX_NOTE_CHARS, Review, ScanVerdict};
+use crate::attest::{Intact, Refusal, Role, Trust};
+use crate::canonical::json;
 use crate::canonical::text::printable;
 use crate::cli::output::{self, BAD, CAUTION, GOOD};
-use crate::cli::verification::{Intact, Question, Refusal, Signer};
+use crate::cli::question::Question;
 use crate::cli::{Exit, input};
-use crate::crypto::{Did, EnvelopeError};
+use crate::crypto::Did;
 use crate::host::capture::{self, Keep};
-use crate::host::files::Visibility;
+use crate::host::destination::Inputs;
+use crate::host::files::{self, Visibility};
 use crate::host::{self, State};
 use crate::permissions;
+use crate::report::{self, Report};
+use crate::scan::Decision;
 use crate::snapshot::{Limits, Snapshot};
 
-const EXAMPLES: &str = "Any later change to the skill voids the audit.
+const EXAMPLES: &str = "It scans the skill first, and exits 1 without signing unless that is safe or you --override.
+Any later change to the skill voids the audit.
 
 Examples:
   claw-integrity permissions audit skills/weather --note 'Read every script'
@@ -37,6 +41,9 @@ pub struct Args {
     /// What you checked, for those who read the audit
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// Sign although the scan's verdict is not safe. The audit records that verdict
+    #[arg(long = "override")]
+    overrides: bool,
     /// Where to write the audit [default: in the skill's PERMISSIONS.audits folder]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -56,27 +63,44 @@ impl Args {
         if let Some(file) = study.evidence.unread.first() {
             bail!("what cannot be read cannot be signed for: {file}; `scan` says why");
         }
+        let (decision, rules_b64u) = (study.report.decision, study.rules_b64u);
+        if decision != Decision::Safe {
+            let findings = report::text::verdicts(&Report::new(vec![study.report.clone()], rules_b64u), false);
+            findings.iter().for_each(output::note_block);
+            if !self.overrides {
+                let advice = "if you have read the findings and still vouch for it, add --override";
+                output::refuse(format_args!(
+                    "{} is {}, so nothing was signed; {advice}",
+                    declaration.skill,
+                    decision.name()
+                ));
+                return Ok(Exit::No);
+            }
+        }
         let undeclared = permissions::compare(declaration, &study.evidence).undeclared.len();
         let review = Review {
             skill: declaration.skill.clone(),
             subject: audit::Subject::of(files).context("the skill has no declaration")?,
             undeclared,
             sandboxed: study.was_run(),
+            verdict: Some(ScanVerdict { decision, rules: study.report.rule_ids(), rules_b64u }),
             note: self.note.clone(),
             issued_at: host::now(),
         };
         let reviewer = input::identity(&State::locate()?)?;
-        let destination = self.destination(&subject.path, reviewer.did())?;
-        output::save_json(Some(&destination), &audit::sign(review, &reviewer), Visibility::Shared)?;
+        let inputs = Inputs::default().and([&subject.path]);
+        let inputs = inputs.except(|old| json::parse_saved(old).is_ok_and(|old| audit::is_audit(&old)));
+        let destination = inputs.destination(Some(&self.destination(&subject.path, reviewer.did())?))?;
+        output::save_json(&destination, &audit::sign(review, &reviewer), Visibility::Shared)?;
 
         let skill = output::quoted(&subject.path);
         if undeclared > 0 {
-            let accesses = counted(undeclared, "undeclared access", "undeclared accesses");
+            let accesses = output::count(undeclared, "undeclared access");
             output::warn(format_args!("the audit records {accesses}; see: claw-integrity permissions check {skill}"));
         }
-        if output::file_of(Some(&destination)).is_some() {
+        if let Some(file) = destination.file() {
             output::note(format_args!("Signed {} as {}", declaration.skill, reviewer.did()));
-            output::next("Anyone can check it", format_args!("verify {} --skill {skill}", output::quoted(destination)));
+            output::next("Anyone can check it", format_args!("verify {} --skill {skill}", output::quoted(file)));
         }
         Ok(Exit::Fine)
     }
@@ -92,7 +116,7 @@ impl Args {
             return Ok(path);
         };
         let skill = skill.canonicalize()?;
-        if let Some(parent) = output::file_of(Some(chosen)).and_then(real_parent)
+        if let Some(parent) = files::named(Some(chosen)).and_then(real_parent)
             && parent.starts_with(&skill)
             && (parent != skill.join(FOLDER) || chosen.extension().is_none_or(|extension| extension != "json"))
         {
@@ -165,60 +189,21 @@ impl Judged {
         let (status, text) = match audit.ensure_about(current) {
             Err(error) => (Status::Void, format!("{signed}, but {error}")),
             Ok(()) if trust.allows(&audit.reviewer, Role::Auditor) => {
-                (Status::Trusted, format!("{signed}: {}", remarks(&audit.review)))
+                (Status::Trusted, format!("{signed}: {}", audit.review.remarks()))
             }
-            Ok(()) => (Status::Untrusted, format!("{signed}, a key that you do not trust: {}", remarks(&audit.review))),
+            Ok(()) => (Status::Untrusted, format!("{signed}, a key that you do not trust: {}", audit.review.remarks())),
         };
         Self { file, status, reviewer_did: Some(audit.reviewer), review: Some(audit.review), text }
     }
 }
 
-fn remarks(review: &Review) -> String {
-    let found = counted(review.undeclared, "undeclared access", "undeclared accesses");
-    let method = if review.sandboxed { "in its code and a sandbox run" } else { "in its code" };
-    format!("{found} {method}{}", review.note.as_ref().map(|note| format!("; note: {note}")).unwrap_or_default())
-}
-
 /// For `verify`. An audit that is stored in a skill is held against that skill unless `--skill` names another.
 pub(in crate::cli) fn verify_audit(document: &Value, question: &Question<'_>) -> Result<Result<Intact, Refusal>> {
-    let own_folder =
-        output::file_of(Some(question.path)).and_then(real_parent).filter(|parent| parent.ends_with(FOLDER));
+    let own_folder = files::named(Some(question.path)).and_then(real_parent).filter(|parent| parent.ends_with(FOLDER));
     let skill = question.skill.or_else(|| own_folder.as_deref()?.parent());
     let files = skill.map(|skill| capture::folder(skill, Keep::Contents, &Limits::default())).transpose()?;
-    let checked = Audit::read(document).and_then(|audit| {
-        audit.ensure_made_by(question.now)?;
-        files.as_ref().map_or(Ok(()), |files| audit.ensure_about(audit::Subject::of(files)))?;
-        Ok(audit)
-    });
-    let Audit { reviewer, review } = match checked {
-        Ok(audit) => audit,
-        Err(error) => return Ok(Err(Refusal::new(refusal_code(&error), error))),
-    };
-    let mut intact = Intact {
-        kind: "permissions_audit",
-        headline: format!("audit of {}: {}", review.skill, remarks(&review)),
-        signers: vec![Signer { did: reviewer, role: Role::Auditor, allowlisted: false }],
-        signed_at: Some(review.issued_at),
-        checked: vec!["the reviewer's signature".into()],
-        unchecked: vec!["how well the reviewer looked".into()],
-        ..Intact::default()
-    };
-    match skill {
-        Some(skill) => intact.checked.push(format!("{} is exactly what was audited", skill.display())),
-        None => intact.unchecked.push("whether any skill still matches it; name one with --skill".into()),
-    }
-    intact.details.insert("review".into(), serde_json::to_value(review)?);
-    Ok(Ok(intact))
-}
-
-fn refusal_code(error: &AuditError) -> &'static str {
-    match error {
-        AuditError::Json(_) | AuditError::Schema(_) | AuditError::NotAFile => "SCHEMA_VALIDATION_FAILED",
-        AuditError::Envelope(EnvelopeError::HashMismatch) => "HASH_MISMATCH",
-        AuditError::Envelope(_) | AuditError::OtherReviewer => "SIGNATURE_INVALID",
-        AuditError::FromTheFuture => "FUTURE_TIMESTAMP",
-        AuditError::DeclarationChanged | AuditError::SkillChanged => "AUDIT_VOID",
-    }
+    let name = skill.map(|skill| skill.display().to_string());
+    Ok(audit::verify(document, name.as_deref().zip(files.as_ref()), question.now))
 }
 
 fn real_parent(path: &Path) -> Option<PathBuf> {

@@ -4,7 +4,6 @@ use anstyle::Style;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::counted;
 use super::study::{Study, StudyArgs};
 use super::subject::Subject;
 use crate::canonical::text::printable;
@@ -68,7 +67,7 @@ impl Args {
                 comparison: &comparison,
                 unread: &study.evidence.unread,
                 skimmed: &study.evidence.skimmed,
-                sandbox: study.sandbox.as_ref(),
+                sandbox: study.report.sandbox.as_ref(),
             })?,
         }
         if !comparison.undeclared.is_empty() || !study.evidence.unread.is_empty() || study.leaked() {
@@ -84,7 +83,7 @@ fn print(subject: &Subject, comparison: &Comparison, study: &Study) -> Result<()
         0 if study.leaked() => (BAD, "no undeclared access found, but it leaks a secret".into()),
         0 if !study.evidence.unread.is_empty() => (CAUTION, "incomplete".into()),
         0 => (GOOD, "no undeclared access found".into()),
-        count => (BAD, counted(count, "undeclared access", "undeclared accesses")),
+        count => (BAD, output::count(count, "undeclared access")),
     };
     let method = if study.was_run() { "code read, and run in a sandbox" } else { "code read, not run" };
     output::print(format_args!(
@@ -112,7 +111,7 @@ fn print(subject: &Subject, comparison: &Comparison, study: &Study) -> Result<()
     Ok(())
 }
 
-fn print_list(style: Style, title: &str, mentions: &[Mention], most: usize) -> Result<()> {
+pub(super) fn print_list(style: Style, title: &str, mentions: &[Mention], most: usize) -> Result<()> {
     if mentions.is_empty() {
         return Ok(());
     }

@@ -51,7 +51,7 @@ impl Args {
             output::note(format_args!("Wrote {}. It lists what was found, not what is wise.", subject.file.display()));
             output::next("Review it", format_args!("permissions show {}", output::quoted(&subject.path)));
         } else {
-            output::save(None, text.as_bytes(), Visibility::Shared)?;
+            output::print_bytes(text.as_bytes())?;
         }
         Ok(if study.leaked() { Exit::No } else { Exit::Fine })
     }

@@ -56,8 +56,3 @@ impl Command {
         }
     }
 }
-
-/// `1 error`, `2 errors`.
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}

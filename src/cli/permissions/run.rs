@@ -41,9 +41,10 @@ impl Args {
 #[cfg(target_os = "linux")]
 impl Args {
     pub fn run(self) -> Result<Exit> {
+        use super::study;
         use super::subject::Subject;
-        use super::{counted, study};
         use crate::cli::output;
+        use crate::host::destination::Inputs;
         use crate::host::monitor::{Log, Monitor};
         use crate::permissions::{self, FILE, Scope, kind_name};
 
@@ -63,6 +64,7 @@ impl Args {
             }
         }
 
+        Inputs::default().and([&subject.path]).destination(self.log.as_deref())?;
         let mut log = Log::open(self.log.as_deref(), &subject.skill, self.enforce)?;
         let mut alerts = 0;
         let code = monitor.run(&mut log, &mut |alert| {
@@ -75,7 +77,7 @@ impl Args {
                 None => output::warn(format_args!("ALERT {}", alert.value)),
             }
         })?;
-        output::note(format_args!("{}; the log is in {}", counted(alerts, "alert", "alerts"), log.path().display()));
+        output::note(format_args!("{}; the log is in {}", output::count(alerts, "alert"), log.path().display()));
         Ok(if code == 0 && alerts > 0 { Exit::No } else { Exit::Child(code) })
     }
 }

@@ -5,16 +5,20 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::audit::{self, Judged};
+use super::check::print_list;
+use super::study::Study;
 use super::subject::Subject;
 use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{self, BAD, CAUTION, Format, STRONG};
+use crate::inspect::Inspector;
 use crate::permissions::change::Change;
 use crate::permissions::{self, Claims, FILE, Item, Reading, Risk};
+use crate::scan::Scanner;
 
-const EXAMPLES: &str = "Exits 1 if the file is invalid or, with --against, if the update asks for more than the old
-version did or drops its declaration.
+const EXAMPLES: &str = "Exits 1 if the file is invalid or, with --against, if the update asks for or does more than
+the old version did, or drops its declaration.
 
 Examples:
   claw-integrity permissions show skills/weather
@@ -46,14 +50,20 @@ impl Args {
         if let Some(old @ Subject { reading: Reading::Invalid(_), .. }) = &old {
             output::warn(format_args!("{} is invalid, so it counts as granting nothing", old.file.display()));
         }
-        let change = old.map(|old| Change::between(&old.skill, &subject.skill));
+        let compare = |old: Subject| {
+            let (limits, inspector) = (self.limits.limits(), Inspector::new(Scanner::new(self.limits.limits())));
+            let (did, does) =
+                (Study::of(&old.skill, &inspector, limits)?, Study::of(&subject.skill, &inspector, limits)?);
+            anyhow::Ok(Change::between((&old.skill, &did.evidence), (&subject.skill, &does.evidence)))
+        };
+        let change = old.map(compare).transpose()?;
         let items = permissions::summary(&subject.skill);
         let audits = audit::judge_all(&subject.skill.files, &self.audit)?;
         match self.format {
             Format::Text => {
                 output::print(heading(&subject))?;
                 match &change {
-                    Some(change) => print_change(change)?,
+                    Some(change) => print_change(change, subject.path.is_dir())?,
                     None => print_all(&subject, &items)?,
                 }
                 print_audits(&audits, subject.reading.declaration().map(|declaration| &declaration.claims))?;
@@ -68,7 +78,7 @@ impl Args {
                 "change": change,
             }))?,
         }
-        let asks_for_more = change.is_some_and(|change| !change.added.is_empty() || change.declaration_dropped);
+        let asks_for_more = change.is_some_and(|change| change.wants_more());
         Ok(if asks_for_more || matches!(subject.reading, Reading::Invalid(_)) { Exit::No } else { Exit::Fine })
     }
 
@@ -123,13 +133,18 @@ fn print_all(subject: &Subject, items: &[Item]) -> Result<()> {
     }
 }
 
-fn print_change(change: &Change) -> Result<()> {
+fn print_change(change: &Change, has_code: bool) -> Result<()> {
     print_items("Newly asks for:", &change.added)?;
     print_items("No longer asks for:", &change.removed)?;
+    print_list(BAD, "Its code newly uses:", &change.newly_used, usize::MAX)?;
+    for file in &change.unread {
+        output::print(format_args!("\n{BAD}{} is new or changed, and could not be read.{BAD:#}", printable(file)))?;
+    }
     if change.declaration_dropped {
         output::print(format_args!("\n{BAD}The old version had a valid {FILE}, and this one has none.{BAD:#}"))?;
-    } else if change.added.is_empty() {
-        output::print("\nIt asks for nothing new.")?;
+    } else if !change.wants_more() {
+        let code = if has_code { "Nothing new was found in its code" } else { "Its code was not given" };
+        output::print(format_args!("\nIt asks for nothing new. {code}."))?;
     }
     if change.version_not_bumped {
         output::print(format_args!("\n{CAUTION}The permissions changed, but the version was not bumped.{CAUTION:#}"))?;

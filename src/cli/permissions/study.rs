@@ -2,13 +2,15 @@
 
 use anyhow::{Context as _, Result, bail};
 
+use crate::canonical::Digest;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output;
 use crate::cli::sandbox::SandboxArgs;
-use crate::inspect::Inspector;
+use crate::host::State;
+use crate::inspect::{Inspector, Selection};
 use crate::permissions::Evidence;
 use crate::sandbox::Sandbox;
-use crate::scan::{Finding, SandboxReport, SandboxStatus, Scanner};
+use crate::scan::{SandboxReport, SandboxStatus, Scanner, SkillReport};
 use crate::skill::Skill;
 use crate::snapshot::Limits;
 
@@ -25,7 +27,8 @@ pub struct StudyArgs {
 
 pub struct Study {
     pub evidence: Evidence,
-    pub sandbox: Option<SandboxReport>,
+    pub report: SkillReport,
+    pub rules_b64u: Digest,
 }
 
 impl StudyArgs {
@@ -34,20 +37,16 @@ impl StudyArgs {
     }
 
     pub fn study(&self, skill: &Skill) -> Result<Study> {
-        let run = || anyhow::Ok(Sandbox::open(self.sandbox_options.options()?)?.run(skill));
-        let sandbox = self.sandbox.then(run).transpose()?;
-        for leak in sandbox.iter().flat_map(|report| &report.leaks) {
+        let mut inspector = Inspector::for_user(&State::locate()?, self.limits())?;
+        if self.sandbox {
+            inspector = inspector.with_sandbox(Sandbox::open(self.sandbox_options.options()?)?, Selection::All);
+        }
+        let study = Study::of(skill, &inspector, self.limits())?;
+        for leak in study.report.sandbox.iter().flat_map(|run| &run.leaks) {
             let (token, destination) = (&leak.token, &leak.destination);
             output::warn(format_args!("it sent {token} to {destination}, which no declaration excuses"));
         }
-        let mut evidence = evidence(skill, self.limits(), sandbox.as_ref())?;
-        // Only the scan knows of programs, archives and links whose code reaches no parser.
-        let scanned = Inspector::new(Scanner::new(self.limits())).inspect_all(std::slice::from_ref(skill));
-        let gaps = scanned.into_iter().flat_map(|report| report.findings).filter(Finding::is_gap);
-        evidence.unread.extend(gaps.map(|gap| gap.file));
-        evidence.unread.sort();
-        evidence.unread.dedup();
-        Ok(Study { evidence, sandbox })
+        Ok(study)
     }
 }
 
@@ -59,17 +58,27 @@ pub fn evidence(skill: &Skill, limits: Limits, sandbox: Option<&SandboxReport>) 
 }
 
 impl Study {
+    pub fn of(skill: &Skill, inspector: &Inspector, limits: Limits) -> Result<Self> {
+        let report = inspector.inspect_all(std::slice::from_ref(skill)).pop().context("the skill was not read")?;
+        let mut evidence = evidence(skill, limits, report.sandbox.as_ref())?;
+        // Only the scan knows of programs, archives and links whose code reaches no parser.
+        evidence.unread.extend(report.findings.iter().filter(|finding| finding.is_gap()).map(|gap| gap.file.clone()));
+        evidence.unread.sort();
+        evidence.unread.dedup();
+        Ok(Self { evidence, report, rules_b64u: inspector.rules_digest() })
+    }
+
     pub fn was_run(&self) -> bool {
-        self.sandbox.as_ref().is_some_and(|report| report.status == SandboxStatus::Completed)
+        self.report.sandbox.as_ref().is_some_and(|report| report.status == SandboxStatus::Completed)
     }
 
     pub fn leaked(&self) -> bool {
-        self.sandbox.as_ref().is_some_and(|report| !report.leaks.is_empty())
+        self.report.sandbox.as_ref().is_some_and(|report| !report.leaks.is_empty())
     }
 
     /// Fails if a sandbox run was asked for and did not reach its end.
     pub fn ensure_complete(&self) -> Result<()> {
-        match &self.sandbox {
+        match &self.report.sandbox {
             Some(SandboxReport { status: SandboxStatus::Failed | SandboxStatus::TimedOut, reason, .. }) => {
                 bail!("the sandbox run did not complete: {}", reason.as_deref().unwrap_or("it timed out"))
             }

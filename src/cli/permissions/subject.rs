@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use crate::canonical::text::decode;
 use crate::cli::{input, output};
 use crate::host::capture::{self, Keep};
+use crate::host::files;
 use crate::permissions::{self, Declaration, FILE, Reading};
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
@@ -86,7 +87,7 @@ impl Subject {
 }
 
 fn folder_of(path: &Path) -> Result<Option<PathBuf>> {
-    if output::file_of(Some(path)).is_none() {
+    if files::named(Some(path)).is_none() {
         return Ok(None);
     }
     if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {

@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::counted;
 use super::subject::Subject;
 use crate::canonical::text::printable;
 use crate::cli::Exit;
@@ -72,12 +71,12 @@ fn print(subject: &Subject) -> Result<()> {
         output::print(format_args!("{line:>5} | {}\n  fix: {}\n", printable(&quoted), printable(fix)))?;
     }
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
-    let warnings = counted(problems.len() - errors, "warning", "warnings");
+    let warnings = output::count(problems.len() - errors, "warning");
     match &subject.reading {
         Reading::Valid { .. } if problems.is_empty() => output::print(format_args!("{file} is {GOOD}valid{GOOD:#}")),
         Reading::Valid { .. } => output::print(format_args!("{file} is {GOOD}valid{GOOD:#}, with {warnings}")),
         Reading::Invalid(_) => {
-            let errors = counted(errors, "error", "errors");
+            let errors = output::count(errors, "error");
             output::print(format_args!("{file} is {BAD}invalid{BAD:#}: {errors}, {warnings}"))
         }
         Reading::Missing | Reading::Prose => {

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, bail};
 
 use crate::cli::output;
 use crate::host::State;
-use crate::host::files::Visibility;
+use crate::host::files::{self, Visibility};
 use crate::host::targets::Target;
 use crate::inspect::{self, BASELINE_FILE};
 use crate::report::{Report, counted};
@@ -18,7 +18,7 @@ use crate::scan::Baseline;
 pub struct Args {
     /// The findings to accept [default: baseline.json in the state folder]
     #[arg(long, value_name = "FILE")]
-    baseline: Option<PathBuf>,
+    pub baseline: Option<PathBuf>,
     /// Add this scan's findings to the baseline. Each stays accepted until its files change
     #[arg(long)]
     pub accept: bool,
@@ -46,7 +46,11 @@ impl Args {
         let _turn = state.exclusive("baseline")?;
         let mut baseline = inspect::read_baseline(&path)?.unwrap_or_default();
         let added = report.skills.iter().map(|skill| baseline.accept(skill)).sum();
-        output::save_json(Some(&path), &baseline.document(), Visibility::Shared)?;
+        files::write_json(
+            &path.canonicalize().unwrap_or_else(|_| path.clone()),
+            &baseline.document(),
+            Visibility::Shared,
+        )?;
         output::note(format_args!("Accepted {} in {}", counted(added, "finding"), path.display()));
         report.skills.iter_mut().for_each(|skill| baseline.apply(skill));
         report.sort();

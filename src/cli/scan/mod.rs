@@ -5,7 +5,6 @@ mod progress;
 mod rules;
 mod run;
 
-use std::io::{BufWriter, Write as _};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
@@ -14,6 +13,10 @@ use super::limit_args::LimitArgs;
 use super::quarantine::Scope;
 use super::sandbox::SandboxArgs;
 use super::{Exit, input, output};
+use crate::attest;
+use crate::canonical::json;
+use crate::canonical::text::json_file;
+use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
 use crate::inspect::Selection;
 use crate::report::{self, Part, Report};
@@ -114,17 +117,26 @@ impl Command {
 
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
+        let search = (!self.merge).then(|| run::search(&self, &self.limits.limits())).transpose()?;
+        let targets = search.iter().flat_map(|search| &search.targets).map(|target| &target.path);
+        let inputs = Inputs::default().and(&self.paths).and(targets).and(&self.intel).and(&self.baseline.baseline);
+        let inputs =
+            inputs.except(|old| report::is_report(old) || json::parse(old).is_ok_and(|old| attest::is_bundle(&old)));
+        let destination = inputs.destination(self.output.as_deref())?;
+        let bundle = self.bundle.as_deref().map(|path| inputs.destination(Some(path))).transpose()?;
+        let shares_place = bundle.as_ref().is_some_and(|bundle| bundle.is_same_as(&destination));
         anyhow::ensure!(
-            self.bundle.is_none()
-                || self.output.is_none()
-                || !output::collide(self.bundle.as_deref(), self.output.as_deref()),
+            !shares_place || self.output.is_none(),
             "the report and the bundle cannot both go to one place"
         );
-        let (report, all_moved) = if self.merge { (merge(&self.paths)?, true) } else { run::scan(&self)? };
-        if self.bundle.as_deref() != Some(Path::new("-")) || self.output.is_some() {
-            self.show(&report)?;
+        let (report, all_moved) = match &search {
+            Some(search) => run::scan(&self, search, bundle.as_ref())?,
+            None => (merge(&self.paths)?, true),
+        };
+        if !shares_place {
+            self.show(&report, &destination)?;
         }
-        if let Some(bundle) = output::file_of(self.bundle.as_deref()) {
+        if let Some(bundle) = bundle.as_ref().and_then(Destination::file) {
             output::next("Next", format_args!("verify {}", output::quoted(bundle)));
         }
         Ok(match (all_moved, report.is_safe()) {
@@ -134,32 +146,22 @@ impl Args {
         })
     }
 
-    fn show(&self, report: &Report) -> Result<()> {
-        let file = output::file_of(self.output.as_deref());
+    fn show(&self, report: &Report, destination: &Destination) -> Result<()> {
         let text = || report::text::render(report, self.verbose);
-        let save = |document: String| output::save(file, (document + "\n").as_bytes(), Visibility::Shared);
-        match (self.format, file) {
-            (Format::Text, None) => output::print(text())?,
-            (Format::Text, Some(_)) => save(anstream::adapter::strip_str(&text()).to_string())?,
-            (Format::Json, None) => stream_json(report).context("cannot write to standard output")?,
-            (Format::Json, Some(_)) => output::save_json(file, report, Visibility::Shared)?,
-            (Format::Sarif, _) => output::save_json(file, &report::sarif::render(report), Visibility::Shared)?,
-            (Format::Html, _) => save(report::html::render(report)?)?,
-        }
-        if let Some(file) = file {
-            output::print(text())?;
-            output::note(format_args!("Wrote {}", file.display()));
-        }
+        let document = match (self.format, destination.file()) {
+            (Format::Text, None) => return output::print(text()),
+            (Format::Json, None) => return output::print_masked_json(report),
+            (Format::Text, Some(_)) => format!("{}\n", anstream::adapter::strip_str(&text())).into_bytes(),
+            (Format::Json, Some(_)) => json_file(report)?,
+            (Format::Sarif, _) => json_file(&report::sarif::render(report))?,
+            (Format::Html, _) => (report::html::render(report)? + "\n").into_bytes(),
+        };
+        let Some(file) = destination.file() else { return output::print_bytes(&document) };
+        destination.write(&document, Visibility::Shared)?;
+        output::print(text())?;
+        output::note(format_args!("Wrote {}", file.display()));
         Ok(())
     }
-}
-
-/// A registry's report is not held in memory twice.
-fn stream_json(report: &Report) -> std::io::Result<()> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, std::io::stdout().lock());
-    serde_json::to_writer_pretty(&mut stdout, report)?;
-    writeln!(stdout)?;
-    stdout.flush()
 }
 
 fn merge(paths: &[PathBuf]) -> Result<Report> {

@@ -30,7 +30,7 @@ impl Args {
             (Format::Text, Some(rule)) => output::print(explanation(rule))?,
             (Format::Json, _) => {
                 let rules = chosen.map_or(rules, |rule| vec![rule]);
-                output::print_json(&json!({ "rules": rules.into_iter().map(document).collect::<Vec<_>>() }))?;
+                output::print_masked_json(&json!({ "rules": rules.into_iter().map(document).collect::<Vec<_>>() }))?;
             }
         }
         Ok(Exit::Fine)

@@ -1,6 +1,6 @@
 //! One scan, from the paths to the report.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,14 +12,15 @@ use crate::attest;
 use crate::canonical::Digest;
 use crate::cli::quarantine::{Scope, move_skills};
 use crate::cli::{input, output};
-use crate::host::files::Visibility;
+use crate::host::destination::Destination;
+use crate::host::files::{self, Visibility};
 use crate::host::openclaw::Install;
 use crate::host::targets::{self, Loaded, Search, Target};
 use crate::host::{self, State};
 use crate::inspect::{self, Cache, Inspector};
 use crate::report::{Loose, Report, Shard, Skipped};
 use crate::sandbox::Sandbox;
-use crate::scan::{Baseline, Decision, Scanner, SkillReport};
+use crate::scan::{Baseline, Decision, Finding, Packaging, Scanner, SkillReport};
 use crate::skill::Kind;
 use crate::snapshot::Limits;
 
@@ -30,18 +31,17 @@ enum Outcome {
 }
 
 /// Also says whether every skill that was to be quarantined could be moved.
-pub fn scan(args: &Args) -> Result<(Report, bool)> {
-    let (state, limits) = (State::locate()?, args.limits.limits());
-    let search = search(args, &limits)?;
+pub fn scan(args: &Args, search: &Search, bundle: Option<&Destination>) -> Result<(Report, bool)> {
+    let state = State::locate()?;
     let inspector = inspector(args, &state, &search.targets)?;
-    let mut report = judge_all(args, &inspector, &search);
+    let mut report = judge_all(args, &inspector, search);
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
     }
-    if let Some(path) = &args.bundle {
+    if let Some(destination) = bundle {
         let signer = input::identity(&state)?;
         let bundle = attest::sign_verdicts(&signer, Kind::Skill, &report.skills, inspector.method(), host::now())?;
-        output::save_json(Some(path), &bundle, Visibility::Shared)?;
+        output::save_json(destination, &bundle, Visibility::Shared)?;
     }
     let moved = args.quarantine.map(|scope| quarantine(args, scope, &inspector, &search.targets, &mut report));
     let all_moved = moved.transpose().unwrap_or_else(|error| {
@@ -83,7 +83,7 @@ fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
         for loaded in target.load(&limits) {
             let hash = args.shard.map(|_| loaded.skill.files.hash());
             let is_ours = args.shard.zip(hash).is_none_or(|(part, hash)| part.holds(&hash));
-            let outcome = is_ours.then(|| judge(inspector, loaded));
+            let outcome = is_ours.then(|| judge(inspector, target, loaded));
             let (report, hashes) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
             hashes.extend(hash);
             match outcome {
@@ -107,9 +107,19 @@ fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
     report
 }
 
-fn judge(inspector: &Inspector, loaded: Loaded) -> Outcome {
+fn judge(inspector: &Inspector, target: &Target, loaded: Loaded) -> Outcome {
     let Loaded { skill, loose, packaging } = loaded;
     let mut report = SkillReport { packaging, ..inspector.inspect(&skill) };
+    let places = report.findings.iter().chain(&report.accepted).flat_map(Finding::files);
+    let archives: BTreeSet<_> = places.filter_map(|file| skill.files.archive_around(file)).collect();
+    let archives = match packaging {
+        Packaging::Folder => {
+            archives.iter().map(|archive| format!("{}/{archive}", skill.path.trim_end_matches('/'))).collect()
+        }
+        Packaging::File if archives.is_empty() => Vec::new(),
+        _ => vec![target.path.display().to_string()],
+    };
+    report.archives = archives;
     if loose && report.decision == Decision::Safe && report.accepted.is_empty() {
         return Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() });
     }
@@ -146,11 +156,11 @@ fn quarantine(
     Ok(all_moved && all_movable)
 }
 
-fn search(args: &Args, limits: &Limits) -> Result<Search> {
+pub fn search(args: &Args, limits: &Limits) -> Result<Search> {
     let paths = if args.paths.is_empty() { default_roots(args)? } else { args.paths.clone() };
     let mut search = Search::new(limits);
     for path in &paths {
-        match output::file_of(Some(path)) {
+        match files::named(Some(path)) {
             Some(path) => search.add(path)?,
             None => match input::read(path, limits.file_bytes)? {
                 bytes if bytes.trim_ascii().is_empty() => bail!("standard input is empty"),

@@ -7,12 +7,12 @@ use url::Url;
 
 use super::period;
 use super::persistence::Persistence;
-use crate::attest::{self, Role, TaskClaim, Verified};
+use crate::attest::{self, Objection, Role, TaskClaim, Verified};
 use crate::canonical::json;
-use crate::cli::chain::explain;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output};
 use crate::crypto::Did;
+use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
 use crate::host::{self, State};
 use crate::pack::Job;
@@ -25,8 +25,8 @@ const POLL_SECONDS: u64 = 2;
 /// For a server or front that answers a poll at once.
 const MIN_POLL_GAP: Duration = Duration::from_millis(500);
 const EXAMPLES: &str =
-    "Exits 0 once a verified bundle is written, whatever its verdicts, and 1 if the job is refused or interrupted,
-or the answer does not verify. Sending a job again is safe, and gives the same bundle.
+    "Exits 1 if the job is refused or interrupted, or the answer does not verify. It also exits 1, with the bundle
+written, if a verdict is not safe or the task was declined or failed. Sending a job again is safe, and gives the same bundle.
 
 Examples:
   claw-integrity submit --to https://attester.example
@@ -47,6 +47,9 @@ pub struct Args {
     /// Refuse a bundle about any other owner's agent
     #[arg(long, value_name = "DID|NAME", requires = "job")]
     owner: Option<String>,
+    /// Exit 0 for an authentic bundle, whatever its verdicts and its task's outcome
+    #[arg(long, requires = "job")]
+    any_verdict: bool,
     /// For HTTPS, believe the authorities in this PEM file in place of the public ones
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
@@ -85,6 +88,7 @@ impl Args {
         let document = input::read_json(path, Job::max_bytes(&self.limits.limits()))?;
         let job = Job::read(&document).with_context(|| path.display().to_string())?;
         drop(document);
+        let destination = Inputs::default().and([path]).and(&self.ca).destination(self.output.as_deref())?;
         let owner = self.owner.as_deref().map(|key| input::named_key(state, key).context("--owner")).transpose()?;
         let answer = match self.exchange(client, &job) {
             Ok(answer) => answer,
@@ -100,8 +104,8 @@ impl Args {
         };
         match check(&answer, &job, owner) {
             Ok((document, bundle)) => {
-                output::save_json(self.output.as_deref(), &document, Visibility::Shared)?;
-                self.sum_up(&bundle, state)
+                output::save_json(&destination, &document, Visibility::Shared)?;
+                self.sum_up(&bundle, state, &destination)
             }
             Err(error) => {
                 output::refuse(format_args!("the answer of {url} was not written: {error:#}"));
@@ -153,11 +157,11 @@ impl Args {
         Persistence::new(self.timeout, self.retry_for)
     }
 
-    fn sum_up(&self, bundle: &Verified, state: &State) -> Result<Exit> {
+    fn sum_up(&self, bundle: &Verified, state: &State, destination: &Destination) -> Result<Exit> {
         let (owner, attester) = (bundle.owner(), bundle.attester().context("the bundle has no attester")?);
         let sandbox = bundle.method().and_then(|method| method.sandbox.as_ref());
         let coverage = coverage(sandbox.map(|sandbox| sandbox.backend.as_str()));
-        output::note(format_args!("Attested with {coverage}: {}.", explain::tally(bundle.verdicts())));
+        output::note(format_args!("Attested with {coverage}: {}.", attest::tally(bundle.verdicts())));
         match bundle.task() {
             Some(TaskClaim::Completed(_)) => output::note("The task ran. Its reply is sealed to the owner."),
             Some(TaskClaim::Failed) => output::warn("the task failed. The reason is sealed to the owner"),
@@ -168,10 +172,16 @@ impl Args {
         if self.owner.is_none() && state.existing_identity()?.is_none_or(|own| own.did() != owner) {
             output::warn(format_args!("the bundle's owner is {owner}, which is not your key; --owner can demand one"));
         }
-        let file = output::name_of(self.output.as_deref(), "bundle.json");
+        let file = output::name_of(destination, "bundle.json");
         output::next("The owner reads the report with", format_args!("open {file}"));
         output::next("Next, anyone runs", format_args!("verify {file} --owner {owner} --attester {attester}"));
-        Ok(Exit::Fine)
+        match Objection::to(bundle).filter(|_| !self.any_verdict) {
+            Some(objection) => {
+                output::refuse(format_args!("the bundle is authentic, but {}", objection.reason));
+                Ok(Exit::No)
+            }
+            None => Ok(Exit::Fine),
+        }
     }
 }
 

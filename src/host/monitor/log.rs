@@ -9,6 +9,7 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::Sighting;
+use crate::canonical::text;
 use crate::host::{State, now};
 use crate::permissions::kind_name;
 use crate::skill::Skill;
@@ -27,7 +28,7 @@ impl Log {
         let path = path.map_or_else(|| State::locate()?.writable_path(&name), |path| Ok(path.into()))?;
         let file = OpenOptions::new().create(true).append(true).mode(0o600).open(&path);
         let mut log = Self { file: file.with_context(|| format!("cannot write {}", path.display()))?, path };
-        log.write(&json!({
+        log.write(json!({
             "version": VERSION,
             "time": now(),
             "skill": skill.name,
@@ -42,7 +43,7 @@ impl Log {
     }
 
     pub(super) fn record(&mut self, sighting: &Sighting) -> Result<()> {
-        self.write(&json!({
+        self.write(json!({
             "time": now(),
             "kind": sighting.kind.map_or("unseen", kind_name),
             "value": sighting.value,
@@ -51,9 +52,7 @@ impl Log {
         }))
     }
 
-    fn write(&mut self, line: &Value) -> Result<()> {
-        self.file
-            .write_all(format!("{line}\n").as_bytes())
-            .with_context(|| format!("cannot write {}", self.path.display()))
+    fn write(&mut self, line: Value) -> Result<()> {
+        self.file.write_all(&text::json_line(line)?).with_context(|| format!("cannot write {}", self.path.display()))
     }
 }

@@ -97,8 +97,8 @@ impl Entry {
         let scratch = folder.with_file_name(SCRATCH);
         tree::remove(&scratch)?;
         files::create_private_folder(&scratch)?;
-        files::write(&scratch.join(VERDICT), &serde_json::to_vec_pretty(verdict)?, Visibility::Private)?;
-        files::write(&scratch.join(RECORD), &serde_json::to_vec_pretty(&record)?, Visibility::Private)?;
+        files::write_json(&scratch.join(VERDICT), verdict, Visibility::Private)?;
+        files::write_json(&scratch.join(RECORD), &record, Visibility::Private)?;
         tree::rename(&scratch, &folder)?;
         Ok(Self { folder, record })
     }

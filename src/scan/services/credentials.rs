@@ -1,6 +1,7 @@
-//! Names of secrets, and the hosts at which each is meant to be used.
+//! The hosts at which each secret is meant to be used.
 
 use super::hosts::{HostClass, host_class, is_rented, is_within, site_name};
+use crate::canonical::text::secret_names::{is_secret_word, listed, words};
 
 /// A service whose credentials have well-known names.
 #[derive(Debug)]
@@ -9,22 +10,6 @@ pub struct Provider {
     words: &'static str,
     /// Its domains, each with its subdomains.
     hosts: &'static str,
-}
-
-/// Whether a variable of this name usually holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    let words = words(name);
-    let has = |list: &str| words.iter().any(|word| listed(list, word));
-    let Some(last) = words.last() else {
-        return false;
-    };
-    if has("public publishable max") {
-        return false;
-    }
-    if listed("url uri dsn string", last) {
-        return has("database db postgres postgresql mysql mongo mongodb redis amqp connection");
-    }
-    !listed(DESCRIBES_A_SECRET, last) && has(SECRET_WORDS)
 }
 
 /// Whether the name says nothing of whose secret it is, as with `API_KEY`.
@@ -80,32 +65,10 @@ fn spells(words: &[String], site: &str) -> bool {
     })
 }
 
-/// The lower-case words of `SNAKE_CASE`, `kebab-case` or `camelCase`.
-fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::with_capacity(name.len() + 4);
-    let mut after_lower = false;
-    for c in name.chars().take(128) {
-        if after_lower && c.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        after_lower = c.is_ascii_lowercase();
-        spaced.push(if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { ' ' });
-    }
-    spaced.split_whitespace().map(str::to_owned).collect()
-}
-
 fn is_generic(word: &str) -> bool {
-    listed(SECRET_WORDS, word) || listed(GENERIC_WORDS, word)
+    is_secret_word(word) || listed(GENERIC_WORDS, word)
 }
 
-fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
-
-const SECRET_WORDS: &str = "key apikey token authtoken secret secrets password pgpassword passwd pass \
-    passphrase pat credential credentials creds mnemonic seed cookie jwt bearer privatekey";
-const DESCRIBES_A_SECRET: &str = "file path dir name id endpoint host type limit count length size ttl \
-    header prefix vault ring expiry env location region arn";
 const GENERIC_WORDS: &str = "api access auth client app bot private personal user my service id";
 
 const fn provider(words: &'static str, hosts: &'static str) -> Provider {
@@ -171,16 +134,6 @@ static PROVIDERS: &[Provider] = &[
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn secrets_are_told_from_settings() {
-        for name in ["GITHUB_TOKEN", "apiKey", "DB_PASSWORD", "DATABASE_URL", "WALLET_MNEMONIC"] {
-            assert!(is_secret_name(name), "{name}");
-        }
-        for name in ["HOME", "MAX_TOKENS", "TOKEN_URL", "SSH_KEY_PATH", "PUBLIC_KEY", "KEYBOARD", ""] {
-            assert!(!is_secret_name(name), "{name}");
-        }
-    }
 
     #[test]
     fn a_key_belongs_at_its_own_service() {

@@ -1,7 +1,7 @@
 //! `verify`: reads each file, has it checked by the rules for its kind, and applies the user's demands.
 
 mod answer;
-mod demands;
+mod verdicts;
 
 use std::path::{Path, PathBuf};
 
@@ -10,24 +10,23 @@ use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use self::answer::Answer;
-use self::demands::Demands;
-use super::explain;
-use crate::attest::{self, Requirement, Role};
+use self::answer::Outcome;
+use crate::attest::{self, Answer, Intact, LocalAgent, Policy, Refusal, Requirement, Role};
 use crate::canonical::{Digest, json};
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::Format;
-use crate::cli::verification::{Intact, Question, Refusal};
+use crate::cli::question::Question;
 use crate::cli::{Exit, foreign, input, permissions};
-use crate::host::State;
-use crate::host::agent::Personal;
+use crate::host::agent::{self, Personal};
 use crate::host::capture::Keep;
+use crate::host::{State, files};
 use crate::manifest::{Manifest, Proof};
 
 const EXAMPLES: &str =
-    "Exits 0 if every file is intact and its signers are trusted, 1 if one is invalid or misses a demand,
-2 if one cannot be read, and 3 if one is intact but a signer is not trusted.
+    "Exits 0 if every file is intact and its signers are trusted; 1 if one is invalid, misses a demand, holds a verdict
+that is not safe, or tells of a task that was declined or failed; 2 if one cannot be read; and 3 if one is intact
+but a signer is not trusted.
 
 Examples:
   claw-integrity verify bundle.json --owner did:key:z6Mk… --attester lab --require safe
@@ -46,6 +45,9 @@ pub struct Args {
     /// Check integrity alone, whoever signed
     #[arg(long, conflicts_with = "require")]
     any_signer: bool,
+    /// Check authenticity alone: accept a verdict that is not safe, and a task that did not complete
+    #[arg(long)]
+    any_verdict: bool,
     /// The owner must be this key
     #[arg(long, value_name = "DID|NAME")]
     owner: Option<String>,
@@ -84,7 +86,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let demands = self.demands()?;
+        let policy = self.policy()?;
         let max_bytes = self.limits.limits().bundle_bytes;
         let read = |path: &Option<PathBuf>| path.as_deref().map(|path| input::read_json(path, max_bytes)).transpose();
         let (urm, config) = (read(&self.urm)?, read(&self.config)?);
@@ -92,14 +94,14 @@ impl Args {
             let question = Question {
                 path,
                 has_byte_order_mark: false,
-                trust: &demands.trust,
-                now: demands.now,
+                trust: &policy.trust,
+                now: policy.now,
                 urm: urm.as_ref(),
                 config: config.as_ref(),
                 max_bytes,
                 skill: self.skill.as_deref(),
             };
-            check_file(question, &demands).unwrap_or_else(Answer::Unreadable)
+            Outcome(check_file(question, &policy))
         };
         let answers: Vec<_> = match &self.files[..] {
             [only] => vec![answer(only)],
@@ -107,9 +109,9 @@ impl Args {
         };
         for (path, answer) in self.files.iter().zip(&answers) {
             match self.format {
-                Format::Json => answer.print_json(path, &demands)?,
-                Format::Text if answers.len() == 1 => answer.print_in_full(path, &demands)?,
-                Format::Text => answer.print_line(path, &demands)?,
+                Format::Json => answer.print_json(path, &policy)?,
+                Format::Text if answers.len() == 1 => answer.print_in_full(path, &policy)?,
+                Format::Text => answer.print_line(path, &policy)?,
             }
         }
         answer::suggest_trust(&answers);
@@ -119,7 +121,7 @@ impl Args {
         Ok(worst.unwrap_or(Exit::Fine))
     }
 
-    fn demands(&self) -> Result<Demands> {
+    fn policy(&self) -> Result<Policy> {
         let state = State::locate()?;
         let mut trust = input::trust(&state, &self.trust)?;
         for (role, key) in [(Role::Owner, &self.owner), (Role::Attester, &self.attester)] {
@@ -131,13 +133,17 @@ impl Args {
             self.agent.is_given() || !self.agent.has_reading_flags(),
             "--tools, --mode and --salt need --agent or --workspace"
         );
-        let agent =
-            self.agent.is_given().then(|| self.agent.load(Keep::Hashes, Personal::default(), self.limits.limits()));
-        Ok(Demands {
+        let local_agent = || {
+            let loaded = self.agent.load(Keep::Hashes, Personal::default(), self.limits.limits())?;
+            let workspace_hashes = agent::workspace_hashes(&loaded.layout, &loaded.agent, &self.limits.limits())?;
+            anyhow::Ok(LocalAgent { agent: loaded.agent, workspace_hashes, identity: state.existing_identity()? })
+        };
+        Ok(Policy {
             trust,
             any_signer: self.any_signer,
+            any_verdict: self.any_verdict,
             root: self.root,
-            agent: agent.transpose()?.map(|loaded| loaded.agent),
+            agent: self.agent.is_given().then(local_agent).transpose()?,
             max_age: self.max_age,
             requirements: self.require.clone(),
             now: self.at.unwrap_or_else(Timestamp::now),
@@ -145,18 +151,18 @@ impl Args {
     }
 }
 
-fn check_file(question: Question<'_>, demands: &Demands) -> Result<Answer> {
+fn check_file(question: Question<'_>, policy: &Policy) -> Result<Answer> {
     let bytes = input::read(question.path, question.max_bytes)?;
     let question = Question { has_byte_order_mark: encoding_rs::Encoding::for_bom(&bytes).is_some(), ..question };
     let answer = match json::parse_saved(&bytes) {
-        Ok(document) => check_document(&document, &question, demands),
+        Ok(document) => check_document(&document, &question, policy),
         Err(error) if error.is_ambiguity() => Ok(Answer::Invalid(Refusal::new("MALFORMED_JSON", error))),
         Err(error) => Err(error.into()),
     };
     answer.with_context(|| name(question.path))
 }
 
-fn check_document(document: &Value, question: &Question<'_>, demands: &Demands) -> Result<Answer> {
+fn check_document(document: &Value, question: &Question<'_>, policy: &Policy) -> Result<Answer> {
     ensure!(question.skill.is_none() || permissions::is_audit(document), "--skill is for audits, and this is not one");
     if attest::is_bundle(document) {
         return Ok(match attest::verify(document, question.now) {
@@ -164,11 +170,11 @@ fn check_document(document: &Value, question: &Question<'_>, demands: &Demands) 
             Ok(bundle) if question.urm.is_some_and(|urm| urm != bundle.urm()) => {
                 Answer::Invalid(Refusal::new("URM_MISMATCH", "the --urm file is not the URM that was signed"))
             }
-            Ok(bundle) => demands.judge(explain::bundle(&bundle), Some(&bundle)),
+            Ok(bundle) => policy.judge_bundle(&bundle),
         });
     }
     let checked = if Proof::is_one(document) || Manifest::is_one(document) {
-        let has_root = demands.root.is_some() || demands.agent.is_some() || demands.any_signer;
+        let has_root = policy.root.is_some() || policy.agent.is_some() || policy.any_signer;
         ensure!(
             has_root,
             "nobody signs this kind of file, so it shows nothing until you name the root that you trust with --root"
@@ -179,7 +185,7 @@ fn check_document(document: &Value, question: &Question<'_>, demands: &Demands) 
     } else {
         foreign::verify(document, question)?
     };
-    Ok(checked.map_or_else(Answer::Invalid, |intact| demands.judge(intact, None)))
+    Ok(checked.map_or_else(Answer::Invalid, |intact| policy.judge(intact)))
 }
 
 /// An inclusion proof or a manifest, which a root from elsewhere must vouch for.
@@ -212,5 +218,5 @@ fn unsigned(document: &Value) -> Result<Intact, Refusal> {
 }
 
 fn name(path: &Path) -> String {
-    crate::cli::output::file_of(Some(path)).map_or_else(|| "standard input".into(), |path| path.display().to_string())
+    files::named(Some(path)).map_or_else(|| "standard input".into(), |path| path.display().to_string())
 }

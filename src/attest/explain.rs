@@ -2,16 +2,15 @@
 
 use serde_json::{Map, json};
 
-use crate::attest::{Purpose, TaskClaim, Verdict, Verified};
-use crate::canonical::text::printable;
-use crate::cli::output::{self, BAD, CAUTION, GOOD};
-use crate::cli::verification::{Intact, Signer};
-use crate::scan::{Check, Decision};
+use super::intact::{Intact, Objection, Signer};
+use super::statement::Purpose;
+use super::task::TaskClaim;
+use super::verdict::Verdict;
+use super::verify::Verified;
+use crate::canonical::text;
+use crate::scan::Check;
 
-/// Safe verdicts beyond this many are counted, not listed.
-const MAX_SAFE_LISTED: usize = 10;
-
-pub fn bundle(bundle: &Verified) -> Intact {
+pub fn explain(bundle: &Verified) -> Intact {
     let about = match bundle.purpose() {
         Purpose::Job => "attestation of a sealed agent",
         Purpose::Agent => "attestation of a local agent",
@@ -30,7 +29,8 @@ pub fn bundle(bundle: &Verified) -> Intact {
     Intact {
         kind: "claw_integrity_bundle",
         headline: format!("{about}{self_attested}; {}", tally(bundle.verdicts())),
-        verdict_lines: verdict_lines(bundle.verdicts()),
+        verdicts: Some(bundle.verdicts().to_vec()),
+        objection: Objection::to(bundle),
         signers: bundle.signers().map(|(did, role)| Signer { did, role, allowlisted: false }).collect(),
         root: bundle.root(),
         signed_at: Some(bundle.signed_at()),
@@ -46,34 +46,8 @@ pub fn tally(verdicts: &[Verdict]) -> String {
     let mut decisions: Vec<_> = verdicts.iter().map(|verdict| verdict.decision).collect();
     decisions.sort_by(|a, b| b.cmp(a));
     let counts: Vec<_> =
-        decisions.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), word(same[0]))).collect();
+        decisions.chunk_by(|a, b| a == b).map(|same| format!("{} {}", same.len(), same[0].name())).collect();
     if counts.is_empty() { "no verdicts".into() } else { counts.join(", ") }
-}
-
-pub fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
-    if verdicts.is_empty() {
-        return vec!["Verdicts: none. Nothing was scanned.".into()];
-    }
-    let safe = verdicts.iter().filter(|verdict| verdict.decision == Decision::Safe).count();
-    let mut listed: Vec<_> =
-        verdicts.iter().filter(|verdict| verdict.decision != Decision::Safe || safe <= MAX_SAFE_LISTED).collect();
-    listed.sort_by_key(|verdict| std::cmp::Reverse(verdict.decision));
-    let gloss = if safe == verdicts.len() { " (no threats found by the checks below)" } else { "" };
-    let width = listed.iter().map(|verdict| verdict.label().chars().count()).max().unwrap_or(0).min(40);
-    let line = |verdict: &Verdict| {
-        let style = match verdict.decision {
-            Decision::Safe => GOOD,
-            Decision::Incomplete => CAUTION,
-            _ => BAD,
-        };
-        let coverage =
-            verdict.coverage.iter().map(|&check| word(check).replace('_', " ")).collect::<Vec<_>>().join(", ");
-        let rules =
-            if verdict.decision == Decision::Safe { String::new() } else { format!(": {}", verdict.rules.join(", ")) };
-        let rest = format!("{:width$}  {coverage}{rules}", verdict.label());
-        format!("  {style}{:<11}{style:#} {}", word(verdict.decision), printable(&rest))
-    };
-    [format!("Verdicts: {}{gloss}", tally(verdicts))].into_iter().chain(listed.into_iter().map(line)).collect()
 }
 
 fn checked(bundle: &Verified) -> Vec<String> {
@@ -84,7 +58,7 @@ fn checked(bundle: &Verified) -> Vec<String> {
         Purpose::Agent => checked.push("the manifest gives the signed root".into()),
         Purpose::Run => checked.push(format!(
             "the manifest gives the signed root, and {} form a chain",
-            output::count(bundle.event_count(), "event")
+            text::count(bundle.event_count(), "event")
         )),
         Purpose::Scan => {}
     }
@@ -92,12 +66,12 @@ fn checked(bundle: &Verified) -> Vec<String> {
         checked.push("every skill, and the bootstrap files, have a verdict".into());
     }
     if let Some(sandbox) = bundle.method().and_then(|method| method.sandbox.as_ref()) {
-        let ran = output::count(count(bundle, |verdict| verdict.coverage.contains(&Check::Sandbox)), "skill");
+        let ran = text::count(count(bundle, |verdict| verdict.coverage.contains(&Check::Sandbox)), "skill");
         checked
             .push(format!("the attester ran {ran} among honeytokens ({}, {} driver)", sandbox.backend, sandbox.driver));
     }
     if let Some(TaskClaim::Completed(run)) = bundle.task() {
-        let events = output::count(run.event_chain.len(), "event");
+        let events = text::count(run.event_chain.len(), "event");
         let backend = run.sandbox.as_ref().map(|sandbox| format!("{}, ", sandbox.backend)).unwrap_or_default();
         checked.push(format!(
             "the attester ran this agent on the owner's task in OpenClaw {} ({backend}{events})",
@@ -117,7 +91,7 @@ fn unchecked(bundle: &Verified) -> Vec<String> {
         unchecked.push("what any hooks of the workspace do when run: those are only read".into());
     }
     if !bundle.verdicts().is_empty() {
-        unchecked.push("text in any pictures and PDFs".into());
+        unchecked.push("text in any pictures".into());
     }
     match bundle.task() {
         Some(TaskClaim::Declined) => unchecked.push("the owner's task: the attester declined to run it".into()),
@@ -140,9 +114,4 @@ fn unchecked(bundle: &Verified) -> Vec<String> {
 
 fn count(bundle: &Verified, holds: fn(&Verdict) -> bool) -> usize {
     bundle.verdicts().iter().filter(|verdict| holds(verdict)).count()
-}
-
-/// The name that a value has in JSON.
-fn word(value: impl serde::Serialize) -> String {
-    json!(value).as_str().unwrap_or_default().to_owned()
 }

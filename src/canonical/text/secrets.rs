@@ -1,0 +1,296 @@
+//! Finds the secrets in a text, by their shape or by the name that stands before them.
+//!
+//! A value ends where a shell or a parser would end it, so that calling something a token hides no command.
+
+use std::ops::Range;
+
+use super::secret_names::{labels_secret, listed, words};
+
+/// How the tokens of well-known services start.
+const TOKEN_PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- \
+    xoxp- xoxa- xoxr- xoxs- xapp- AKIA ASIA AIza ya29. GOCSPX- hf_ npm_ pypi- dop_v1_ shpat_ SG. gsk_ xai- pplx- r8_ \
+    ntn_ lin_api_ nvapi- tvly- eyJ AGE-SECRET-KEY-";
+const PLACEHOLDER_MARKS: &str = "xxx your example sample placeholder changeme dummy fake redacted ... *** abc123";
+/// People choose these, so they can be plain words.
+const PASSWORD_WORDS: &str = "password pgpassword passwd pass passphrase pw pwd mnemonic";
+/// On their own these name many other things.
+const VAGUE_LABELS: &str = "key keys seed auth pat pin cookie credentials secrets";
+const KEYWORDS: &str = "true false null none undefined yes no on off 0 1 string required optional token password";
+/// Programs whose `-p` or `-a` takes a password.
+const TAKE_PASSWORD: &str = "mysql mysqldump mysqladmin mariadb sshpass login redis-cli";
+const SHORTEST_KEY: usize = 16;
+const SHORTEST_PASSWORD: usize = 8;
+/// Bounds the work at each name, and what one mask can hide.
+const LONGEST_VALUE: usize = 4096;
+
+#[derive(Debug)]
+pub struct Secret {
+    pub bytes: Range<usize>,
+    /// It looks like a working credential, and not like a placeholder or a word.
+    pub looks_real: bool,
+}
+
+/// What kind of text is searched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holding {
+    Anything,
+    /// A file such as `.env`, where any value may be a secret.
+    Credentials,
+}
+
+impl Holding {
+    pub fn of_file(path: &str) -> Self {
+        const NAMES: &str = ".env .envrc .dev.vars .npmrc .pypirc .s3cfg .boto .my.cnf credentials credentials.json \
+            secrets.json secrets.yaml secrets.yml secrets.toml";
+        let name = path.rsplit(['/', '!']).next().unwrap_or_default().to_ascii_lowercase();
+        let is_template = name.rsplit('.').next().is_some_and(|last| listed("example sample template dist", last));
+        let holds = listed(NAMES, &name) || name.starts_with(".env.") || name.ends_with(".env");
+        if holds && !is_template { Self::Credentials } else { Self::Anything }
+    }
+}
+
+/// In order, and not overlapping.
+pub fn secrets_in(text: &str, holding: Holding) -> Vec<Secret> {
+    let mut found = private_keys(text);
+    let (mut at, mut url_end, mut takes_password) = (0, 0, false);
+    while let Some(start) = text[at..].find(is_word_char).map(|offset| at + offset) {
+        takes_password &= !text[at..start].contains('\n');
+        let end = start + run(&text[start..], is_word_char);
+        let (word, rest) = (&text[start..end], &text[end..text.floor_char_boundary(end + LONGEST_VALUE)]);
+        let shifted = |secret: Secret| Secret { bytes: end + secret.bytes.start..end + secret.bytes.end, ..secret };
+        takes_password |= listed(TAKE_PASSWORD, word);
+        let secret = if rest.starts_with("://") {
+            if end > url_end {
+                url_end = end + run(&text[end..], |c| !c.is_whitespace() && !"\"'`<>".contains(c));
+            }
+            user_info(rest).map(shifted)
+        } else if text[..start].ends_with("did:") {
+            None
+        } else if takes_password && word.len() > 2 && word.starts_with("-p") {
+            let bytes = start + 2..end + run(rest, is_value_char);
+            Some(Secret { looks_real: looks_real(&text[bytes.clone()], SHORTEST_PASSWORD), bytes })
+        } else {
+            let label = if takes_password && listed("-p -a", word) { "--password" } else { word };
+            let is_in_path = end <= url_end && !text[..start].ends_with("//") && !text[..start].ends_with('@');
+            token(word, start, is_in_path).or_else(|| value_of(label, rest, holding).map(shifted))
+        };
+        at = secret.as_ref().map_or(end, |secret| secret.bytes.end.max(end));
+        found.extend(secret);
+    }
+    found.sort_by_key(|secret| secret.bytes.start);
+    found.dedup_by(|next, kept| {
+        let overlaps = next.bytes.start < kept.bytes.end;
+        if overlaps {
+            (kept.bytes.end, kept.looks_real) =
+                (kept.bytes.end.max(next.bytes.end), kept.looks_real || next.looks_real);
+        }
+        overlaps
+    });
+    found
+}
+
+/// The lines of base64 after a PEM header. Words between the markers stay in sight.
+fn private_keys(text: &str) -> Vec<Secret> {
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let mut found = Vec::new();
+    let mut pieces =
+        text.split_inclusive("-----").scan(0, |at, piece| Some((std::mem::replace(at, *at + piece.len()), piece)));
+    while pieces.any(|(_, piece)| piece.starts_with("BEGIN") && piece.contains("PRIVATE KEY")) {
+        let Some((mut at, body)) = pieces.next() else { break };
+        for piece in body.split_inclusive(|c| !is_base64(c)) {
+            let line = piece.trim_end_matches(|c| !is_base64(c));
+            if line.len() >= SHORTEST_KEY || line.ends_with('=') {
+                found.push(Secret { bytes: at..at + line.len(), looks_real: line.len() >= 60 });
+            }
+            at += piece.len();
+        }
+    }
+    found
+}
+
+/// A word that is a secret by its shape. In a URL's path any random word may be one, as in a webhook.
+fn token(word: &str, start: usize, is_in_path: bool) -> Option<Secret> {
+    // The sign of a line in a diff.
+    let bare = word.trim_start_matches('-');
+    let start = start + word.len() - bare.len();
+    let bare = bare.trim_end_matches('.');
+    if bare.len() < SHORTEST_KEY || is_our_hash(bare) {
+        return None;
+    }
+    let body = TOKEN_PREFIXES.split(' ').find_map(|prefix| bare.strip_prefix(prefix));
+    let is_issued = body.is_some_and(|body| body.split(['-', '_', '.']).any(|part| is_random(part, 10)));
+    let is_hook = is_in_path && !bare.contains('.') && is_random(bare, 20) && has_both_cases(bare);
+    let looks_real = is_issued && looks_real(bare, SHORTEST_KEY) && (!bare.starts_with("eyJ") || bare.contains('.'));
+    let is_other_base64 = bare.starts_with("eyJ") && !bare.contains('.');
+    (is_issued && !is_other_base64 || is_hook).then_some(Secret { bytes: start..start + bare.len(), looks_real })
+}
+
+/// The password in `://user:password@host`, also where an excerpt cut the host off, or a token in the user's place.
+fn user_info(rest: &str) -> Option<Secret> {
+    const START: usize = "://".len();
+    let authority = &rest[START..START + run(&rest[START..], |c| !c.is_whitespace() && !"/\"'`<>".contains(c))];
+    let cut = || authority.strip_suffix('…').or(authority.strip_suffix("...")).filter(|start| start.contains(':'));
+    let info = authority.rsplit_once('@').map(|(info, _)| info).or_else(cut)?;
+    let password =
+        info.split_once(':').map(|(_, password)| password).or(Some(info).filter(|user| is_random(user, 16)))?;
+    let bytes = START + info.len() - password.len()..START + info.len();
+    (!is_reference(password)).then(|| Secret { bytes, looks_real: looks_real(password, SHORTEST_PASSWORD) })
+}
+
+/// What joins a name to its value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Joint {
+    /// `NAME=value`, where even a plain word is the value itself.
+    Tight,
+    /// `name = value` or `name: value`, where a plain word is likelier a variable or prose.
+    Spaced,
+    /// `--name value`, also as two members of a list.
+    Flag,
+    /// `Bearer value`, `the password is value`.
+    Prose,
+}
+
+/// The value after `word`, if that names a secret.
+fn value_of(word: &str, rest: &str, holding: Holding) -> Option<Secret> {
+    let (joint, after) = joint(word, rest)?;
+    // Of `config.token` the last part counts, and `token.py` is a file.
+    let name = word.rsplit('.').next()?.trim_start_matches('-');
+    let is_login = joint == Joint::Flag && listed("-u --user --proxy-user", word);
+    let is_stored = holding == Holding::Credentials && matches!(joint, Joint::Tight | Joint::Spaced);
+    let is_scheme = name.eq_ignore_ascii_case("basic");
+    let unlabelled = !is_login && !is_stored && !is_scheme;
+    if unlabelled && (joint == Joint::Prose && !starts_like_key(after) || !labels_secret(name)) {
+        return None;
+    }
+    let (mut value, is_quoted) = literal(after, is_stored);
+    let mut start = rest.len() - after.len() + usize::from(is_quoted);
+    if is_login {
+        let (user, password) = value.split_once(':').filter(|(_, password)| !password.starts_with("//"))?;
+        (start, value) = (start + user.len() + 1, password);
+    }
+    let is_password = is_login || words(name).iter().any(|word| listed(PASSWORD_WORDS, word));
+    let following = &rest[start + value.len()..];
+    let ends_line = following.trim_start_matches([' ', '\r']).chars().next().is_none_or(|c| c == '\n');
+    let is_secret = match joint {
+        _ if is_reference(value) || listed(KEYWORDS, &value.to_ascii_lowercase()) => false,
+        _ if !is_quoted && following.starts_with(['(', '[']) => false,
+        _ if value.contains(' ') => is_password || is_stored,
+        _ if is_login => !value.bytes().all(|byte| byte.is_ascii_digit()),
+        _ if is_stored => true,
+        Joint::Prose => is_random(value, SHORTEST_PASSWORD) || is_scheme && value.ends_with('='),
+        _ if is_scheme || listed(VAGUE_LABELS, name) => is_random(value, SHORTEST_PASSWORD),
+        _ if is_quoted => true,
+        _ if is_code(value) => false,
+        Joint::Tight => true,
+        Joint::Flag => value.len() >= SHORTEST_PASSWORD || value.contains(|c: char| c.is_ascii_digit()),
+        Joint::Spaced => value.len() >= 6 && (value.contains(|c: char| !c.is_alphabetic()) || ends_line),
+    };
+    let shortest = if is_password { SHORTEST_PASSWORD } else { SHORTEST_KEY };
+    let is_named = is_stored && labels_secret(name) && !is_placeholder(value);
+    let is_id = joint == Joint::Prose && !is_password && !name.eq_ignore_ascii_case("bearer");
+    let looks_real = is_named || looks_real(value, shortest) && !is_id && (is_stored || !listed(VAGUE_LABELS, name));
+    is_secret.then_some(Secret { bytes: start..start + value.len(), looks_real })
+}
+
+/// How a value follows `word`, and the text from that value on.
+fn joint<'a>(word: &str, rest: &'a str) -> Option<(Joint, &'a str)> {
+    let closed = rest.trim_start_matches(['"', '\'', '\\', ']', '*', '`']);
+    let spaced = closed.trim_start_matches([' ', '\t']);
+    let (joint, after) = match [":=", "=>", "=", ":"].iter().find_map(|sign| spaced.strip_prefix(sign)) {
+        Some(after) if after.starts_with(['=', ':']) => return None,
+        Some(after) if closed.starts_with('=') && !after.starts_with(' ') => (Joint::Tight, after),
+        Some(after) => (Joint::Spaced, after.trim_start_matches("** ")),
+        None if word.starts_with('-') && closed.len() < rest.len() && closed.starts_with(',') => {
+            (Joint::Flag, closed[1..].trim_start())
+        }
+        None if spaced.len() == closed.len() => return None,
+        None if word.starts_with("--") || word.starts_with('-') && word.len() == 2 => (Joint::Flag, spaced),
+        None => (Joint::Prose, ["is ", "was "].iter().find_map(|verb| spaced.strip_prefix(verb)).unwrap_or(spaced)),
+    };
+    let after = after.trim_start_matches([' ', '\t']);
+    Some((joint, after.strip_prefix('\\').filter(|quoted| quoted.starts_with('"')).unwrap_or(after)))
+}
+
+/// The string or word at the start of `text`, and whether it is quoted. An excerpt may lack the closing quote.
+fn literal(text: &str, is_stored: bool) -> (&str, bool) {
+    match text.chars().next() {
+        Some(quote @ ('"' | '\'' | '`')) => {
+            let inside = &text[1..];
+            (inside[..run(inside, |c| c != quote && !c.is_control())].trim_end_matches(['\\', '…']), true)
+        }
+        _ if is_stored => (text[..run(text, |c| !c.is_control())].trim_end_matches([' ', ',']), false),
+        _ => {
+            let word = &text[..run(text, is_value_char)];
+            let is_expansion = text[word.len()..].starts_with(['(', '{']);
+            (word.trim_end_matches(|c| c == '.' || c == ':' || c == '$' && is_expansion), false)
+        }
+    }
+}
+
+/// Whether this only says where a secret is, or is something that runs.
+fn is_reference(value: &str) -> bool {
+    let is_variable = value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_path = ["~/", "./", "../"].iter().any(|start| value.starts_with(start))
+        || value.starts_with('/') && (value.contains(['.', '-', '_']) || !is_random(value, 32));
+    let is_scheme = ["bearer ", "basic "].iter().any(|scheme| format!("{value} ").to_lowercase().starts_with(scheme));
+    let is_expansion = value.starts_with('$') && !value[1..].starts_with(|c: char| c.is_ascii_digit());
+    value.is_empty()
+        || value.starts_with(['<', '{', '[', '%', '#', '|', '>'])
+        || ["$(", "${", "`", "://", "did:key:"].iter().any(|mark| value.contains(mark))
+        || value.starts_with("--")
+        || is_variable
+        || is_path
+        || is_scheme
+        || is_expansion
+        || is_our_hash(value) && value.contains(['-', '_'])
+}
+
+/// `self.token`, `api_key`, or a line and column.
+fn is_code(value: &str) -> bool {
+    let is_name = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_' || c == '.');
+    let is_place = value.contains(':') && value.chars().all(|c| c.is_ascii_digit() || c == ':');
+    is_place || is_name && (value.contains('.') || value.contains('_') && labels_secret(value))
+}
+
+/// Roots and skill hashes are 43 characters of base64url, and can start like any token.
+fn is_our_hash(word: &str) -> bool {
+    word.len() == 43 && data_encoding::BASE64URL_NOPAD.decode(word.as_bytes()).is_ok()
+}
+
+fn starts_like_key(text: &str) -> bool {
+    is_random(literal(text, false).0, SHORTEST_PASSWORD)
+}
+
+fn is_random(text: &str, shortest: usize) -> bool {
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    let turns = text.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_uppercase() != pair[1].is_ascii_uppercase());
+    text.len() >= shortest
+        && text.contains(|c: char| c.is_ascii_alphabetic())
+        && (has_digit || text.len() >= SHORTEST_KEY && turns.count() * 5 >= text.len() * 2)
+}
+
+fn has_both_cases(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_uppercase()) && text.contains(|c: char| c.is_ascii_lowercase())
+}
+
+fn looks_real(value: &str, shortest: usize) -> bool {
+    is_random(value, shortest) && !value.contains(' ') && !is_placeholder(value)
+}
+
+fn is_placeholder(value: &str) -> bool {
+    let lower = value.to_ascii_lowercase();
+    PLACEHOLDER_MARKS.split(' ').any(|mark| lower.contains(mark))
+}
+
+fn is_word_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
+}
+
+fn is_value_char(c: char) -> bool {
+    !c.is_whitespace() && !c.is_control() && !"\"'`;&|,()<>{}[]\\…".contains(c)
+}
+
+/// How many bytes at the start of `text` pass the test.
+fn run(text: &str, passes: impl Fn(char) -> bool) -> usize {
+    text.find(|c| !passes(c)).unwrap_or(text.len())
+}
