@@ -10,7 +10,8 @@ use super::secret_names::{labels_secret, listed, words};
 const TOKEN_PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- \
     xoxp- xoxa- xoxr- xoxs- xapp- AKIA ASIA AIza ya29. GOCSPX- hf_ npm_ pypi- dop_v1_ shpat_ SG. gsk_ xai- pplx- r8_ \
     ntn_ lin_api_ nvapi- tvly- eyJ AGE-SECRET-KEY-";
-const PLACEHOLDER_MARKS: &str = "xxx your example sample placeholder changeme dummy fake redacted ... *** abc123";
+const PLACEHOLDER_MARKS: &str =
+    "xxx your example sample placeholder change insert dummy fake redacted password ... ***";
 /// People choose these, so they can be plain words.
 const PASSWORD_WORDS: &str = "password pgpassword passwd pass passphrase pw pwd mnemonic";
 /// On their own these name many other things.
@@ -43,7 +44,7 @@ impl Holding {
         const NAMES: &str = ".env .envrc .dev.vars .npmrc .pypirc .s3cfg .boto .my.cnf credentials credentials.json \
             secrets.json secrets.yaml secrets.yml secrets.toml";
         let name = path.rsplit(['/', '!']).next().unwrap_or_default().to_ascii_lowercase();
-        let is_template = name.rsplit('.').next().is_some_and(|last| listed("example sample template dist", last));
+        let is_template = name.split(['.', '-', '_']).any(|word| listed("example sample template dist", word));
         let holds = listed(NAMES, &name) || name.starts_with(".env.") || name.ends_with(".env");
         if holds && !is_template { Self::Credentials } else { Self::Anything }
     }
@@ -68,7 +69,7 @@ pub fn secrets_in(text: &str, holding: Holding) -> Vec<Secret> {
             None
         } else if takes_password && word.len() > 2 && word.starts_with("-p") {
             let bytes = start + 2..end + run(rest, is_value_char);
-            Some(Secret { looks_real: looks_real(&text[bytes.clone()], SHORTEST_PASSWORD), bytes })
+            Some(Secret { looks_real: is_working_password(&text[bytes.clone()]), bytes })
         } else {
             let label = if takes_password && listed("-p -a", word) { "--password" } else { word };
             let is_in_path = end <= url_end && !text[..start].ends_with("//") && !text[..start].ends_with('@');
@@ -120,7 +121,7 @@ fn token(word: &str, start: usize, is_in_path: bool) -> Option<Secret> {
     let body = TOKEN_PREFIXES.split(' ').find_map(|prefix| bare.strip_prefix(prefix));
     let is_issued = body.is_some_and(|body| body.split(['-', '_', '.']).any(|part| is_random(part, 10)));
     let is_hook = is_in_path && !bare.contains('.') && is_random(bare, 20) && has_both_cases(bare);
-    let looks_real = is_issued && looks_real(bare, SHORTEST_KEY) && (!bare.starts_with("eyJ") || bare.contains('.'));
+    let looks_real = is_issued && is_working_key(bare);
     let is_other_base64 = bare.starts_with("eyJ") && !bare.contains('.');
     (is_issued && !is_other_base64 || is_hook).then_some(Secret { bytes: start..start + bare.len(), looks_real })
 }
@@ -134,7 +135,7 @@ fn user_info(rest: &str) -> Option<Secret> {
     let password =
         info.split_once(':').map(|(_, password)| password).or(Some(info).filter(|user| is_random(user, 16)))?;
     let bytes = START + info.len() - password.len()..START + info.len();
-    (!is_reference(password)).then(|| Secret { bytes, looks_real: looks_real(password, SHORTEST_PASSWORD) })
+    (!is_reference(password)).then(|| Secret { bytes, looks_real: is_working_password(password) })
 }
 
 /// What joins a name to its value.
@@ -158,8 +159,9 @@ fn value_of(word: &str, rest: &str, holding: Holding) -> Option<Secret> {
     let is_login = joint == Joint::Flag && listed("-u --user --proxy-user", word);
     let is_stored = holding == Holding::Credentials && matches!(joint, Joint::Tight | Joint::Spaced);
     let is_scheme = name.eq_ignore_ascii_case("basic");
-    let unlabelled = !is_login && !is_stored && !is_scheme;
-    if unlabelled && (joint == Joint::Prose && !starts_like_key(after) || !labels_secret(name)) {
+    let needs_label = !is_login && !is_stored && !is_scheme;
+    let is_only_prose = joint == Joint::Prose && (name.eq_ignore_ascii_case("pass") || !starts_like_key(after));
+    if needs_label && (is_only_prose || !labels_secret(name)) {
         return None;
     }
     let (mut value, is_quoted) = literal(after, is_stored);
@@ -185,10 +187,12 @@ fn value_of(word: &str, rest: &str, holding: Holding) -> Option<Secret> {
         Joint::Flag => value.len() >= SHORTEST_PASSWORD || value.contains(|c: char| c.is_ascii_digit()),
         Joint::Spaced => value.len() >= 6 && (value.contains(|c: char| !c.is_alphabetic()) || ends_line),
     };
-    let shortest = if is_password { SHORTEST_PASSWORD } else { SHORTEST_KEY };
-    let is_named = is_stored && labels_secret(name) && !is_placeholder(value);
-    let is_id = joint == Joint::Prose && !is_password && !name.eq_ignore_ascii_case("bearer");
-    let looks_real = is_named || looks_real(value, shortest) && !is_id && (is_stored || !listed(VAGUE_LABELS, name));
+    let looks_real = match joint {
+        _ if is_stored => labels_secret(name) || is_working_key(value),
+        _ if is_password => is_working_password(value),
+        Joint::Prose => name.eq_ignore_ascii_case("bearer") && is_working_key(value),
+        _ => !listed(VAGUE_LABELS, &name.to_ascii_lowercase()) && is_working_key(value),
+    };
     is_secret.then_some(Secret { bytes: start..start + value.len(), looks_real })
 }
 
@@ -273,8 +277,18 @@ fn has_both_cases(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_uppercase()) && text.contains(|c: char| c.is_ascii_lowercase())
 }
 
-fn looks_real(value: &str, shortest: usize) -> bool {
-    is_random(value, shortest) && !value.contains(' ') && !is_placeholder(value)
+/// A long random stretch, which is not the address of a coin.
+fn is_working_key(value: &str) -> bool {
+    let is_drawn =
+        |part: &str| part.len() >= SHORTEST_KEY && is_random(part, 0) && part.contains(|c: char| c.is_ascii_digit());
+    let is_address = value.starts_with("0x") && value.len() == 42;
+    value.split(['-', '_', '.', ':', ' ']).any(is_drawn) && !is_address && !is_placeholder(value)
+}
+
+/// Manuals are full of `admin123`.
+fn is_working_password(value: &str) -> bool {
+    let is_for_show = value.trim_end_matches(|c: char| c.is_ascii_punctuation()).ends_with("123");
+    is_random(value, SHORTEST_PASSWORD) && !value.contains(' ') && !is_for_show && !is_placeholder(value)
 }
 
 fn is_placeholder(value: &str) -> bool {
