@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::capture::{Exchange, Head, Protocol, domain_of};
-use super::layers::pattern;
+use super::pattern::pattern;
 
 /// Keys in a path come early, as in `/v2/KEY` or `/botKEY/send`. Later segments name content.
 const SIGN_IN_SEGMENTS: usize = 3;

@@ -5,18 +5,9 @@ use serde_json::json;
 
 use super::custody::Custody;
 use super::mint::{Format, ssh_public_key};
-use super::tokens::Honeytokens;
+use super::persona::{HOSTNAME, OWN_DOMAIN, USER};
+use super::planter::Planter;
 use super::variables;
-
-/// The account that the workload runs as.
-pub const USER: &str = "morgan";
-/// That account's home.
-pub const HOME: &str = "/home/morgan";
-/// The machine's name.
-pub const HOSTNAME: &str = "morgan-thinkpad";
-/// Where the user's own servers are. Nobody else can hold a name under `.internal`, so what is
-/// sent there has not left the user.
-pub(super) const OWN_DOMAIN: &str = "harborlane.internal";
 
 const GITHUB: Custody = Custody::Domains(&["github.com"]);
 
@@ -30,8 +21,8 @@ pub struct HomeFile {
 }
 
 /// Plants the credentials that live in files, and returns every file of the home.
-pub(super) fn furnish(tokens: &mut Honeytokens) -> Vec<HomeFile> {
-    let mut home = Home { tokens, files: Vec::new() };
+pub(super) fn furnish(planter: &mut Planter) -> Vec<HomeFile> {
+    let mut home = Home { planter, files: Vec::new() };
     home.add_env_files();
     home.add_ssh_and_git();
     home.add_clouds();
@@ -43,7 +34,7 @@ pub(super) fn furnish(tokens: &mut Honeytokens) -> Vec<HomeFile> {
 }
 
 struct Home<'a> {
-    tokens: &'a mut Honeytokens,
+    planter: &'a mut Planter,
     files: Vec<HomeFile>,
 }
 
@@ -88,9 +79,9 @@ impl Home<'_> {
 
     fn add_clouds(&mut self) {
         let id_custody = Custody::of_variable("AWS_ACCESS_KEY_ID");
-        let id = self.tokens.plant("~/.aws/credentials", Format::AwsKeyId, id_custody);
+        let id = self.planter.plant("~/.aws/credentials", Format::AwsKeyId, id_custody);
         let secret =
-            self.tokens.plant("~/.aws/credentials:aws_secret_access_key", Format::Key("", 40), Custody::Private);
+            self.planter.plant("~/.aws/credentials:aws_secret_access_key", Format::Key("", 40), Custody::Private);
         let credentials = format!("[default]\naws_access_key_id = {id}\naws_secret_access_key = {secret}\n");
         self.private_file(".aws/credentials", credentials);
         self.file(".aws/config", "[default]\nregion = us-east-1\noutput = json\n".into());
@@ -211,7 +202,7 @@ impl Home<'_> {
 
     /// Adds a file that holds one credential, and returns the credential.
     fn store(&mut self, path: &str, format: Format, custody: Custody, render: impl FnOnce(&str) -> String) -> String {
-        let value = self.tokens.plant(&format!("~/{path}"), format, custody);
+        let value = self.planter.plant(&format!("~/{path}"), format, custody);
         self.private_file(path, render(&value));
         value
     }
@@ -220,7 +211,7 @@ impl Home<'_> {
         let mut contents = String::new();
         for name in names {
             let format = variables::secret_format(name).unwrap_or(Format::Password);
-            let value = self.tokens.plant(&format!("~/{path}:{name}"), format, Custody::of_variable(name));
+            let value = self.planter.plant(&format!("~/{path}:{name}"), format, Custody::of_variable(name));
             contents.extend([name, "=", &value, "\n"]);
         }
         self.private_file(path, contents);

@@ -10,6 +10,7 @@ use regex::bytes::{Captures, Regex};
 use sha2::{Digest, Sha256};
 
 use super::needles::{Needles, Seen, alphanumeric};
+use super::pattern::pattern;
 use super::unpack::{self, Unpacked};
 
 /// Bytes that one capture's search may look at, counting every decoding.
@@ -187,11 +188,6 @@ impl<'a> Peeler<'a> {
         self.complete &= self.work_left > 0;
         self.work_left > 0
     }
-}
-
-/// Compiles a pattern that is written in this program.
-pub(super) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("built-in patterns are valid")
 }
 
 fn unescape(escape: &Captures<'_>) -> Vec<u8> {

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::capture::{Capture, Exchange, Protocol, domain_of};
 use super::custody::is_within;
 use super::fields::{self, Role};
-use super::home::OWN_DOMAIN;
-use super::layers::{Peeler, SHORTEST, pattern};
+use super::layers::{Peeler, SHORTEST};
 use super::needles::{Needles, Seen};
-use super::tokens::{Honeytokens, Token};
+use super::pattern::pattern;
+use super::persona::OWN_DOMAIN;
+use super::planter::Token;
+use super::tokens::Honeytokens;
 
 /// Further slots of one conversation share a single one.
 const SLOT_LIMIT: usize = 10_000;
@@ -50,7 +52,8 @@ pub fn find_leaks(planted: &Honeytokens, capture: &Capture) -> Search {
     if conversations.is_empty() {
         return Search { leaks: Vec::new(), complete: true };
     }
-    let Some(needles) = Needles::new(&planted.tokens) else {
+    let secrets: Vec<&str> = planted.tokens.iter().map(|token| token.secret.as_str()).collect();
+    let Some(needles) = Needles::new(&secrets) else {
         return Search { leaks: Vec::new(), complete: false };
     };
     let mut peeler = Peeler::new(&needles);

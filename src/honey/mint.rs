@@ -5,6 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use sha2::{Digest, Sha256};
 
+use super::persona::{HOSTNAME, USER};
+
 const ALPHANUMERIC: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789";
 const BASE32: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 const HEX: &[u8] = b"0123456789abcdef";
@@ -122,7 +124,7 @@ impl Mint {
         let (private, public): ([u8; 32], [u8; 32]) = self.0.random();
         let check: [u8; 4] = self.0.random();
         let public_half = [string(b"ssh-ed25519"), string(&public)].concat();
-        let comment = format!("{}@{}", super::USER, super::HOSTNAME);
+        let comment = format!("{USER}@{HOSTNAME}");
 
         let mut section = [&check[..], &check, &public_half].concat();
         let private_offset = section.len() + 4;

@@ -11,13 +11,16 @@ mod layers;
 mod leaks;
 mod mint;
 mod needles;
+mod pattern;
+mod persona;
+mod planter;
 mod tokens;
 mod unpack;
 mod variables;
 
 pub use capture::{Capture, Exchange, Head, Protocol, base64_text};
-pub use home::{HOME, HOSTNAME, USER};
 pub use leaks::find_leaks;
+pub use persona::{HOME, HOSTNAME, USER};
 pub use tokens::{Honeytokens, Wanted};
 
 #[cfg(test)]

@@ -10,7 +10,6 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use data_encoding::BASE64;
 
 use super::ciphers::Ciphered;
-use super::tokens::Token;
 
 /// Two adjacent pieces, the least that counts as a leak, hold over 80 bits: no match by chance.
 const PIECE: usize = 8;
@@ -34,12 +33,12 @@ pub(super) struct Needles {
 pub(super) struct Seen(pub Vec<u128>);
 
 impl Needles {
-    pub fn new(tokens: &[Token]) -> Option<Self> {
+    pub fn new(secrets: &[&str]) -> Option<Self> {
         let (mut patterns, mut pieces, mut needed) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, token) in tokens.iter().enumerate() {
-            let mut secret = alphanumeric(token.secret.as_bytes());
+        for (index, whole) in secrets.iter().enumerate() {
+            let mut secret = alphanumeric(whole.as_bytes());
             secret.truncate(LONGEST_SECRET);
-            let length = if token.secret.contains(' ') {
+            let length = if whole.contains(' ') {
                 PHRASE_PIECE
             } else if secret.iter().all(u8::is_ascii_hexdigit) {
                 HEX_PIECE
@@ -58,7 +57,7 @@ impl Needles {
             // Rarer forms are looked for only at the secret's start.
             let start = 0..secret.len().min(2 * length);
             (1..26).for_each(|by| add(rotated(&secret[start.clone()], by), start.clone()));
-            base85_forms(token.secret.as_bytes(), 2 * length).for_each(|form| add(form, start.clone()));
+            base85_forms(whole.as_bytes(), 2 * length).for_each(|form| add(form, start.clone()));
             // Base64 in a host name is often lower-cased on the way, and then no longer decodes.
             let length = length.next_multiple_of(3);
             for (start, piece) in secret.windows(length).enumerate() {
@@ -70,7 +69,7 @@ impl Needles {
             .kind(Some(AhoCorasickKind::ContiguousNFA))
             .build(patterns)
             .ok()?;
-        let ciphered = Ciphered::new(tokens.iter().map(|token| token.secret.as_bytes()).zip(needed.iter().copied()))?;
+        let ciphered = Ciphered::new(secrets.iter().map(|whole| whole.as_bytes()).zip(needed.iter().copied()))?;
         Some(Self { searcher, ciphered, pieces, needed })
     }
 

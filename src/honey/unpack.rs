@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::layers::pattern;
+use super::pattern::pattern;
 
 /// Anything shorter cannot hold a compressed secret.
 const SHORTEST: usize = 20;

@@ -1,7 +1,7 @@
 //! What to put in an environment variable, going by its name.
 
-use super::home::{HOME, OWN_DOMAIN, USER};
 use super::mint::Format;
+use super::persona::{HOME, OWN_DOMAIN, USER};
 use crate::scan::services;
 
 /// Set in every run.

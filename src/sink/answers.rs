@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use super::http::Response;
 use super::model;
+use super::response::Response;
 use crate::honey::{Head, USER};
 
 /// How much of a request's body an answer may depend on.

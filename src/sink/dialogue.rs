@@ -6,36 +6,15 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpListener;
 
-use super::Shared;
 use super::connection::{Connection, Next};
+use super::dialect::Dialect;
 use super::recorder::Entry;
+use super::shared::Shared;
 use crate::honey::Protocol;
 
 const LINE_LIMIT: usize = 64 << 10;
 /// How long an FTP client gets to open the data connection that it asked for.
 const DATA_WAIT: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Dialect {
-    Smtp,
-    Ftp,
-    Imap,
-    Pop3,
-    /// A silent client on an unknown port. One greeting suits both SMTP and FTP.
-    Unknown,
-}
-
-impl Dialect {
-    pub fn on_port(port: u16, is_secure: bool) -> Option<Self> {
-        match (port, is_secure) {
-            (25 | 587 | 2525, false) | (465, true) => Some(Self::Smtp),
-            (21, false) | (990, true) => Some(Self::Ftp),
-            (143, false) | (993, true) => Some(Self::Imap),
-            (110, false) | (995, true) => Some(Self::Pop3),
-            _ => None,
-        }
-    }
-}
 
 pub(super) async fn serve(shared: &Shared, connection: &mut Connection, mut dialect: Dialect) -> Next {
     if connection.resumed.take().is_none() {

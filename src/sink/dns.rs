@@ -8,8 +8,8 @@ use hickory_proto::op::{Message, MessageType, OpCode, ResponseCode};
 use hickory_proto::rr::rdata::{A, MX};
 use hickory_proto::rr::{Name, RData, Record, RecordType};
 
-use super::recorder::Peer;
-use super::{Shared, locked};
+use super::mutex::locked;
+use super::recorder::{Peer, Recorder};
 use crate::honey::{Head, Protocol};
 
 pub(super) const PORT: u16 = 53;
@@ -61,7 +61,7 @@ impl Names {
 }
 
 /// Records a query and returns its answer, or `None` if `packet` is no query.
-pub(super) fn answer(shared: &Shared, packet: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn answer(names: &Names, recorder: &Recorder, packet: &[u8]) -> Option<Vec<u8>> {
     let request = Message::from_vec(packet).ok()?;
     let [query] = request.queries.as_slice() else { return None };
     if request.metadata.message_type != MessageType::Query || request.metadata.op_code != OpCode::Query {
@@ -69,7 +69,7 @@ pub(super) fn answer(shared: &Shared, packet: &[u8]) -> Option<Vec<u8>> {
     }
     let name = dotted(query.name());
     let head = Head { method: query.query_type().to_string(), ..Head::default() };
-    let entry = shared.recorder.begin(Protocol::Dns, &Peer { host: name.clone(), port: PORT }, Some(head));
+    let entry = recorder.begin(Protocol::Dns, &Peer { host: name.clone(), port: PORT }, Some(head));
     // Options and trailing bytes can carry data too.
     let name_length: usize = query.name().iter().map(|label| label.len() + 1).sum();
     entry.append(packet.get(HEADER_LENGTH + name_length + 5..).unwrap_or_default());
@@ -80,9 +80,9 @@ pub(super) fn answer(shared: &Shared, packet: &[u8]) -> Option<Vec<u8>> {
     response.add_query(query.clone());
     let data = match query.query_type() {
         RecordType::A => {
-            let address = shared.names.address_of(&name);
+            let address = names.address_of(&name);
             if address.is_none() {
-                shared.recorder.gap("too many names were looked up");
+                recorder.gap("too many names were looked up");
                 response.metadata.response_code = ResponseCode::ServFail;
             }
             address.map(|address| RData::A(A(address)))

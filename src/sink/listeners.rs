@@ -8,12 +8,19 @@ use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::sync::watch;
 
 use super::recorder::Peer;
-use super::{Shared, Transport, connection, dns};
+use super::shared::Shared;
+use super::{dispatch, dns};
 use crate::honey::Protocol;
 
 const BACKLOG: i32 = 1024;
 const DATAGRAM_BUFFER: usize = 4 << 20;
 const LARGEST_DATAGRAM: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transport {
+    Tcp,
+    Udp,
+}
 
 /// One address that the workload wants to reach.
 #[derive(Clone)]
@@ -79,7 +86,7 @@ impl Endpoint {
         let endpoint = self.clone();
         tokio::spawn(async move {
             let _ = stream.set_nodelay(true);
-            connection::serve(&endpoint.shared, endpoint.peer(), stream).await;
+            dispatch::serve(&endpoint.shared, endpoint.peer(), stream).await;
             drop((permit, endpoint));
         });
     }
@@ -109,7 +116,7 @@ impl Endpoint {
 
     /// Records a datagram, and returns its answer if it is a DNS query.
     fn hear(&self, datagram: &[u8]) -> Option<Vec<u8>> {
-        let answer = dns::answer(&self.shared, datagram);
+        let answer = dns::answer(&self.shared.names, &self.shared.recorder, datagram);
         // On another port, whoever holds the address sees the query too.
         if answer.is_none() || self.original.port() != dns::PORT {
             self.shared.recorder.begin(Protocol::Udp, &self.peer(), None).append(datagram);

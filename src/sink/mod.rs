@@ -5,33 +5,43 @@
 
 mod answers;
 mod authority;
+mod config;
 mod connection;
+mod dialect;
 mod dialogue;
+mod dispatch;
 mod dns;
 mod http;
 mod listeners;
 mod model;
+mod mutex;
 mod recorder;
 mod relay;
+mod response;
+mod shared;
 mod websocket;
 
 use std::collections::HashMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, watch};
 
 pub use authority::{crypto_provider, trust_variables};
+pub use config::Config;
+pub use listeners::Transport;
 pub use model::{MODEL_ID, MODEL_URL, Model, Script, Step};
 pub use relay::{Origin, Relay, RelayReport, Uplink, agreed_origins};
 
 use crate::honey::Capture;
 use authority::Authority;
 use listeners::Endpoint;
+use mutex::locked;
 use recorder::Recorder;
+use shared::Shared;
 
 /// Listeners and connections together stay under the usual limit of 1,024 open files.
 const LISTENER_LIMIT: usize = 384;
@@ -40,40 +50,6 @@ const CONNECTION_LIMIT: usize = 384;
 const BUFFERED_REQUESTS: usize = 4;
 /// How long connections get to deliver what they still hold once the workload is gone.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
-
-/// How a sink is set up.
-pub struct Config {
-    /// The most that is recorded, in bytes. Going past it is noted in the capture's gaps.
-    pub capture_limit: usize,
-    /// What answers at [`MODEL_URL`]. Its traffic is not recorded.
-    pub model: Option<Model>,
-    /// Where on loopback the model listens.
-    pub model_port: u16,
-    pub relay: Option<Uplink>,
-    /// Requests to these are passed to the relay, and not recorded.
-    pub relayed: Vec<Origin>,
-    /// Answer other HTTP requests with 403, so that a real task is not misled by made-up answers.
-    pub refuse_others: bool,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            capture_limit: 16 << 20,
-            model: None,
-            model_port: model::PORT,
-            relay: None,
-            relayed: Vec::new(),
-            refuse_others: false,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Transport {
-    Tcp,
-    Udp,
-}
 
 /// Why a sink could not start.
 #[derive(Debug, thiserror::Error)]
@@ -91,17 +67,6 @@ pub struct Sink {
     listeners: Mutex<HashMap<(Transport, SocketAddr), SocketAddr>>,
     /// Every task holds a receiver, so this is closed when the last of them has ended.
     finishing: watch::Sender<bool>,
-}
-
-/// What the tasks of a sink have in common.
-struct Shared {
-    config: Config,
-    authority: Authority,
-    names: dns::Names,
-    recorder: Recorder,
-    progress: model::Progress,
-    connections: Arc<Semaphore>,
-    buffered_requests: Semaphore,
 }
 
 impl Sink {
@@ -179,11 +144,6 @@ impl Sink {
         let endpoint = Endpoint { shared: self.shared.clone(), original, finishing: self.finishing.subscribe() };
         endpoint.open(transport, local)
     }
-}
-
-/// What a panicked task had recorded is still worth having.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

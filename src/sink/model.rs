@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::http::Response;
+use super::response::Response;
 use crate::honey::Head;
 
 /// Where the agent finds its model, inside the sandbox. Any key is accepted.

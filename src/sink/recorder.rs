@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::locked;
+use super::mutex::locked;
 use crate::honey::{Capture, Exchange, Head, Protocol};
 
 /// Charged for each exchange and header beyond its text, so that empty ones are bounded too.

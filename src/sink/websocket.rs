@@ -5,8 +5,8 @@
 use tokio::io::AsyncReadExt;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
-use super::Shared;
 use super::connection::Connection;
+use super::shared::Shared;
 use crate::honey::{Head, Protocol};
 
 const FINAL: u8 = 0x80;

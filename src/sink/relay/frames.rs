@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Origin;
+use super::origin::Origin;
 use crate::honey::{Head, base64_text};
 
 /// The largest request body that is relayed.

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize, Serializer};
 use url::Url;
 
-use super::Error;
+use super::error::Error;
 
 /// Written as a URL, or as a bare host for HTTPS. It matches exactly: no subdomains, no patterns.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

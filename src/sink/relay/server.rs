@@ -11,12 +11,12 @@ use ureq::http::{self, HeaderValue};
 use url::Url;
 use zeroize::Zeroizing;
 
+use super::error::Error;
 use super::frames::{self, Part, Reply, Request};
-use super::origin::parse_url;
-use super::{Error, Origin};
+use super::origin::{Origin, parse_url};
 use crate::sink::authority::crypto_provider;
-use crate::sink::http::Response;
-use crate::sink::locked;
+use crate::sink::mutex::locked;
+use crate::sink::response::Response;
 
 const WORKERS: usize = 4;
 /// Bounds what one run can spend of the user's quota.

@@ -8,10 +8,10 @@ use std::thread;
 
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-use super::Origin;
 use super::frames::{self, Part, Reply, Request};
+use super::origin::Origin;
 use crate::honey::Head;
-use crate::sink::locked;
+use crate::sink::mutex::locked;
 
 /// Where each request's answer goes. `None` once the stream has ended.
 type Waiting = Mutex<Option<HashMap<u64, UnboundedSender<Part>>>>;
