@@ -1,5 +1,7 @@
 use std::io::Read;
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
+use std::ops::ControlFlow;
+use std::process::ExitStatus;
 
 use super::*;
 
@@ -54,6 +56,19 @@ fn waits_for_a_process_that_left_its_parent() {
     let folder = tempfile::tempdir().unwrap();
     events_of(shell("(setsid sh -c 'sleep 0.2; echo >late' &)", folder.path()));
     assert!(folder.path().join("late").exists());
+}
+
+#[test]
+fn a_real_time_signal_is_delivered() {
+    let (status, _) = events_of(shell("trap 'exit 9' RTMIN+1; kill -s RTMIN+1 $$; exit 1", "/".as_ref()));
+    assert_eq!(status.code(), Some(9));
+}
+
+#[test]
+fn a_stopped_process_goes_on_when_told_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "until [ -e woke ]; do echo >told; kill -CONT $$; done & kill -STOP $$; ls told >woke && wait";
+    assert!(events_of(shell(script, folder.path())).0.success());
 }
 
 #[test]

@@ -12,7 +12,7 @@ use seccompiler::{
 
 use super::clock::{self, Timeout};
 use super::{files, network};
-use crate::trace::Options;
+use crate::trace::run::Options;
 
 /// A call matches when any of its rules does, or when it has none.
 type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
@@ -48,7 +48,8 @@ impl Filters {
         compile(options).map(Self).map_err(io::Error::other)
     }
 
-    /// Binds the calling process and all its descendants, and sets `no_new_privs`.
+    /// Binds the calling process and all its descendants, and sets `no_new_privs`. It runs in a forked
+    /// child, so it must take no lock.
     pub fn install(&self) -> io::Result<()> {
         self.0.iter().try_for_each(|program| seccompiler::apply_filter(program).map_err(|_| io::Error::last_os_error()))
     }

@@ -1,5 +1,6 @@
 //! The tracer's loop.
 
+mod child;
 mod clock;
 mod files;
 mod filter;
@@ -16,11 +17,13 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 
+use self::child::Child;
 use self::clock::{Clock, Wait};
 use self::network::Network;
 use self::process::{Memory, Status};
 use self::sys::{Call, Registers, Tid, Waited};
-use super::{Ending, Event, Observer, Options};
+use super::observer::{Event, Observer};
+use super::run::{Ending, Options};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 const IDLE_INTERVAL: Duration = Duration::from_millis(1);
@@ -40,7 +43,7 @@ const RESUMABLE: i64 = -516;
 pub fn supervise(command: Command, options: Options, observer: &mut dyn Observer) -> io::Result<Ending> {
     let filters = filter::Filters::new(options)?;
     let mut bell = Bell::new()?;
-    let child = sys::Child::spawn(command, || filters.install())?;
+    let child = Child::spawn(command, &filters)?;
     let now = Instant::now();
     let mut tracer = Tracer {
         observer,

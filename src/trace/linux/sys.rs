@@ -1,15 +1,17 @@
-//! The raw ptrace and process calls. The safe wrappers on offer drop real-time signals and lack
-//! `PTRACE_LISTEN`, and a tracer needs both.
+//! The ptrace and process calls. Some are made raw: the safe wrappers on offer drop real-time
+//! signals, lack `PTRACE_LISTEN`, and leave registers uninitialised for a 32-bit tracee.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;
-use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::time::Duration;
-use std::{mem, ptr};
+use std::{io, mem, ptr};
 
 use libc::{c_int, c_long, c_void};
+use nix::sys::ptrace::{self, Options};
+use nix::sys::signal::{self, Signal};
+use nix::unistd::Pid;
+use rustix::io::Errno;
+use rustix::process::WaitOptions;
 
 pub type Tid = libc::pid_t;
 
@@ -26,80 +28,26 @@ pub enum Waited {
     NoChildren,
 }
 
-/// A child that has been seized, and will say why if it cannot start its program.
-pub struct Child {
-    pub pid: Tid,
-    failure: io::PipeReader,
-}
-
-impl Child {
-    /// Forks, seizes the child, and lets it run `prepare` and then `command`.
-    pub fn spawn(mut command: Command, prepare: impl Fn() -> io::Result<()>) -> io::Result<Self> {
-        let (mut from_parent, mut to_child) = io::pipe()?;
-        let (mut failure, mut to_parent) = io::pipe()?;
-        // SAFETY: the child only execs or exits. It allocates, which the C libraries of Linux
-        // allow after a fork, and takes no lock that another thread holds for writing.
-        let pid = unsafe { libc::fork() };
-        if pid == 0 {
-            drop(to_child);
-            let started = (|| {
-                // Only a dumpable process can be seized.
-                rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::Dumpable)?;
-                to_parent.write_all(&[0])?;
-                from_parent.read_exact(&mut [0])?;
-                prepare()?;
-                Err::<(), _>(command.exec())
-            })();
-            let code = started.err().and_then(|error| error.raw_os_error());
-            let _ = to_parent.write_all(&code.unwrap_or(libc::EINVAL).to_ne_bytes());
-            // SAFETY: ends the child without running the parent's exit handlers.
-            unsafe { libc::_exit(127) }
-        }
-        if pid < 0 {
-            return Err(io::Error::last_os_error());
-        }
-        drop(to_parent);
-        failure.read_exact(&mut [0])?;
-        let options = libc::PTRACE_O_EXITKILL
-            | libc::PTRACE_O_TRACESYSGOOD
-            | libc::PTRACE_O_TRACESECCOMP
-            | libc::PTRACE_O_TRACEEXEC
-            | libc::PTRACE_O_TRACECLONE
-            | libc::PTRACE_O_TRACEFORK
-            | libc::PTRACE_O_TRACEVFORK;
-        if let Err(error) = request(libc::PTRACE_SEIZE as _, pid, options as usize) {
-            kill(pid);
-            // SAFETY: a null status pointer is allowed.
-            unsafe { libc::waitpid(pid, ptr::null_mut(), 0) };
-            let message = format!("this system does not allow ptrace: {error}");
-            return Err(io::Error::new(error.kind(), message));
-        }
-        to_child.write_all(&[0])?;
-        Ok(Self { pid, failure })
-    }
-
-    /// Why the child ended without starting its program. Call it only in that case.
-    pub fn failure(mut self) -> io::Error {
-        let mut code = [0; 4];
-        match self.failure.read_exact(&mut code) {
-            Ok(()) => io::Error::from_raw_os_error(i32::from_ne_bytes(code)),
-            Err(_) => io::Error::other("the command was killed before it started"),
-        }
-    }
+/// Starts to trace a process and all that it will start. They die if the tracer does.
+pub fn seize(pid: Tid) -> io::Result<()> {
+    let options = Options::PTRACE_O_EXITKILL
+        | Options::PTRACE_O_TRACESYSGOOD
+        | Options::PTRACE_O_TRACESECCOMP
+        | Options::PTRACE_O_TRACEEXEC
+        | Options::PTRACE_O_TRACECLONE
+        | Options::PTRACE_O_TRACEFORK
+        | Options::PTRACE_O_TRACEVFORK;
+    Ok(ptrace::seize(Pid::from_raw(pid), options)?)
 }
 
 /// The next state change among this thread's children and tracees.
 pub fn wait() -> io::Result<Waited> {
-    let mut status = 0;
     let flags = libc::__WALL | libc::__WNOTHREAD | libc::WNOHANG;
-    // SAFETY: `status` outlives the call.
-    match unsafe { libc::waitpid(-1, &raw mut status, flags) } {
-        0 => Ok(Waited::Nothing),
-        -1 => match io::Error::last_os_error() {
-            error if error.raw_os_error() == Some(libc::ECHILD) => Ok(Waited::NoChildren),
-            error => Err(error),
-        },
-        tid => Ok(Waited::Changed(tid, status)),
+    match rustix::process::wait(WaitOptions::from_bits_retain(flags as u32)) {
+        Ok(Some((tid, status))) => Ok(Waited::Changed(tid.as_raw_nonzero().get(), status.as_raw())),
+        Ok(None) => Ok(Waited::Nothing),
+        Err(Errno::CHILD) => Ok(Waited::NoChildren),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -107,33 +55,37 @@ pub fn wait() -> io::Result<Waited> {
 // `wait`, so the failure needs no handling.
 
 pub fn resume(tid: Tid, signal: c_int) {
-    let _ = request(libc::PTRACE_CONT as _, tid, signal as usize);
+    // SAFETY: this request takes its data for a signal's number, and follows no pointer.
+    unsafe { libc::ptrace(libc::PTRACE_CONT, tid, ptr::null_mut::<c_void>(), signal as usize) };
 }
 
 /// Resumes a tracee, to stop again when its current system call returns.
 pub fn resume_until_return(tid: Tid) {
-    let _ = request(libc::PTRACE_SYSCALL as _, tid, 0);
+    let _ = ptrace::syscall(Pid::from_raw(tid), None);
 }
 
 /// Leaves a tracee stopped by job control, until `SIGCONT`.
 pub fn listen(tid: Tid) {
-    let _ = request(libc::PTRACE_LISTEN as _, tid, 0);
+    // SAFETY: this request ignores its address and data.
+    unsafe { libc::ptrace(libc::PTRACE_LISTEN, tid, ptr::null_mut::<c_void>(), 0_usize) };
 }
 
 pub fn interrupt(tid: Tid) {
-    let _ = request(libc::PTRACE_INTERRUPT as _, tid, 0);
+    let _ = ptrace::interrupt(Pid::from_raw(tid));
 }
 
 pub fn kill(tid: Tid) {
-    // SAFETY: takes no pointers.
-    unsafe { libc::kill(tid, libc::SIGKILL) };
+    let _ = signal::kill(Pid::from_raw(tid), Signal::SIGKILL);
 }
 
 /// The id that a thread had before its `execve`.
 pub fn former_tid(tid: Tid) -> io::Result<Tid> {
-    let mut message: libc::c_ulong = 0;
-    request(libc::PTRACE_GETEVENTMSG as _, tid, &raw mut message as usize)?;
-    Ok(message as Tid)
+    Ok(ptrace::getevent(Pid::from_raw(tid))? as Tid)
+}
+
+enum Direction {
+    FromTracee,
+    ToTracee,
 }
 
 pub struct Registers(libc::user_regs_struct);
@@ -142,13 +94,13 @@ impl Registers {
     pub fn of(tid: Tid) -> io::Result<Self> {
         // SAFETY: the struct holds only integers.
         let mut registers = Self(unsafe { mem::zeroed() });
-        registers.transfer(libc::PTRACE_GETREGSET as _, tid)?;
+        registers.transfer(Direction::FromTracee, tid)?;
         Ok(registers)
     }
 
     pub fn set_result(mut self, tid: Tid, result: i64) -> io::Result<()> {
         *self.result_register() = result as u64;
-        self.transfer(libc::PTRACE_SETREGSET as _, tid)
+        self.transfer(Direction::ToTracee, tid)
     }
 
     pub fn result(&mut self) -> i64 {
@@ -173,11 +125,16 @@ impl Registers {
         return &mut self.0.regs[0];
     }
 
-    fn transfer(&mut self, operation: c_int, tid: Tid) -> io::Result<()> {
+    fn transfer(&mut self, direction: Direction, tid: Tid) -> io::Result<()> {
+        let request = match direction {
+            Direction::FromTracee => libc::PTRACE_GETREGSET,
+            Direction::ToTracee => libc::PTRACE_SETREGSET,
+        };
         let mut buffer = libc::iovec { iov_base: (&raw mut self.0).cast(), iov_len: size_of_val(&self.0) };
         let set = libc::NT_PRSTATUS as usize as *mut c_void;
-        // SAFETY: the kernel stays within `buffer`, which describes `self.0`.
-        checked(unsafe { libc::ptrace(operation as _, tid, set, &raw mut buffer) })
+        // SAFETY: both requests stay within `buffer`, which describes `self.0`, where any bits are valid.
+        let result = unsafe { libc::ptrace(request, tid, set, &raw mut buffer) };
+        if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
 }
 
@@ -201,16 +158,4 @@ pub fn vdso_offset(symbol: &CStr) -> Option<u64> {
         let address = libc::dlsym(vdso, symbol.as_ptr()) as u64;
         address.checked_sub(libc::getauxval(libc::AT_SYSINFO_EHDR))
     }
-}
-
-fn request(operation: c_int, tid: Tid, data: usize) -> io::Result<()> {
-    // SAFETY: callers pass a plain value, or a pointer to what the operation writes.
-    checked(unsafe { libc::ptrace(operation as _, tid, ptr::null_mut::<c_void>(), data) })
-}
-
-fn checked(result: c_long) -> io::Result<()> {
-    if result < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok(())
 }
