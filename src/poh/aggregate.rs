@@ -6,13 +6,12 @@ use serde_json::Value;
 
 use super::bundle::causal::{Links, Span};
 use super::bundle::rates::Totals;
-use super::bundle::{self, Tiers, receipts};
+use super::bundle::{self, receipts};
 use super::envelope;
 use super::export::{self, Entry};
-use super::formats::bundles::AGGREGATE;
-use super::inquiry::{CLOCK_SKEW, Inquiry, Tier};
+use super::formats::{AGGREGATE, PLAIN_DID};
+use super::inquiry::{CLOCK_SKEW, Inquiry, Tier, Tiers};
 use super::refusal::{Checked, Code, Located};
-use super::shape::PLAIN_DID;
 use super::trust::Role;
 use super::value::{Members, trim};
 use crate::canonical::json::jcs;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::formats::attestations::{AUDIT, DERIVATION, EXECUTION};
+use super::formats::{AUDIT, DERIVATION, EXECUTION};
 use super::inquiry::Inquiry;
 use super::refusal::{Checked, Code, Located};
 use super::trust::Role;
@@ -10,7 +10,7 @@ use super::value::Members;
 use super::{envelope, inclusion};
 
 pub fn execution(inquiry: &mut Inquiry, signed: &Value, bundle: Option<&Value>) -> Checked {
-    let payload = envelope::open(inquiry, signed, &EXECUTION)?;
+    let payload = envelope::open(inquiry, signed, "execution_attestation", &EXECUTION)?;
     Code::SignatureInvalid.unless(
         payload["attester_did"] == signed["signer_did"],
         "payload.attester_did",
@@ -43,7 +43,7 @@ pub fn execution(inquiry: &mut Inquiry, signed: &Value, bundle: Option<&Value>) 
 }
 
 pub fn derivation(inquiry: &mut Inquiry, signed: &Value, bundle: Option<&Value>) -> Checked {
-    let payload = envelope::open(inquiry, signed, &DERIVATION)?;
+    let payload = envelope::open(inquiry, signed, "derivation_attestation", &DERIVATION)?;
     check_model_claim(inquiry, payload, bundle)?;
     inquiry.rests_on(signed.text("signer_did"), Role::DerivationAttester);
     inquiry.checked("derivation attestations");
@@ -51,7 +51,7 @@ pub fn derivation(inquiry: &mut Inquiry, signed: &Value, bundle: Option<&Value>)
 }
 
 pub fn audit(inquiry: &mut Inquiry, signed: &Value, bundle: Option<&Value>) -> Checked {
-    let payload = envelope::open(inquiry, signed, &AUDIT)?;
+    let payload = envelope::open(inquiry, signed, "audit_result_attestation", &AUDIT)?;
     check_model_claim(inquiry, payload, bundle)?;
     inquiry.rests_on(signed.text("signer_did"), Role::Auditor);
     inquiry.checked("audit result attestations");

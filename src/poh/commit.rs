@@ -6,20 +6,19 @@ use serde_json::Value;
 
 use super::inquiry::Inquiry;
 use super::refusal::{Checked, Code, Located};
-use super::shape::Shape;
 use super::signature::{key, verify_bytes, with_blank_signature};
 use super::trust::Role;
 use super::value::Members;
 
 pub fn verify(inquiry: &mut Inquiry, signed: &Value) -> Checked {
-    for (name, shape, code) in [
-        ("version", Shape::Among("m1"), Code::UnknownVersion),
-        ("type", Shape::Among("message_signature"), Code::UnknownType),
-        ("algo", Shape::Among("ed25519"), Code::UnknownAlgo),
-        ("message", Shape::Text(names_a_commit, "\"commit:\" and 7 to 64 hex digits"), Code::CommitMessageInvalid),
-    ] {
-        shape.check(&signed[name]).at(name).coded(code)?;
-    }
+    Code::UnknownVersion.unless_among(signed, "version", &["m1"])?;
+    Code::UnknownType.unless_among(signed, "type", &["message_signature"])?;
+    Code::UnknownAlgo.unless_among(signed, "algo", &["ed25519"])?;
+    Code::CommitMessageInvalid.unless(
+        names_a_commit(signed.text("message")),
+        "message",
+        "must be \"commit:\" and 7 to 64 hex digits",
+    )?;
     let signer = key(signed, "did")?;
     let encoded = signed.text("signature");
     let signature = (STANDARD.decode(encoded).or_else(|_| STANDARD_NO_PAD.decode(encoded)).ok())

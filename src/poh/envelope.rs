@@ -3,34 +3,37 @@
 use jiff::civil::Date;
 use serde_json::Value;
 
+use super::formats::{BASE64URL, Format, PLAIN_DID};
 use super::inquiry::Inquiry;
 use super::refusal::{Checked, Code, Located};
-use super::shape::{BASE64URL, ED25519, HASH_NAME, PLAIN_DID, Shape, V1};
 use super::signature::{hash_as_written, verify_base64url};
 use super::value::Members;
 
-const MEMBERS: Shape = Shape::Open(&[
-    ("envelope_version envelope_type payload payload_hash_b64u hash_algorithm", Shape::Any),
-    ("signature_b64u algorithm signer_did issued_at", Shape::Any),
-]);
-
-/// A time that at least starts with a date is left for the envelope's shape to refuse.
-const DATED: Shape =
-    Shape::Text(|text| text.get(..10).is_some_and(|day| day.parse::<Date>().is_ok()), "an RFC 3339 time with a zone");
+const MEMBERS: [&str; 9] = [
+    "envelope_version",
+    "envelope_type",
+    "payload",
+    "payload_hash_b64u",
+    "hash_algorithm",
+    "signature_b64u",
+    "algorithm",
+    "signer_did",
+    "issued_at",
+];
 
 /// Checks the members around the payload, each of which has its own reason code.
-pub fn check_header(envelope: &Value, kind: &'static str) -> Checked {
+pub fn check_header(envelope: &Value, kind: &str) -> Checked {
     check_labels(envelope, kind)?;
-    check_members(
-        envelope,
-        [
-            ("signer_did", PLAIN_DID, Code::InvalidDidFormat),
-            ("issued_at", DATED, Code::MalformedEnvelope),
-            ("expires_at", DATED, Code::MalformedEnvelope),
-            ("payload_hash_b64u", BASE64URL, Code::MalformedEnvelope),
-            ("signature_b64u", BASE64URL, Code::MalformedEnvelope),
-        ],
-    )
+    PLAIN_DID.check(&envelope["signer_did"]).at("signer_did").coded(Code::InvalidDidFormat)?;
+    for name in ["issued_at", "expires_at"].into_iter().filter(|name| envelope.has(name)) {
+        // A time that at least starts with a date is left for the envelope's schema to refuse.
+        let dated = envelope.text(name).get(..10).is_some_and(|day| day.parse::<Date>().is_ok());
+        Code::MalformedEnvelope.unless(dated, name, "must be an RFC 3339 time with a zone")?;
+    }
+    for name in ["payload_hash_b64u", "signature_b64u"] {
+        BASE64URL.check(&envelope[name]).at(name).coded(Code::MalformedEnvelope)?;
+    }
+    Ok(())
 }
 
 /// Checks the payload's hash and the signature on it.
@@ -51,11 +54,9 @@ pub fn check_seal_over(envelope: &Value, payload: &Value) -> Checked {
 }
 
 /// Checks an envelope that stands on its own, and returns its payload.
-pub fn open<'v>(inquiry: &mut Inquiry, envelope: &'v Value, shape: &Shape) -> Checked<&'v Value> {
-    if let Shape::Envelope(kind, ..) = shape {
-        check_labels(envelope, kind)?;
-    }
-    shape.check(envelope)?;
+pub fn open<'v>(inquiry: &mut Inquiry, envelope: &'v Value, kind: &str, format: &Format) -> Checked<&'v Value> {
+    check_labels(envelope, kind)?;
+    format.check(envelope)?;
     check_seal(envelope)?;
     inquiry.not_expired(envelope.time("expires_at"), 0)?;
     inquiry.not_postdated(envelope.time("issued_at"))?;
@@ -71,20 +72,13 @@ pub fn note_unsigned(inquiry: &mut Inquiry, outermost: &Value) {
     }
 }
 
-fn check_labels(envelope: &Value, kind: &'static str) -> Checked {
-    MEMBERS.check(envelope).coded(Code::MalformedEnvelope)?;
-    check_members(
-        envelope,
-        [
-            ("envelope_version", V1, Code::UnknownEnvelopeVersion),
-            ("envelope_type", Shape::Among(kind), Code::UnknownEnvelopeType),
-            ("algorithm", ED25519, Code::UnknownAlgorithm),
-            ("hash_algorithm", HASH_NAME, Code::UnknownHashAlgorithm),
-        ],
-    )
-}
-
-fn check_members<const N: usize>(envelope: &Value, rules: [(&str, Shape, Code); N]) -> Checked {
-    let mut present = rules.iter().filter(|(name, ..)| envelope.has(name));
-    present.try_for_each(|(name, shape, code)| shape.check(&envelope[name]).at(name).coded(*code))
+fn check_labels(envelope: &Value, kind: &str) -> Checked {
+    Code::MalformedEnvelope.unless(envelope.is_object(), "", "must be an object")?;
+    for name in MEMBERS {
+        Code::MalformedEnvelope.unless(envelope.has(name), name, "is missing")?;
+    }
+    Code::UnknownEnvelopeVersion.unless_among(envelope, "envelope_version", &["1"])?;
+    Code::UnknownEnvelopeType.unless_among(envelope, "envelope_type", &[kind])?;
+    Code::UnknownAlgorithm.unless_among(envelope, "algorithm", &["Ed25519"])?;
+    Code::UnknownHashAlgorithm.unless_among(envelope, "hash_algorithm", &["SHA-256", "BLAKE3"])
 }

@@ -3,11 +3,10 @@
 use serde_json::Value;
 
 use super::attestation;
-use super::bundle::{self, Tiers};
-use super::formats::bundles::EXPORT;
-use super::inquiry::{CLOCK_SKEW, Inquiry};
+use super::bundle;
+use super::formats::{EXPORT, PLAIN_DID};
+use super::inquiry::{CLOCK_SKEW, Inquiry, Tiers};
 use super::refusal::{Checked, Code, Located, each};
-use super::shape::PLAIN_DID;
 use super::signature::{hash, verify_base64url};
 use super::trust::Role;
 use super::value::Members;

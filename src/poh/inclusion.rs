@@ -2,20 +2,18 @@
 
 use serde_json::Value;
 
+use super::formats::LOG_POSITION;
 use super::inquiry::Inquiry;
 use super::refusal::{Checked, Code, Located};
-use super::shape::{COUNT, POSITIVE, Shape};
 use super::signature::{hash, verify_base64url};
 use super::trust::Role;
 use super::value::Members;
 use crate::canonical::b64u;
 
-const POSITION: Shape = Shape::Open(&[("tree_size", POSITIVE), ("metadata", Shape::Open(&[("leaf_index", COUNT)]))]);
-
 /// The log pads odd levels, so every path is as long as the tree is tall.
 pub fn verify(inquiry: &mut Inquiry, proof: &Value) -> Checked {
     let invalid = Code::InclusionProofInvalid;
-    POSITION.check(proof).coded(invalid)?;
+    LOG_POSITION.check(proof).coded(invalid)?;
     let size = proof.number("tree_size").unwrap_or_default() as u64;
     let index = proof["metadata"].number("leaf_index").unwrap_or_default() as u64;
     invalid.unless(index < size, "metadata.leaf_index", "is past the end of the tree")?;

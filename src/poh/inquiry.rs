@@ -63,6 +63,23 @@ impl Tier {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Tiers {
+    /// By the signers whom the user trusts.
+    pub earned: Tier,
+    /// If every signer were trusted.
+    pub claimed: Tier,
+}
+
+impl Tiers {
+    pub fn raise(&mut self, tier: Tier, trusted: bool) {
+        self.claimed = self.claimed.max(tier);
+        if trusted {
+            self.earned = self.earned.max(tier);
+        }
+    }
+}
+
 pub struct Inquiry<'a> {
     policy: &'a Policy<'a>,
     /// Path of the nested document being read.

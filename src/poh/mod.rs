@@ -14,7 +14,7 @@ mod formats;
 mod inclusion;
 mod inquiry;
 mod refusal;
-mod shape;
+mod run;
 mod signature;
 mod trust;
 mod value;
@@ -113,7 +113,7 @@ pub fn verify(kind: Kind, file: &Value, urm: Option<OutsideUrm>, policy: &Policy
             match name.as_str() {
                 "urm" if takes_urm => {}
                 "execution_attestations" if kind == Kind::ProofBundle => {
-                    shape::non_empty(&shape::OBJECT).check(&file[name]).at(name)?;
+                    formats::LOOSE_ATTESTATIONS.check(&file[name]).at(name)?;
                     each(file, name, |signed| attestation::execution(&mut inquiry, signed, Some(document)))?;
                     inquiry.unsigned(name, "the list and its envelopes' dates; an item may have been dropped");
                 }

@@ -108,6 +108,14 @@ impl Code {
     pub fn unless(self, holds: bool, field: &str, reason: &str) -> Checked {
         if holds { Ok(()) } else { Err(self.because(field, reason)) }
     }
+
+    /// Refuses with this code unless `owner[name]` is one of these strings.
+    pub fn unless_among(self, owner: &Value, name: &str, allowed: &[&str]) -> Checked {
+        if allowed.iter().any(|word| owner[name] == *word) {
+            return Ok(());
+        }
+        Err(self.because(name, format!("must be \"{}\"", allowed.join("\" or \""))))
+    }
 }
 
 /// Adjusts a refusal on its way up from a nested member.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::formats::CONFIG;
 use super::refusal::Checked;
-use super::shape::{Shape, TEXT, V1, list};
 use super::value::Millis;
 
 /// What a verification takes from the user.
@@ -57,8 +57,6 @@ impl Role {
 /// The DIDs that a `clawverify` config file trusts, by the name of their list.
 #[derive(Debug, Default)]
 pub struct Allowlists(BTreeMap<String, Vec<String>>);
-
-const CONFIG: Shape = Shape::Open(&[("config_version", V1), ("allowlists?", Shape::Table(&list(&TEXT)))]);
 
 impl Allowlists {
     pub fn from_config(config: &Value) -> Checked<Self> {

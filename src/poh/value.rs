@@ -68,22 +68,6 @@ pub fn parse_time(text: &str) -> Option<Millis> {
     Some(Millis::try_from(since_epoch.as_millis()).ok()? - offset_minutes * 60_000)
 }
 
-pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-pub fn is_base64url(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
-}
-
-/// Whether this is a `did:key` or `did:web` with no path or fragment.
-pub fn is_plain_did(text: &str) -> bool {
-    let id = text.strip_prefix("did:key:").or_else(|| text.strip_prefix("did:web:"));
-    id.is_some_and(|id| {
-        !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._%-".contains(&byte))
-    })
-}
-
 /// JavaScript's `trim`, whose idea of white space differs from Rust's in two characters.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
@@ -92,6 +76,10 @@ pub fn trim(text: &str) -> &str {
 /// JavaScript's `localeCompare` in the root locale, which English shares.
 pub fn collate(left: &str, right: &str) -> Ordering {
     Collator::new(Tailoring::default(), false, false).collate(left, right)
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn fits(text: &str, mask: &str) -> bool {

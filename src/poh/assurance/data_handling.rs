@@ -2,65 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::policy::{collated_hash, sorted_texts};
-use super::{POLICY_HASH, require_policy};
-use crate::poh::bundle::Run;
-use crate::poh::envelope;
+use super::names::POLICY_HASH;
+use super::policy::{collated_hash, require_policy, sorted_texts};
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::shape::Shape::*;
-use crate::poh::shape::*;
+use crate::poh::run::Run;
 use crate::poh::trust::Role;
 use crate::poh::value::{Members, trim};
+use crate::poh::{envelope, formats};
 
 const MISMATCH: Code = Code::EvidenceMismatch;
-const FILTER_VERSION: Shape = Among("prv.dlp.v1");
-const ACTION: Shape = Among("allow redact block require_approval");
-
-const EVIDENCE: Shape = Open(&[
-    ("policy_version", FILTER_VERSION),
-    ("receipts", non_empty(&Envelope("data_handling_receipt", &DECISION, EXPIRING))),
-]);
-
-const DECISION: Shape = Open(&[
-    ("receipt_version", V1),
-    ("policy_version", FILTER_VERSION),
-    (POLICY_HASH, BASE64URL),
-    ("receipt_id provider run_id reason_code", NON_BLANK),
-    ("action", ACTION),
-    ("timestamp", TIME),
-    ("classes", list(&Open(&[("class_id rule_id", NON_BLANK), ("action", ACTION), ("match_count", COUNT)]))),
-    ("approval", APPROVAL),
-    (
-        "redaction",
-        Open(&[
-            ("applied", Bool),
-            ("original_payload_hash_b64u", BASE64URL),
-            ("outbound_payload_hash_b64u", Nullable(&BASE64URL)),
-        ]),
-    ),
-]);
-
-const APPROVAL: Shape = Open(&[
-    ("required satisfied", Bool),
-    ("mechanism", Among("signed_receipt")),
-    ("scope_hash_b64u receipt_hash_b64u", Nullable(&BASE64URL)),
-    ("receipt_signer_did", Nullable(&PLAIN_DID)),
-    ("receipt_envelope", Nullable(&Envelope("human_approval_receipt", &GRANT, EXPIRING))),
-]);
-
-const GRANT: Shape = Open(&[
-    ("receipt_version", V1),
-    ("approver_subject", NON_BLANK),
-    ("approval_type", Among("explicit_approve auto_approve")),
-    ("agent_did policy_hash_b64u scope_hash_b64u", TEXT),
-    ("timestamp", TIME),
-    ("hash_algorithm", SHA_256),
-    ("minted_capability_ttl_seconds", POSITIVE),
-]);
 
 pub fn verify(inquiry: &mut Inquiry, evidence: &Value, policy_hash: Option<&str>, run: &Run) -> Checked {
-    EVIDENCE.check(evidence).coded(Code::MalformedEnvelope)?;
+    formats::DATA_HANDLING.check(evidence).coded(Code::MalformedEnvelope)?;
     if evidence.has(POLICY_HASH) {
         require_policy(evidence, policy_hash).coded(MISMATCH)?;
     }
@@ -86,14 +40,17 @@ fn check_outcome(decision: &Value) -> Checked {
     let (approval, redaction) = (&decision["approval"], &decision["redaction"]);
     let approved = approval["required"] == true && approval["satisfied"] == true;
     let (original, sent) = (&redaction["original_payload_hash_b64u"], &redaction["outbound_payload_hash_b64u"]);
-    let (reasons, sent_fits) = match decision.text("action") {
-        "allow" if approved => ("PRV_DLP_APPROVAL_GRANTED", sent == original),
-        "allow" => ("PRV_DLP_ALLOW", sent == original),
-        "redact" => ("PRV_DLP_REDACTED", !sent.is_null() && sent != original),
-        "block" => ("PRV_DLP_BLOCKED", sent.is_null()),
-        _ => ("PRV_DLP_APPROVAL_REQUIRED PRV_DLP_CLASSIFIER_ERROR", sent.is_null() && approval["satisfied"] == false),
+    let (reasons, sent_fits): (&[&str], _) = match decision.text("action") {
+        "allow" if approved => (&["PRV_DLP_APPROVAL_GRANTED"], sent == original),
+        "allow" => (&["PRV_DLP_ALLOW"], sent == original),
+        "redact" => (&["PRV_DLP_REDACTED"], !sent.is_null() && sent != original),
+        "block" => (&["PRV_DLP_BLOCKED"], sent.is_null()),
+        _ => (
+            &["PRV_DLP_APPROVAL_REQUIRED", "PRV_DLP_CLASSIFIER_ERROR"],
+            sent.is_null() && approval["satisfied"] == false,
+        ),
     };
-    Among(reasons).check(&decision["reason_code"]).at("reason_code").coded(Code::MalformedEnvelope)?;
+    Code::MalformedEnvelope.unless_among(decision, "reason_code", reasons)?;
     let redacted = decision["action"] == "redact";
     MISMATCH.unless(sent_fits && redaction["applied"] == redacted, "action", "does not fit the rest of the receipt")
 }

@@ -2,70 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::{POLICY_HASH, REVOCATIONS, require_unrevoked};
-use crate::poh::envelope;
+use super::names::POLICY_HASH;
+use super::revocation::require_unrevoked;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::shape::Shape::*;
-use crate::poh::shape::*;
 use crate::poh::signature::hash_as_written;
 use crate::poh::trust::Role;
 use crate::poh::value::{Members, collate, trim};
+use crate::poh::{envelope, formats};
 
 const SNAPSHOT: &str = "effective_policy_snapshot";
 const SIGNED: &str = "signed_policy_bundle_envelope";
 
-const BINDING: Shape = Open(&[
-    ("binding_version", V1),
-    (POLICY_HASH, BASE64URL),
-    (SNAPSHOT, RESOLVED_POLICY),
-    (SIGNED, Envelope("policy_bundle", &POLICY_BUNDLE, EXPIRING)),
-]);
-
-const RESOLVED_POLICY: Shape = Open(&[
-    ("snapshot_version", V1),
-    ("resolver_version", Among("org_project_task_exception.v1")),
-    ("context", Open(&[("org_id", NON_BLANK)])),
-    ("source_bundle", Open(&[("bundle_id", NON_BLANK), ("issuer_did", PLAIN_DID), ("issued_at", TIME)])),
-    ("applied_layers", non_empty(&Open(&[("layer_id policy_hash_b64u", TEXT)]))),
-    ("effective_policy", STATEMENTS),
-]);
-
-const POLICY_BUNDLE: Shape = Open(&[
-    ("policy_bundle_version", V1),
-    ("bundle_id", NON_BLANK),
-    ("issuer_did", PLAIN_DID),
-    ("issued_at", TIME),
-    ("hash_algorithm", SHA_256),
-    ("layers", non_empty(&LAYER)),
-    ("metadata?", Open(&[("revoked_policy_issuer_keys?", REVOCATIONS)])),
-]);
-
-const LAYER: Shape = Open(&[
-    ("layer_id", NON_BLANK),
-    (
-        "scope",
-        Open(&[
-            ("scope_type", Among("org project task exception")),
-            ("org_id", NON_BLANK),
-            ("expires_at?", Nullable(&TIME)),
-        ]),
-    ),
-    ("policy_hash_b64u", BASE64URL),
-    ("policy", STATEMENTS),
-]);
-
-const STATEMENTS: Shape = Open(&[("statements", non_empty(&STATEMENT))]);
-
-const STATEMENT: Shape = Open(&[
-    ("sid", NON_BLANK),
-    ("effect", Among("Allow Deny")),
-    ("actions resources", non_empty(&NON_BLANK)),
-    ("conditions?", Table(&Table(&list(&TEXT)))),
-]);
-
 pub fn verify(inquiry: &mut Inquiry, binding: &Value) -> Checked {
-    BINDING.check(binding)?;
+    formats::POLICY_BINDING.check(binding)?;
     let (snapshot, signed) = (&binding[SNAPSHOT], &binding[SIGNED]);
     let mut normal_snapshot = snapshot.clone();
     normal_snapshot["effective_policy"] = normal_policy(&snapshot["effective_policy"]);
@@ -105,6 +55,14 @@ pub fn verify(inquiry: &mut Inquiry, binding: &Value) -> Checked {
     inquiry.checked("policy binding");
     inquiry.unchecked(SNAPSHOT, "that the effective policy follows from its layers");
     Ok(())
+}
+
+pub fn require_policy(owner: &Value, policy_hash: Option<&str>) -> Checked {
+    Code::ReceiptBindingMismatch.unless(
+        Some(owner.text(POLICY_HASH)) == policy_hash,
+        POLICY_HASH,
+        "is not that of the bundle's policy binding",
+    )
 }
 
 /// The hash of a value whose keys are put in collation order, at every depth.

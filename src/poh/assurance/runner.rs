@@ -2,19 +2,16 @@
 
 use serde_json::Value;
 
-use super::{MEASUREMENT, POLICY_HASH, REVOCATIONS, RUNNER_RECEIPT, require_policy, require_unrevoked, transparency};
-use crate::poh::bundle::Run;
-use crate::poh::envelope;
-use crate::poh::formats::receipts::TRANSPARENCY;
+use super::names::{ARTIFACTS, MEASUREMENT, RUNNER_RECEIPT};
+use super::policy::require_policy;
+use super::revocation::require_unrevoked;
+use super::transparency;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located};
-use crate::poh::shape::Shape::*;
-use crate::poh::shape::*;
+use crate::poh::run::Run;
 use crate::poh::signature::hash_as_written;
-use crate::poh::value::{Members, collate, trim};
-
-pub const ARTIFACTS: &str = "preload_hash_b64u node_preload_sentinel_hash_b64u sentinel_shell_hash_b64u \
-                             sentinel_shell_policy_hash_b64u interpose_library_hash_b64u";
+use crate::poh::value::{Members, collate};
+use crate::poh::{envelope, formats};
 
 /// Each sentinel, and the artifacts that must be measured when it is on.
 const SENTINEL_ARTIFACTS: [(&str, &[&str]); 3] = [
@@ -23,51 +20,6 @@ const SENTINEL_ARTIFACTS: [(&str, &[&str]); 3] = [
     ("interpose_enabled", &["interpose_library_hash_b64u"]),
 ];
 const HOST_LISTS: [&str; 2] = ["allowed_proxy_destinations", "allowed_child_destinations"];
-
-const BINDING: Shape = Open(&[
-    ("binding_version", V1),
-    ("hash_algorithm", SHA_256),
-    ("manifest_hash_b64u", BASE64URL),
-    ("manifest", MANIFEST),
-]);
-
-const MANIFEST: Shape = Open(&[
-    ("manifest_version", V1),
-    ("runtime", Open(&[("platform arch node_version", NON_BLANK)])),
-    ("proofed", CONFINEMENT),
-    ("policy", Open(&[("effective_policy_hash_b64u?", BASE64URL)])),
-    ("artifacts", Open(&[(ARTIFACTS, Nullable(&BASE64URL))])),
-]);
-
-const CONFINEMENT: Shape = Open(&[
-    ("proofed_mode", True),
-    ("clawproxy_url", Text(is_web_address, "an http or https URL")),
-    ("allowed_proxy_destinations allowed_child_destinations", list(&Text(is_normal_host, "a host in lower case"))),
-    ("sentinels", Open(&[("shell_enabled interpose_enabled preload_enabled fs_enabled net_enabled", Bool)])),
-]);
-
-const RECEIPT: Shape = Envelope(
-    RUNNER_RECEIPT,
-    &Closed(&[
-        ("receipt_version", V1),
-        ("receipt_id", NON_BLANK),
-        ("hash_algorithm", SHA_256),
-        ("agent_did", PLAIN_DID),
-        ("timestamp", TIME),
-        ("binding", Closed(&[("run_id", NON_BLANK), ("event_hash_b64u", BASE64URL)])),
-        ("policy", Open(&[(POLICY_HASH, BASE64URL)])),
-        (
-            MEASUREMENT,
-            Open(&[
-                ("manifest_hash_b64u runtime_hash_b64u", BASE64URL),
-                ("artifacts", Closed(&[(ARTIFACTS, Nullable(&BASE64URL))])),
-            ]),
-        ),
-        ("revoked_runner_keys?", REVOCATIONS),
-        ("transparency?", TRANSPARENCY),
-    ]),
-    LASTING,
-);
 
 pub fn verify(inquiry: &mut Inquiry, metadata: &Value, policy_hash: Option<&str>, run: &Run) -> Checked {
     let missing = Code::MissingRequiredField;
@@ -82,7 +34,7 @@ pub fn verify(inquiry: &mut Inquiry, metadata: &Value, policy_hash: Option<&str>
 }
 
 fn check_measurement(measurement: &Value, policy_hash: Option<&str>) -> Checked {
-    BINDING.check(measurement)?;
+    formats::RUNNER_MEASUREMENT.check(measurement)?;
     let manifest = &measurement["manifest"];
     for name in HOST_LISTS {
         let hosts = manifest["proofed"].list(name).iter().filter_map(Value::as_str);
@@ -115,7 +67,7 @@ fn check_receipt(
     policy_hash: Option<&str>,
     run: &Run,
 ) -> Checked {
-    RECEIPT.check(signed)?;
+    formats::RUNNER_RECEIPT.check(signed)?;
     let (receipt, mismatch) = (&signed["payload"], Code::ReceiptBindingMismatch);
     mismatch.unless(
         signed.text("signer_did") == run.agent && receipt.text("agent_did") == run.agent,
@@ -141,12 +93,4 @@ fn check_receipt(
     envelope::check_seal(signed)?;
     require_unrevoked(signed, receipt.list("revoked_runner_keys"))?;
     transparency::verify(inquiry, receipt, transparency::runner_leaf).at("payload")
-}
-
-fn is_web_address(text: &str) -> bool {
-    url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
-}
-
-fn is_normal_host(host: &str) -> bool {
-    !host.is_empty() && trim(host).to_lowercase() == host
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::names::{ARTIFACTS, POLICY_HASH};
 use crate::poh::inclusion;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located};
@@ -54,8 +55,8 @@ pub fn runner_leaf(receipt: &Value) -> Value {
     leaf["leaf_version"] = json!("runner_attestation_receipt_v1");
     leaf["binding"] = receipt["binding"].pick("run_id event_hash_b64u");
     leaf["runner_measurement"] = measurement.pick("manifest_hash_b64u runtime_hash_b64u");
-    leaf["runner_measurement"]["artifacts"] = measurement["artifacts"].pick(super::runner::ARTIFACTS);
-    leaf["policy"] = receipt["policy"].pick(super::POLICY_HASH);
+    leaf["runner_measurement"]["artifacts"] = measurement["artifacts"].pick(ARTIFACTS);
+    leaf["policy"] = receipt["policy"].pick(POLICY_HASH);
     leaf
 }
 

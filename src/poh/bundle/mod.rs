@@ -12,14 +12,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-pub use chain::Run;
-
-use super::formats::bundles::PROOF;
-use super::inquiry::{CLOCK_SKEW, Inquiry, Tier};
+use super::formats::{PLAIN_DID, PROOF};
+use super::inquiry::{CLOCK_SKEW, Inquiry, Tier, Tiers};
 use super::refusal::{Checked, Code, Located, Refusal, each};
+use super::run::Run;
 use super::signature::{verify_base64url, with_blank_signature};
 use super::trust::Role;
-use super::value::{Members, Millis, is_plain_did};
+use super::value::{Members, Millis};
 use super::{assurance, envelope};
 use crate::canonical::json::js;
 
@@ -27,23 +26,6 @@ const MAX_EVENTS: usize = 1000;
 const MAX_RECEIPTS: usize = 1000;
 const MAX_ATTESTATIONS: usize = 100;
 const MAX_METADATA_BYTES: usize = 16 * 1024;
-
-#[derive(Clone, Copy)]
-pub struct Tiers {
-    /// By the signers whom the user trusts.
-    pub earned: Tier,
-    /// If every signer were trusted.
-    pub claimed: Tier,
-}
-
-impl Tiers {
-    fn raise(&mut self, tier: Tier, trusted: bool) {
-        self.claimed = self.claimed.max(tier);
-        if trusted {
-            self.earned = self.earned.max(tier);
-        }
-    }
-}
 
 /// Verifies a bundle on its own. Every copy of its URM must be the one that it refers to.
 pub fn verify(inquiry: &mut Inquiry, signed: &Value, urms: &[&Value]) -> Checked<Tiers> {
@@ -146,7 +128,7 @@ fn with_causal_code(refusal: Refusal) -> Refusal {
 
 fn verify_attestation(inquiry: &mut Inquiry, item: &Value, run: &Run, tiers: &mut Tiers) -> Checked {
     let attester = item.text("attester_did");
-    if !attester.starts_with("did:key:") || !is_plain_did(attester) {
+    if !attester.starts_with("did:key:") || PLAIN_DID.check(&item["attester_did"]).is_err() {
         inquiry.unchecked("attestations", "an attester's DID cannot be resolved offline");
         return Ok(());
     }

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::Run;
-use crate::poh::formats::bundles::{PROMPT_PACK, PROMPT_REPORT};
+use crate::poh::formats::{PROMPT_PACK, PROMPT_REPORT};
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located, each};
+use crate::poh::run::Run;
 use crate::poh::signature::hash_as_written;
 use crate::poh::value::{Members, collate, trim};
 

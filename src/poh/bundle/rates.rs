@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Run;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, each};
+use crate::poh::run::Run;
 use crate::poh::value::Members;
 
 const CLAIMS: &str = "rate_limit_claims";

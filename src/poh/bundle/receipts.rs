@@ -2,13 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Run, Tiers};
 use crate::poh::envelope;
-use crate::poh::formats::bundles::is_raw_receipt;
-use crate::poh::formats::receipts::{GATEWAY, GATEWAY_FIGURES, WEB};
-use crate::poh::inquiry::{Inquiry, Tier};
+use crate::poh::formats::{GATEWAY, GATEWAY_FIGURES, WEB};
+use crate::poh::inquiry::{Inquiry, Tier, Tiers};
 use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::shape::{SHA_256, Shape};
+use crate::poh::run::Run;
 use crate::poh::trust::Role;
 use crate::poh::value::Members;
 
@@ -18,14 +16,14 @@ pub fn gateway_receipts(payload: &Value) -> impl Iterator<Item = (usize, &Value)
 }
 
 pub fn lone_gateway(inquiry: &mut Inquiry, signed: &Value) -> Checked {
-    let receipt = envelope::open(inquiry, signed, &GATEWAY)?;
+    let receipt = envelope::open(inquiry, signed, "gateway_receipt", &GATEWAY)?;
     GATEWAY_FIGURES.check(receipt).at("payload").coded(Code::MalformedEnvelope)?;
     accept_gateway(inquiry, signed);
     Ok(())
 }
 
 pub fn lone_web(inquiry: &mut Inquiry, signed: &Value) -> Checked {
-    if envelope::open(inquiry, signed, &WEB)?.has("transparency") {
+    if envelope::open(inquiry, signed, "web_receipt", &WEB)?.has("transparency") {
         inquiry.unchecked("payload.transparency", "");
     }
     inquiry.rests_on(signed.text("signer_did"), Role::WebWitness);
@@ -57,7 +55,9 @@ pub(super) fn verify_effects(inquiry: &mut Inquiry, payload: &Value, run: &Run) 
         [("side_effect_receipts", "side-effect receipts"), ("human_approval_receipts", "approval receipts")]
     {
         each(payload, name, |receipt| {
-            Shape::Open(&[("hash_algorithm?", SHA_256)]).check(receipt).coded(Code::UnknownHashAlgorithm)?;
+            if receipt.has("hash_algorithm") {
+                Code::UnknownHashAlgorithm.unless_among(receipt, "hash_algorithm", &["SHA-256"])?;
+            }
             inquiry.checked(component);
             run.require_agent(receipt)
         })?;
@@ -83,6 +83,12 @@ pub(super) fn verify_others(inquiry: &mut Inquiry, payload: &Value) -> Checked {
         })?;
     }
     Ok(())
+}
+
+/// Older tools put unsigned notes among the gateway receipts. They count for nothing. The bundle's
+/// schema lets pass exactly these.
+fn is_raw_receipt(receipt: &Value) -> bool {
+    receipt.has("receipt_type") && !receipt.has("envelope_type")
 }
 
 fn accept_gateway(inquiry: &mut Inquiry, signed: &Value) -> bool {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::Run;
 use crate::canonical::json::jcs;
 use crate::poh::envelope;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located, each};
+use crate::poh::run::Run;
 use crate::poh::signature::{hash, verify_base64url};
 use crate::poh::trust::Role;
 use crate::poh::value::{Members, Millis};

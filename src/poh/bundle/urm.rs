@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::Run;
-use crate::poh::formats::bundles::URM;
+use crate::poh::formats::URM;
 use crate::poh::inquiry::Inquiry;
 use crate::poh::refusal::{Checked, Code, Located};
+use crate::poh::run::Run;
 use crate::poh::signature::hash_as_written;
 use crate::poh::value::{Members, trim};
 
