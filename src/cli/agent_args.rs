@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::{input, output};
 use crate::canonical::text;
-use crate::host::State;
 use crate::host::agent::{self, Options, Personal};
 use crate::host::capture::Keep;
 use crate::host::layout::Layout;
 use crate::host::openclaw::{self, Install};
+use crate::host::pins::Present;
+use crate::host::{State, lock};
 use crate::manifest::{Agent, Mode, OfferedTools};
 use crate::snapshot::Limits;
 
@@ -76,7 +77,10 @@ impl AgentArgs {
         let (install, layout) = match &self.workspace {
             Some(folder) => (None, openclaw::workspace_layout(folder)?),
             None => {
-                let install = Install::require(self.profile.as_deref())?;
+                let mut install = Install::require(self.profile.as_deref())?;
+                if let Ok(state) = State::locate() {
+                    lock::recall_package(&state, &mut install, self.agent.as_deref());
+                }
                 let layout = install.layout(self.agent.as_deref())?;
                 (Some(install), layout)
             }
@@ -105,8 +109,8 @@ impl AgentArgs {
 }
 
 impl Loaded {
-    pub fn offered_tools(&self) -> Option<&OfferedTools> {
-        self.options.tools.as_ref()
+    pub fn present(&self) -> Present<'_> {
+        Present { layout: &self.layout, agent: &self.agent, tools: self.options.tools.as_ref() }
     }
 
     pub fn run_context(&self) -> Result<Value> {

@@ -1,9 +1,18 @@
 //! The settings that `harden` changes. None is ever made looser than the user has it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::edit::Edit;
-use crate::host::openclaw::config::{at, text};
+use crate::host::openclaw::config::{at, strings, text};
+
+/// The measure that switches OpenClaw's sandbox on.
+pub const SANDBOX: &str = "sandbox";
+pub const PASSWORD_VARIABLE: &str = "OPENCLAW_GATEWAY_PASSWORD";
+pub const TOKEN_VARIABLE: &str = "OPENCLAW_GATEWAY_TOKEN";
+const READ_ONLY: &str = "read-only";
+const NO_WORKSPACE: &str = "no-workspace";
+const QUICKJS_PLUGIN: &str = "code-mode-quickjs";
+const WORKSPACE_ACCESS: &str = "agents.defaults.sandbox.workspaceAccess";
 
 /// How much a measure can get in the user's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,8 +34,10 @@ pub struct Measure {
 /// What the measures need to know besides the settings.
 #[derive(Default)]
 pub struct Facts {
-    /// A new gateway token, unless the environment supplies a credential.
+    /// A new gateway token, unless the environment supplies one.
     pub fresh_token: Option<String>,
+    /// Whether the environment supplies a gateway password.
+    pub has_password: bool,
     /// The ids of the plugins that can run now. Empty if they are not all known.
     pub plugins: Vec<String>,
     /// The names of the skills that some agent has now. Empty if they are not all known.
@@ -45,16 +56,17 @@ const fn measure(name: &'static str, tier: Tier, effect: &'static str, change: C
 }
 
 #[rustfmt::skip]
-pub const MEASURES: [Measure; 18] = {
+pub const MEASURES: [Measure; 20] = {
     use Change::{Choice, Flag, Other};
     use Tier::{Safe, Sandbox, Strict};
     [
         measure("loopback", Safe, "The gateway listens on this machine only", Choice("gateway.bind", &["loopback"])),
-        measure("token", Safe, "The gateway asks for a token", Other(gateway_token)),
+        measure("token", Safe, "The gateway asks for a token or your password", Other(gateway_token)),
         measure("mdns", Safe, "The gateway is not announced on the network", Choice("discovery.mdns.mode", &["off"])),
         measure("elevated", Safe, "No chat can lift commands out of the sandbox", Flag("tools.elevated.enabled", false)),
         measure("uploads", Safe, "Skills cannot be uploaded as archives", Flag("skills.install.allowUploadedArchives", false)),
         measure("workshop", Safe, "Skills that the agent writes wait for your approval", Choice("skills.workshop.autonomous.mode", &["propose", "off"])),
+        measure("code-mode", Safe, "JavaScript that the model writes runs in QuickJS, not in the gateway's Node", Other(quickjs)),
         measure("exec", Strict, "Commands wait for your approval", Other(exec_approval)),
         measure("inline-code", Strict, "`python -c` and the like need approval every time", Flag("tools.exec.strictInlineEval", true)),
         measure("files", Strict, "File tools stay inside the workspace", Flag("tools.fs.workspaceOnly", true)),
@@ -65,8 +77,9 @@ pub const MEASURES: [Measure; 18] = {
         measure("direct-messages", Strict, "Each sender gets a separate conversation", Choice("session.dmScope", &["per-channel-peer", "per-account-channel-peer"])),
         measure("plugins", Strict, "A new plugin stays off until you list it", Other(|settings, facts| freeze(settings, "plugins.allow", &facts.plugins))),
         measure("skills", Strict, "A new skill stays off until you list it", Other(|settings, facts| freeze(settings, "agents.defaults.skills", &facts.skills))),
-        measure("sandbox", Sandbox, "Tools run in a Docker container", Choice("agents.defaults.sandbox.mode", &["all"])),
-        measure("read-only", Sandbox, "The container cannot write to the workspace", Choice("agents.defaults.sandbox.workspaceAccess", &["ro", "none"])),
+        measure(SANDBOX, Sandbox, "Tools run in a Docker container", Choice("agents.defaults.sandbox.mode", &["all"])),
+        measure(READ_ONLY, Sandbox, "The container cannot write to the workspace", Other(|settings, _| narrow_access(settings, &["rw"], "ro"))),
+        measure(NO_WORKSPACE, Sandbox, "The container cannot see the workspace", Other(|settings, _| narrow_access(settings, &["rw", "ro"], "none"))),
     ]
 };
 
@@ -83,21 +96,73 @@ impl Measure {
     }
 }
 
+/// Whoever skips `read-only` wants the workspace writable, and so visible.
+pub fn is_skipped(name: &str, skipped: &[String]) -> bool {
+    skipped.iter().any(|skipped| skipped == name || skipped == READ_ONLY && name == NO_WORKSPACE)
+}
+
+/// The edits of `measures`, in the order of [`MEASURES`]. Of two that set one path the later is the stricter, and wins.
+pub fn edits(measures: &[&Measure], settings: &Value, facts: &Facts) -> Vec<Edit> {
+    let chosen = MEASURES.iter().filter(|measure| measures.iter().any(|chosen| chosen.name == measure.name));
+    let mut edits: Vec<Edit> = Vec::new();
+    for edit in chosen.flat_map(|measure| measure.edits(settings, facts)) {
+        edits.retain(|earlier| !matches!(earlier, Edit::Set { path, .. } if path == edit.path()));
+        edits.push(edit);
+    }
+    edits
+}
+
+/// Why clients that send the password from the environment are turned away, if they are.
+pub fn ignored_password(settings: &Value, has_password: bool) -> Option<String> {
+    (has_password && at(settings, "gateway.auth.mode") == "token").then(|| {
+        format!(
+            "{PASSWORD_VARIABLE} is set, but gateway.auth.mode is \"token\", so the gateway refuses that password; \
+             to use it, run `openclaw config set gateway.auth.mode password`"
+        )
+    })
+}
+
 fn choose(settings: &Value, path: &str, values: &[&str]) -> Vec<Edit> {
     let is_chosen = values.iter().any(|value| at(settings, path) == value);
     values.first().filter(|_| !is_chosen).map(|value| Edit::set(path, *value)).into_iter().collect()
 }
 
+/// With no mode set, OpenClaw asks for the password if it has one, and else for a token. That is left
+/// to it, as its service may have a password that cannot be seen from here.
 fn gateway_token(settings: &Value, facts: &Facts) -> Vec<Edit> {
     let auth = at(settings, "gateway.auth");
-    match text(&auth["mode"]) {
-        Some("none") => {}
-        None if auth["password"].is_null() => {}
-        _ => return Vec::new(),
+    let has_password = facts.has_password || !auth["password"].is_null();
+    let fresh_token = facts.fresh_token.as_deref().filter(|_| auth["token"].is_null() && !has_password);
+    let token = fresh_token.map(|token| Edit::set("gateway.auth.token", token));
+    let mode = match text(&auth["mode"]) {
+        None => None,
+        Some("none") => Some(Edit::set("gateway.auth.mode", if has_password { "password" } else { "token" })),
+        Some(_) => return Vec::new(),
+    };
+    mode.into_iter().chain(token).collect()
+}
+
+/// Code Mode stays as active as it was: with no setting it is `auto`, but an object without `enabled` is off.
+/// The executor matters even then, since scheduled scripts run in it.
+fn quickjs(settings: &Value, facts: &Facts) -> Vec<Edit> {
+    // Without the plugin, OpenClaw fails each run that uses Code Mode, or does not know the setting.
+    let plugins = at(settings, "plugins");
+    let is_missing = !facts.plugins.is_empty() && facts.plugins.iter().all(|id| id != QUICKJS_PLUGIN);
+    let is_denied = strings(&plugins["deny"]).any(|id| id.eq_ignore_ascii_case(QUICKJS_PLUGIN));
+    if is_missing || is_denied || plugins["entries"][QUICKJS_PLUGIN]["enabled"] == false {
+        return Vec::new();
     }
-    let token = facts.fresh_token.as_deref().filter(|_| auth["token"].is_null());
-    let mode = Edit::set("gateway.auth.mode", "token");
-    [mode].into_iter().chain(token.map(|token| Edit::set("gateway.auth.token", token))).collect()
+    vec![match at(settings, "tools.codeMode") {
+        Value::Object(_) => Edit::set("tools.codeMode.executor", "quickjs"),
+        Value::Null => Edit::set("tools.codeMode", json!({"enabled": "auto", "executor": "quickjs"})),
+        shorthand => Edit::set("tools.codeMode", json!({"enabled": shorthand, "executor": "quickjs"})),
+    }]
+}
+
+/// OpenClaw's default is `none`, the strictest, so an absent setting stays absent.
+fn narrow_access(settings: &Value, looser: &[&str], access: &str) -> Vec<Edit> {
+    let is_looser = looser.iter().any(|value| at(settings, WORKSPACE_ACCESS) == value);
+    is_looser.then(|| Edit::set(WORKSPACE_ACCESS, access)).into_iter().collect()
 }
 
 /// OpenClaw refuses `mode` beside the older `security` and `ask`.
@@ -117,8 +182,6 @@ fn freeze(settings: &Value, path: &str, names: &[String]) -> Vec<Edit> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn edits(name: &str, settings: Value) -> Vec<Edit> {
@@ -141,8 +204,29 @@ mod tests {
         let mode = Edit::set("gateway.auth.mode", "token");
         assert_eq!(edits("token", json!({"gateway": {"auth": {"password": "p"}}})), []);
         assert_eq!(edits("token", json!({"gateway": {"auth": {"mode": "trusted-proxy"}}})), []);
-        assert_eq!(edits("token", json!({})), [mode.clone(), Edit::set("gateway.auth.token", "new")]);
+        assert_eq!(edits("token", json!({})), [Edit::set("gateway.auth.token", "new")]);
         assert_eq!(edits("token", json!({"gateway": {"auth": {"mode": "none", "token": "t"}}})), [mode]);
+        let password = Edit::set("gateway.auth.mode", "password");
+        assert_eq!(edits("token", json!({"gateway": {"auth": {"mode": "none", "password": "p"}}})), [password]);
+    }
+
+    #[test]
+    fn quickjs_is_chosen_without_switching_code_mode_on_or_off() {
+        let whole = |enabled: Value| [Edit::set("tools.codeMode", json!({"enabled": enabled, "executor": "quickjs"}))];
+        assert_eq!(edits("code-mode", json!({})), whole("auto".into()));
+        for shorthand in [json!(true), json!(false), json!("auto")] {
+            assert_eq!(edits("code-mode", json!({"tools": {"codeMode": shorthand}})), whole(shorthand));
+        }
+        let executor = [Edit::set("tools.codeMode.executor", "quickjs")];
+        assert_eq!(edits("code-mode", json!({"tools": {"codeMode": {"timeoutMs": 500}}})), executor);
+        assert_eq!(edits("code-mode", json!({"tools": {"codeMode": {"executor": "quickjs"}}})), []);
+    }
+
+    #[test]
+    fn quickjs_is_not_chosen_where_it_cannot_load() {
+        assert_eq!(edits("code-mode", json!({"plugins": {"deny": [QUICKJS_PLUGIN]}})), []);
+        assert_eq!(edits("code-mode", json!({"plugins": {"entries": {QUICKJS_PLUGIN: {"enabled": false}}}})), []);
+        assert_eq!(quickjs(&json!({}), &Facts { plugins: vec!["browser".into()], ..Facts::default() }), []);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The decisions behind guarding a live OpenClaw. Nothing here touches a file.
 
+pub mod confinement;
 pub mod edit;
 pub mod fence;
 pub mod hardening;

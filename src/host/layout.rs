@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::lock::Origin;
+use crate::lock::{Origin, Setting};
 pub use crate::manifest::Build;
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Layout {
     /// As in OpenClaw's config, such as `main`. A bare folder is `main` too.
     pub agent: String,
@@ -17,6 +17,8 @@ pub struct Layout {
     pub tools: ToolPolicy,
     /// Absent for a bare folder, or when the package was not found.
     pub build: Option<Build>,
+    /// The folder that `build` was read from.
+    pub package: Option<PathBuf>,
     /// Sentences for the user: shadowed skills, bootstrap files that OpenClaw would cut or refuse.
     pub warnings: Vec<String>,
 }
@@ -29,9 +31,19 @@ pub struct SkillLocation {
     pub origin: Origin,
 }
 
-#[derive(Clone, Debug, Default)]
+/// It holds secrets, so it has no `Debug`.
+#[derive(Clone, Default)]
 pub struct ToolPolicy {
     pub profile: Option<String>,
     /// The tool policy and MCP servers as configured, less secret values. Null if there are none.
     pub settings: Value,
+    /// The same settings with nothing left out, and the variables that they name.
+    pub values: Vec<Setting>,
+}
+
+impl ToolPolicy {
+    /// The paths of the values that could change without changing `settings`, and so a manifest's root.
+    pub fn outside_manifest(&self) -> Vec<String> {
+        self.values.iter().filter(|setting| setting.escapes_manifest).map(|setting| setting.path.clone()).collect()
+    }
 }

@@ -9,9 +9,11 @@ mod keys;
 pub mod layout;
 mod ledger;
 pub mod lock;
+mod lock_key;
 #[cfg(target_os = "linux")]
 pub mod monitor;
 pub mod openclaw;
+pub mod pins;
 pub mod quarantine;
 mod state;
 pub mod targets;

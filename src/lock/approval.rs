@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::change::{Cause, UPGRADE};
 use super::drift::between;
-use super::pins::{Pins, TOOL_PREFIX, Texts};
+use super::pins::{Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ApproveError {
@@ -21,6 +21,9 @@ pub fn approve(locked: &mut Pins, now: &Pins, wanted: &str) -> Result<(), Approv
         names = vec![named(locked, now, wanted)?];
     }
     for name in names {
+        if name == TOOL_POLICY {
+            locked.settings.clone_from(&now.settings);
+        }
         match now.components.get(&name) {
             Some(component) => locked.components.insert(name, component.clone()),
             None => locked.components.remove(&name),

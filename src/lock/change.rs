@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::manifest::diff::Change as Kind;
 use crate::snapshot::RelPath;
@@ -16,6 +17,19 @@ pub struct Change {
     pub change: Kind,
     pub cause: Cause,
     pub files: Vec<FileChange>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<SettingChange>,
+}
+
+/// A value is absent where it could be a secret.
+#[derive(Debug, Serialize)]
+pub struct SettingChange {
+    pub path: String,
+    pub change: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<Value>,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,6 +56,11 @@ pub enum Cause {
 }
 
 impl Change {
+    /// A change with no details.
+    pub(super) fn of(component: String, change: Kind, cause: Cause) -> Self {
+        Self { component, change, cause, files: Vec::new(), settings: Vec::new() }
+    }
+
     pub fn is_drift(&self) -> bool {
         self.cause != Cause::Expected
     }

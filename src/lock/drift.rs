@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::change::{Cause, Change, FileChange};
 use super::harmless::{bytecode_source, respells_to};
-use super::pins::{Component, Origin, Pin, Pins, TOOL_PREFIX, Texts};
+use super::pins::{Component, Origin, Pin, Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
 use crate::manifest::diff::Change as Kind;
 use crate::snapshot::RelPath;
 
@@ -16,7 +16,7 @@ const DIFF_TIME: Duration = Duration::from_millis(200);
 
 /// Most serious first.
 pub fn between(locked: &Pins, now: &Pins, texts: [&Texts; 2]) -> Vec<Change> {
-    let is_upgrade = matches!((&locked.openclaw_version, &now.openclaw_version), (Some(old), Some(new)) if old != new);
+    let is_upgrade = now.openclaw_version.is_some() && locked.openclaw_version != now.openclaw_version;
     let change = |(name, old, new): (&String, Option<&Component>, Option<&Component>)| {
         let empty = BTreeMap::new();
         let (old_files, new_files) = (old.map_or(&empty, |old| &old.files), new.map_or(&empty, |new| &new.files));
@@ -28,29 +28,48 @@ pub fn between(locked: &Pins, now: &Pins, texts: [&Texts; 2]) -> Vec<Change> {
             (None, Some(new)) => locked.is_starter_file(name, new),
             (_, new) => new.is_none() && name == SETUP_SCRIPT,
         };
+        // A lock made without the package knows its plugins' skills only through OpenClaw's links to them.
+        let is_recognised = locked.openclaw_version.is_none()
+            && files.is_empty()
+            && new.is_some_and(|new| new.origin == Origin::Openclaw);
         let cause = if comes_from(Origin::Agent) || is_first_run {
             Cause::Expected
-        } else if comes_from(Origin::Openclaw) && is_upgrade {
+        } else if (comes_from(Origin::Openclaw) || is_recognised) && is_upgrade {
             Cause::Upgrade
         } else if old.zip(new).is_some_and(|(old, new)| old.origin != new.origin) {
             Cause::Tampering
         } else {
             files.iter().map(|file| file.cause).max().unwrap_or(Cause::Tampering)
         };
-        Change { component: name.clone(), change: kind(old, new), cause, files }
+        Change { files, ..Change::of(name.clone(), kind(old, new), cause) }
     };
-    let is_comparable = |name: &str| locked.flags.tools == now.flags.tools || !name.starts_with(TOOL_PREFIX);
+    let is_comparable = |name: &str| match name {
+        TOOL_POLICY => false,
+        _ => locked.flags.tools == now.flags.tools || !name.starts_with(TOOL_PREFIX),
+    };
     let components = differing(&locked.components, &now.components).filter(|(name, ..)| is_comparable(name));
     let mut changes: Vec<_> = components.map(change).collect();
+    changes.extend(tool_policy_change(locked, now));
     if locked.flags != now.flags {
         let component = format!("flags ({} in the lock, {} now)", locked.flags, now.flags);
-        changes.push(Change { component, change: Kind::Changed, cause: Cause::Flags, files: Vec::new() });
+        changes.push(Change::of(component, Kind::Changed, Cause::Flags));
     }
     changes.sort_by_key(|change| std::cmp::Reverse(change.cause));
     changes
 }
 
-fn differing<'a, K: Ord, V: PartialEq>(
+/// By each value, or else by the hash of the settings less their secrets, which is all that version 1 pinned.
+pub fn tool_policy_change(locked: &Pins, now: &Pins) -> Option<Change> {
+    let change = Change::of(TOOL_POLICY.to_owned(), Kind::Changed, Cause::Tampering);
+    match locked.settings.as_ref().zip(now.settings.as_ref()) {
+        Some((old, new)) => {
+            Some(Change { settings: old.changes_to(new), ..change }).filter(|change| !change.settings.is_empty())
+        }
+        None => (locked.components.get(TOOL_POLICY) != now.components.get(TOOL_POLICY)).then_some(change),
+    }
+}
+
+pub(super) fn differing<'a, K: Ord, V: PartialEq>(
     old: &'a BTreeMap<K, V>,
     new: &'a BTreeMap<K, V>,
 ) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
@@ -58,7 +77,7 @@ fn differing<'a, K: Ord, V: PartialEq>(
     keys.into_iter().map(|key| (key, old.get(key), new.get(key))).filter(|(_, old, new)| old != new)
 }
 
-fn kind<T>(old: Option<T>, new: Option<T>) -> Kind {
+pub(super) fn kind<T>(old: Option<T>, new: Option<T>) -> Kind {
     match (old, new) {
         (None, _) => Kind::Added,
         (_, None) => Kind::Removed,

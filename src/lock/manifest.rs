@@ -7,17 +7,29 @@ use crate::canonical::Digest;
 use crate::manifest::{Agent, Manifest, diff};
 use crate::snapshot::{Entry, File, RelPath, Snapshot};
 
+/// Only one side holds OpenClaw's package, so every skill that it ships would look added or removed.
+#[derive(Debug, thiserror::Error)]
+pub enum PackageMismatch {
+    #[error("it covers OpenClaw {0} and the skills that it ships, and no openclaw package was read")]
+    OnlyInManifest(String),
+    #[error("it was made without OpenClaw's package; give --workspace if it was made so, or else make it again")]
+    OnlyHere,
+}
+
 /// Most serious first.
-pub fn against_manifest(pinned: &Manifest, agent: &Agent) -> Vec<Change> {
-    let change = |difference: diff::Difference| Change {
-        cause: milder_cause(&difference.component, pinned, agent).unwrap_or(Cause::Tampering),
-        component: difference.component,
-        change: difference.change,
-        files: Vec::new(),
+pub fn against_manifest(pinned: &Manifest, agent: &Agent) -> Result<Vec<Change>, PackageMismatch> {
+    match [pinned, agent.manifest()].map(|manifest| manifest.components.template.value.build_version()) {
+        [Some(version), None] => return Err(PackageMismatch::OnlyInManifest(version.to_owned())),
+        [None, Some(_)] => return Err(PackageMismatch::OnlyHere),
+        _ => {}
+    }
+    let change = |difference: diff::Difference| {
+        let cause = milder_cause(&difference.component, pinned, agent).unwrap_or(Cause::Tampering);
+        Change::of(difference.component, difference.change, cause)
     };
     let mut changes: Vec<_> = diff::between(pinned, agent.manifest()).into_iter().map(change).collect();
     changes.sort_by_key(|change| std::cmp::Reverse(change.cause));
-    changes
+    Ok(changes)
 }
 
 fn milder_cause(component: &str, pinned: &Manifest, agent: &Agent) -> Option<Cause> {

@@ -1,10 +1,11 @@
 //! An agent as a lock sees it: named components, each a set of files by hash.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::settings::SettingPins;
 use crate::canonical::Digest;
 use crate::manifest::Mode;
 use crate::snapshot::{Entry, RelPath};
@@ -25,6 +26,8 @@ pub struct Pins {
     /// What OpenClaw's first run writes where a bootstrap file is missing, by component.
     pub starter_files: BTreeMap<String, Digest>,
     pub components: BTreeMap<String, Component>,
+    /// In a lock these stand for the `tools` component. One begun in version 1 lacks them until they are approved.
+    pub settings: Option<SettingPins>,
 }
 
 /// The flags with which the agent was read.
@@ -67,6 +70,9 @@ pub struct Texts {
     by_hash: BTreeMap<Digest, String>,
     #[serde(skip)]
     bytes: usize,
+    /// Texts that may hold a secret, which an earlier copy must not bring back.
+    #[serde(skip)]
+    withheld: BTreeSet<Digest>,
 }
 
 impl Pins {
@@ -117,11 +123,20 @@ impl Texts {
         self.by_hash.get(hash).map(String::as_str).filter(|text| Digest::of(text) == *hash)
     }
 
-    /// The texts that `pins` needs, taken from either set.
+    /// Keeps a text out of diffs, and out of what is stored.
+    pub fn withhold(&mut self, hash: Digest) {
+        self.by_hash.remove(&hash);
+        self.withheld.insert(hash);
+    }
+
+    /// The texts that `pins` needs, taken from either set. The tool policy's is never among them.
     pub fn for_pins(pins: &Pins, sources: [&Self; 2]) -> Self {
         let mut kept = Self::default();
-        for pin in pins.components.values().flat_map(|component| component.files.values()) {
-            if let (Pin::File(hash), Some(text)) = (pin, sources.iter().find_map(|texts| texts.get(pin))) {
+        let components = pins.components.iter().filter(|(name, _)| *name != TOOL_POLICY);
+        for pin in components.flat_map(|(_, component)| component.files.values()) {
+            if let (Pin::File(hash), Some(text)) = (pin, sources.iter().find_map(|texts| texts.get(pin)))
+                && sources.iter().all(|texts| !texts.withheld.contains(hash))
+            {
                 kept.add(*hash, text.as_bytes());
             }
         }

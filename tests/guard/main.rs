@@ -6,6 +6,7 @@ mod support;
 mod config;
 mod gate;
 mod gateway;
+mod hardening;
 mod hook;
 mod live;
 

@@ -7,6 +7,8 @@ mod approval;
 mod causes;
 mod clawhub;
 mod manifest;
+mod package;
+mod settings;
 mod storage;
 
 use std::fs;
@@ -69,6 +71,20 @@ impl Owner {
     /// With no `PATH`, so that a real OpenClaw is not found.
     fn run(&self, arguments: &str) -> Run {
         Run::of(self.user.command().env_remove("PATH").args(arguments.split_whitespace()))
+    }
+
+    /// The plugin's answer to the start of a run.
+    fn start_run(&self) -> Value {
+        let mut command = self.user.command();
+        command.env_remove("PATH").args(["hook", "--protocol=1", "--home"]).arg(self.user.path("state"));
+        let start = serde_json::json!({"event": "start", "workspace": self.user.path(WORKSPACE)});
+        Run::with_input(&mut command, format!("{start}\n").as_bytes()).exits(0).json()
+    }
+
+    /// The lock and its texts.
+    fn stored(&self) -> String {
+        let files = fs::read_dir(self.user.path("state/locks")).expect("the folder exists").flatten();
+        files.map(|file| fs::read_to_string(file.path()).expect("text")).collect()
     }
 
     /// Each change as `cause component`, from a report that matches its schema and its exit code.

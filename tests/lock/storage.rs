@@ -31,7 +31,7 @@ fn a_damaged_or_newer_lock_is_refused_by_name() {
     let owner = Owner::locked();
     let [lock, _] = files(&owner);
     let text = fs::read_to_string(&lock).expect("text");
-    for (content, cause) in [(&text[..40], "delete it"), (&text.replace("\"version\": 1", "\"version\": 2"), "newer")] {
+    for (content, cause) in [(&text[..40], "delete it"), (&text.replace("\"version\": 2", "\"version\": 3"), "newer")] {
         fs::write(&lock, content).expect("it is written");
         for command in ["check", "lock"] {
             owner.run(command).exits(2).says(lock.to_str().expect("UTF-8")).says(cause);

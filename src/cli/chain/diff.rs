@@ -42,7 +42,10 @@ impl Args {
                 "roots_b64u": [before.root(), after.root()],
                 "differences": differences,
             }))?,
-            Format::Text if same => output::print(format_args!("The same agent: root {}", before.root()))?,
+            Format::Text if same => output::print(format_args!(
+                "The same agent, as far as a manifest shows (it leaves out settings that could be secrets): root {}",
+                before.root()
+            ))?,
             Format::Text if differences.is_empty() => {
                 output::print(
                     "The components are the same, but the roots differ because they are salted differently.",

@@ -11,11 +11,13 @@ use super::{installed, journal, probe, profile_flag, standing};
 use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::output::{self, Format};
+use crate::guard::confinement;
+use crate::guard::hardening::{self, PASSWORD_VARIABLE};
 use crate::guard::wiring::{self, PLUGIN_ENTRY, POLICY};
 use crate::host::State;
 use crate::host::openclaw::config::{strings, text};
 use crate::host::openclaw::{Agent, Install};
-use crate::lock::Cause;
+use crate::lock::{Cause, TOOL_POLICY};
 use crate::report::text::wrapped;
 use crate::sandbox::BackendKind;
 
@@ -65,7 +67,8 @@ enum Status {
 
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
-        let (state, install) = (State::locate()?, Install::require(self.profile.as_deref())?);
+        let state = State::locate()?;
+        let install = standing::install(&state, self.profile.as_deref())?;
         let mut checks = vec![Check::required("plugin settings", plugin_settings(&state, &install))];
         if !install.config.get(PLUGIN_ENTRY).is_null() {
             checks.push(Check::required("plugin's binary", probe::hook(&state)));
@@ -79,12 +82,20 @@ impl Args {
         }
         checks.push(Check::required("install gate", gate(&install)));
         for agent in install.agents() {
-            checks.push(Check::required(
-                &format!("lock of {}", agent.id),
-                lock_of(&state, &install, &agent, self.profile.as_deref()),
-            ));
-            checks.push(Check::advised(&format!("exec of {}", agent.id), confinement(&install, &agent)));
+            let name = format!("lock of {}", agent.id);
+            checks.push(match lock_of(&state, &install, &agent, self.profile.as_deref()) {
+                Ok((status, detail)) => Check::new(&name, status, detail),
+                Err(error) => Check::required(&name, Err(error)),
+            });
+            let exec = confinement::of_code(&install, &agent).map(str::to_owned).map_err(anyhow::Error::msg);
+            checks.push(Check::advised(&format!("exec of {}", agent.id), exec));
+            let image =
+                confinement::sandbox_image(&install, &agent).filter(|_| confinement::has_sandbox(&install, &agent));
+            checks.extend(image.map(|image| Check::advised(&format!("image of {}", agent.id), probe::image(&image))));
         }
+        let ignored =
+            hardening::ignored_password(&install.config.value, install.gateway_has_variable(PASSWORD_VARIABLE));
+        checks.extend(ignored.map(|why| Check::new("gateway password", Status::Warning, why)));
         checks.push(Check::advised("harness", harness(&install)));
         for backend in [BackendKind::Bubblewrap, BackendKind::Docker] {
             checks.push(Check::advised(&format!("{backend} sandbox"), probe::sandbox(backend)));
@@ -168,39 +179,28 @@ fn gate(install: &Install) -> Result<String> {
     probe::gate(&command, &policy["exec"])
 }
 
-fn lock_of(state: &State, install: &Install, agent: &Agent, profile: Option<&str>) -> Result<String> {
+fn lock_of(state: &State, install: &Install, agent: &Agent, profile: Option<&str>) -> Result<(Status, String)> {
     let flags = format!("--agent {}{}", agent.id, profile_flag(profile));
     let drift = standing::drift(state, install, &agent.id)?;
     let drift = drift.with_context(|| format!("not locked; run `claw-integrity lock {flags}`"))?;
     // The plugin deletes bytecode and goes on.
     let changes: Vec<_> =
-        drift.iter().filter(|change| change.cause != Cause::Bytecode).map(ToString::to_string).collect();
+        drift.changes.iter().filter(|change| change.cause != Cause::Bytecode).map(ToString::to_string).collect();
     ensure!(changes.is_empty(), "{}; see `claw-integrity check {flags}`", changes.join("; "));
+    if !drift.unchecked.is_empty() {
+        let detail = format!(
+            "no drift in what could be checked, but it holds these settings only in part: {}. See that they are \
+             right, then run `claw-integrity lock --only {TOOL_POLICY} {flags}`",
+            drift.unchecked.join(", ")
+        );
+        return Ok((Status::Warning, detail));
+    }
     let runs = state.path(journal::RUNS).join(&agent.id);
-    Ok(match std::fs::read_dir(&runs).map_or(0, Iterator::count) {
+    let detail = match std::fs::read_dir(&runs).map_or(0, Iterator::count) {
         0 => "no drift; no run has left a bundle yet".to_owned(),
         count => format!("no drift; bundles in {}: {count}", runs.display()),
-    })
-}
-
-fn confinement(install: &Install, agent: &Agent) -> Result<String> {
-    let tools = install.config.get("tools");
-    let own = &install.agent_entry(agent)["tools"];
-    let denies = |tools: &Value| strings(&tools["deny"]).any(|name| ["exec", "group:runtime", "*"].contains(&name));
-    let exec = |key: &str| text(&own["exec"][key]).or_else(|| text(&tools["exec"][key]));
-    if denies(tools) || denies(own) || exec("mode") == Some("deny") {
-        return Ok("denied".to_owned());
-    }
-    let stays_inside = tools["elevated"]["enabled"] == false && !matches!(exec("host"), Some("gateway" | "node"));
-    if install.agent_setting(agent, "sandbox.mode") == "all" && stays_inside {
-        return Ok("runs in OpenClaw's sandbox".to_owned());
-    }
-    let when =
-        if matches!(exec("mode"), Some("ask" | "allowlist")) { "once approved, a command" } else { "any command" };
-    bail!(
-        "not sandboxed: {when} runs as you, and can reach the lock and the key. The plugin stops only the plain ways. \
-         To prevent it, run `claw-integrity harden --sandbox`, or add exec to tools.deny"
-    )
+    };
+    Ok((Status::Ok, detail))
 }
 
 fn harness(install: &Install) -> Result<String> {

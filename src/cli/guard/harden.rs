@@ -10,14 +10,14 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use super::change::{ConfigChange, Consent, ask};
 use super::installed::{self, Record};
-use super::standing;
+use super::{probe, standing};
 use crate::canonical::b64u;
 use crate::cli::{Exit, output};
-use crate::guard::hardening::{Facts, MEASURES, Measure, Tier};
+use crate::guard::confinement;
+use crate::guard::hardening::{self, Facts, MEASURES, Measure, PASSWORD_VARIABLE, SANDBOX, TOKEN_VARIABLE, Tier};
 use crate::guard::wiring::{self, BINARY};
 use crate::host::State;
 use crate::host::openclaw::Install;
-use crate::lock::TOOL_POLICY;
 
 /// The two safe measures that are more than a setting.
 const GATE: (&str, &str) = ("gate", "Skills and plugins are scanned before they are installed");
@@ -52,23 +52,39 @@ pub struct Args {
 
 impl Args {
     pub(in crate::cli) fn run(self) -> Result<Exit> {
-        let (state, install) = (State::locate()?, Install::require(self.profile.as_deref())?);
+        let state = State::locate()?;
+        let install = standing::install(&state, self.profile.as_deref())?;
         let (settings, facts) = (&install.config.value, facts(&install)?);
-        let wants = |name: &str| !self.skip.iter().any(|skipped| skipped == name);
+        let wants = |name: &str| !hardening::is_skipped(name, &self.skip);
         let due = MEASURES.iter().filter(|measure| wants(measure.name) && !measure.edits(settings, &facts).is_empty());
         let (mut chosen, mut left): (Vec<&Measure>, Vec<&Measure>) = due.partition(|measure| self.selects(measure));
+        if chosen.iter().any(|measure| measure.name == SANDBOX) {
+            sandbox_can_start(&install).context("the sandbox would fail every run, so nothing was changed")?;
+        } else if is_sandboxed(&install)
+            && let Err(error) = sandbox_can_start(&install)
+        {
+            output::warn(format_args!("the sandbox is on, but cannot start: {error:#}"));
+        }
+        hardening::ignored_password(settings, facts.has_password).into_iter().for_each(output::warn);
         if self.consent.can_ask()
             && !left.is_empty()
             && ask("Go through the stricter measures too, one by one?", false)?
         {
             for measure in std::mem::take(&mut left) {
+                if measure.name == SANDBOX
+                    && let Err(error) = sandbox_can_start(&install)
+                {
+                    output::warn(format_args!("the sandbox is left out, as it cannot start: {error:#}"));
+                    left.push(measure);
+                    continue;
+                }
                 let needs = if measure.tier == Tier::Sandbox { " (needs Docker)" } else { "" };
                 if ask(&format!("{}{needs}?", measure.effect), false)? { &mut chosen } else { &mut left }.push(measure);
             }
         }
 
         let mut steps: Vec<(&str, &str)> = chosen.iter().map(|measure| (measure.name, measure.effect)).collect();
-        let mut edits: Vec<_> = chosen.iter().flat_map(|measure| measure.edits(settings, &facts)).collect();
+        let mut edits = hardening::edits(&chosen, settings, &facts);
         let adds_gate = wants(GATE.0) && can_add_gate(&state, &install);
         if adds_gate {
             steps.push(GATE);
@@ -96,7 +112,6 @@ impl Args {
             installed::copy_binary(&state)?;
             Record::load(&state, &install.config.path)?.save(&state)?;
         }
-        let in_step = standing::with_approved_tools(&state, &install);
         change.write()?;
         for (path, mode) in exposed {
             let set = fs::set_permissions(&path, fs::Permissions::from_mode(mode));
@@ -104,11 +119,7 @@ impl Args {
         }
         output::print("Hardened. If a gateway is running, restart it: openclaw gateway restart")?;
         // The user has just agreed to this change, so it must not stop their next run as drift.
-        let hardened = Install::require(self.profile.as_deref())?;
-        for id in &in_step {
-            let approval = standing::approve(&state, &hardened, id, TOOL_POLICY);
-            approval.with_context(|| format!("cannot take the new tool policy into the lock of {id}"))?;
-        }
+        standing::follow_tool_policy(&state, &install, &Install::require(self.profile.as_deref())?)?;
         Ok(Exit::Fine)
     }
 
@@ -128,8 +139,8 @@ fn names() -> PossibleValuesParser {
 }
 
 fn facts(install: &Install) -> Result<Facts> {
-    let mut facts = Facts::default();
-    if install.environment.get("OPENCLAW_GATEWAY_TOKEN").is_none() {
+    let mut facts = Facts { has_password: install.gateway_has_variable(PASSWORD_VARIABLE), ..Facts::default() };
+    if !install.gateway_has_variable(TOKEN_VARIABLE) {
         let mut token = [0; 32];
         getrandom::fill(&mut token).context("the system gave no random bytes")?;
         facts.fresh_token = Some(b64u::encode(token));
@@ -144,6 +155,18 @@ fn facts(install: &Install) -> Result<Facts> {
         (facts.plugins, facts.skills) = (plugins.into_iter().collect(), skills.into_iter().collect());
     }
     Ok(facts)
+}
+
+fn is_sandboxed(install: &Install) -> bool {
+    install.agents().iter().any(|agent| confinement::has_sandbox(install, agent))
+}
+
+/// Whether the image is there for each agent that does not opt out of the sandbox.
+fn sandbox_can_start(install: &Install) -> Result<()> {
+    let agents = install.agents();
+    let inside = agents.iter().filter(|agent| install.agent_entry(agent)["sandbox"]["mode"] != "off");
+    let images: BTreeSet<_> = inside.filter_map(|agent| confinement::sandbox_image(install, agent)).collect();
+    images.iter().try_for_each(|image| probe::image(image).map(drop))
 }
 
 fn can_add_gate(state: &State, install: &Install) -> bool {

@@ -13,8 +13,9 @@ use crate::canonical::text::printable;
 use crate::cli::{Exit, output};
 use crate::guard::tool_call::ToolCall;
 use crate::guard::wiring::OnDrift;
-use crate::host::State;
-use crate::host::openclaw::{Install, Package};
+use crate::host::openclaw::Install;
+use crate::host::{State, lock};
+use crate::lock::TOOL_POLICY;
 
 const PROTOCOL: u32 = 1;
 /// The most changes that a message in the chat lists.
@@ -103,9 +104,9 @@ impl Session {
         let agent = self.args.agent.as_ref().map(|id| format!(" --agent {id}")).unwrap_or_default();
         let findings = self.watch().and_then(|watch| watch.start(start));
         // What cannot be read cannot be said to match its lock.
-        let unchecked =
-            |error| Findings { changes: vec![format!("it could not be checked: {error:#}")], discarded: Vec::new() };
-        let Findings { changes, discarded } = findings.unwrap_or_else(unchecked);
+        let unreadable =
+            |error| Findings { changes: vec![format!("it could not be checked: {error:#}")], ..Findings::default() };
+        let Findings { changes, discarded, unchecked } = findings.unwrap_or_else(unreadable);
         if !discarded.is_empty() {
             let files = listed(&discarded.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
             self.alert(
@@ -117,6 +118,15 @@ impl Session {
             self.alert(
                 Alert::NotLocked,
                 &format!("this agent has no lock, so changes to it go unnoticed; run `claw-integrity lock{agent}`"),
+            );
+        }
+        if !unchecked.is_empty() {
+            let (paths, command) = (listed(&unchecked), format!("claw-integrity lock --only {TOOL_POLICY}{agent}"));
+            self.alert(
+                Alert::NotLocked,
+                &format!(
+                    "the lock holds these settings only in part: {paths}. See that they are right, then run `{command}`"
+                ),
             );
         }
         if changes.is_empty() {
@@ -139,7 +149,8 @@ impl Session {
             Some(watch) => watch,
             None => {
                 let mut install = Install::require(None)?;
-                install.package = self.args.entry.as_deref().and_then(Package::of_command).or(install.package);
+                self.args.entry.iter().for_each(|entry| install.use_running_package(entry));
+                lock::recall_package(&self.state, &mut install, self.args.agent.as_deref());
                 Watch::new(self.state.clone(), install, self.args.agent.as_deref())?
             }
         };

@@ -80,6 +80,15 @@ pub fn copy_binary(state: &State) -> Result<()> {
         .with_context(|| format!("cannot write {}", copy.display()))
 }
 
+/// Call before writing a lock. A copy from before locks had a key would refuse it as newer, and stop every run.
+pub fn prepare_for_new_lock(state: &State) -> Result<()> {
+    if !state.has_lock_key() && state.path(BINARY).exists() && !has_this_binary(state) {
+        copy_binary(state)?;
+        output::note("Updated the plugin's copy of this program, so that it can read the new lock.");
+    }
+    Ok(())
+}
+
 pub fn write_plugin(state: &State) -> Result<()> {
     PLUGIN_FILES.iter().try_for_each(|(name, text)| {
         files::write(&state.writable_path(&format!("{PLUGIN_FOLDER}/{name}"))?, text.as_bytes(), Visibility::Private)

@@ -6,7 +6,7 @@ pub mod doctor;
 mod gate;
 pub mod harden;
 mod hook;
-mod installed;
+pub mod installed;
 mod journal;
 mod perimeter;
 mod probe;

@@ -47,6 +47,8 @@ pub struct Findings {
     pub changes: Vec<String>,
     /// Bytecode that was deleted.
     pub discarded: Vec<PathBuf>,
+    /// The settings that the lock holds only in part.
+    pub unchecked: Vec<String>,
 }
 
 pub struct Watch {
@@ -171,12 +173,14 @@ impl Watch {
     fn read_agent(&self, options: &Options, findings: &mut Findings) -> Result<Agent> {
         let read = || {
             let agent = agent::load(&self.layout, options)?;
-            anyhow::Ok((self.lock.drift(&self.layout, &agent)?.unwrap_or_default(), agent))
+            let found = self.lock.drift(&self.layout, &agent)?;
+            anyhow::Ok((found.map(|found| (found.changes, found.unchecked)).unwrap_or_default(), agent))
         };
-        let (mut drift, mut agent) = read()?;
+        let ((mut drift, unchecked), mut agent) = read()?;
+        findings.unchecked = unchecked;
         findings.discarded = lock::discard_bytecode(&agent, &drift);
         if !findings.discarded.is_empty() {
-            (drift, agent) = read()?;
+            ((drift, _), agent) = read()?;
         }
         findings.changes.extend(drift.iter().map(ToString::to_string));
         Ok(agent)

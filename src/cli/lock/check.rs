@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use serde_json::json;
 
 use crate::canonical::text::printable;
@@ -9,12 +9,14 @@ use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{BAD, CAUTION, Format, GOOD};
 use crate::cli::{Exit, input, output};
-use crate::host;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
-use crate::lock::{self, Cause, Change, FileChange};
+use crate::host::openclaw::NAME_THE_PACKAGE;
+use crate::lock::{self, Cause, Change, FileChange, PackageMismatch, SettingChange};
+use crate::manifest::diff::Change as Kind;
 
-const EXAMPLES: &str = "Exits 0 if nothing has drifted, 1 if something has, and 2 if there is no lock.
+const EXAMPLES: &str = "Exits 0 if nothing has drifted, 1 if something has, and 2 if there is no lock or the
+agent cannot be compared with it.
 
 Examples:
   claw-integrity check
@@ -38,21 +40,19 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let limits = self.limits.limits();
         let loaded = self.agent.load(Keep::Contents, Personal::ALL, limits)?;
-        let (changes, since) = match &self.manifest {
+        let (changes, unchecked, since) = match &self.manifest {
             Some(path) => {
-                (lock::against_manifest(&input::manifest(path, &limits)?, &loaded.agent), path.display().to_string())
+                let changes = lock::against_manifest(&input::manifest(path, &limits)?, &loaded.agent);
+                let changes = changes.map_err(|mismatch| self.with_remedy(mismatch));
+                let changes = changes.with_context(|| format!("cannot compare with {}", path.display()))?;
+                (changes, loaded.layout.tools.outside_manifest(), path.display().to_string())
             }
             None => {
-                let file = super::lock_file(&loaded)?;
                 let flags = self.agent.repeated();
-                let locked = file
-                    .read()?
+                let found = super::lock_file(&loaded)?
+                    .compare(loaded.present())?
                     .with_context(|| format!("the agent is not locked; run `claw-integrity lock{flags}`"))?;
-                let (now, texts) = host::lock::pins(&loaded.layout, &loaded.agent, loaded.offered_tools());
-                (
-                    lock::between(&locked.pins, &now, [&texts, &file.texts()]),
-                    format!("the lock of {}", locked.locked_at.strftime("%F %H:%M UTC")),
-                )
+                (found.changes, found.unchecked, format!("the lock of {}", found.locked_at.strftime("%F %H:%M UTC")))
             }
         };
         let edited_installs = super::warn_of_edited_installs(&loaded);
@@ -63,16 +63,37 @@ impl Args {
                 "drifted": drifted > 0,
                 "root_b64u": loaded.agent.manifest().root(),
                 "changes": changes,
+                "unchecked_settings": unchecked,
                 "differs_from_clawhub": edited_installs,
             }))?,
             Format::Text => {
                 changes.chunk_by(|a, b| a.cause == b.cause).try_for_each(|group| self.print(group))?;
-                let (style, summary) =
-                    if drifted == 0 { (GOOD, "No drift".into()) } else { (BAD, output::count(drifted, "change")) };
+                self.print_unchecked(&unchecked)?;
+                let (style, summary) = match drifted {
+                    0 if unchecked.is_empty() => (GOOD, "No drift".into()),
+                    0 => (CAUTION, "No drift in what could be checked".into()),
+                    _ => (BAD, output::count(drifted, "change")),
+                };
                 output::print(format_args!("{style}{summary}{style:#} since {}.", printable(&since)))?;
             }
         }
         Ok(if drifted == 0 { Exit::Fine } else { Exit::No })
+    }
+
+    fn with_remedy(&self, mismatch: PackageMismatch) -> anyhow::Error {
+        match (&mismatch, &self.agent.workspace) {
+            (PackageMismatch::OnlyHere, _) => mismatch.into(),
+            (_, Some(_)) => anyhow!("{mismatch}; leave out --workspace"),
+            (_, None) => anyhow!("{mismatch}; {NAME_THE_PACKAGE}"),
+        }
+    }
+
+    fn print_unchecked(&self, paths: &[String]) -> Result<()> {
+        if self.manifest.is_none() || paths.is_empty() {
+            return super::print_unchecked(paths, &self.agent);
+        }
+        super::print_paths("A manifest leaves out of these whatever could be a secret. A lock covers it.", paths)?;
+        output::print("")
     }
 
     /// Prints changes that have one cause.
@@ -80,7 +101,7 @@ impl Args {
         let (style, heading, advice) = match group[0].cause {
             Cause::Tampering => (BAD, "Possible tampering", "If you did not make these changes, undo them."),
             Cause::Upgrade => {
-                (CAUTION, "OpenClaw upgrade", "Its version changed, and with it only files of its own package.")
+                (CAUTION, "OpenClaw upgrade", "Its version is not the pinned one, and these come with its package.")
             }
             Cause::Bytecode => (
                 CAUTION,
@@ -100,6 +121,7 @@ impl Args {
             output::print(format_args!("  {} {}", change.change, printable(&change.component)))?;
             if !matches!(change.cause, Cause::Upgrade | Cause::Expected) {
                 change.files.iter().try_for_each(print_file)?;
+                change.settings.iter().try_for_each(print_setting)?;
             }
         }
         let mut names: Vec<_> = group.iter().filter(|_| self.manifest.is_none()).filter_map(Change::approval).collect();
@@ -112,11 +134,23 @@ impl Args {
     }
 }
 
+fn print_setting(setting: &SettingChange) -> Result<()> {
+    let sides = [(&setting.before, Kind::Added), (&setting.after, Kind::Removed)];
+    let sides = sides.into_iter().filter(|(_, absent_when)| setting.change != *absent_when);
+    let values: Vec<_> =
+        sides.map(|(value, _)| value.as_ref().map_or("(not shown)".into(), ToString::to_string)).collect();
+    let line = match (&setting.before, &setting.after) {
+        (None, None) => format!("{} {} (not shown: it may hold a secret)", setting.change, setting.path),
+        _ => format!("{} {}: {}", setting.change, setting.path, values.join(" -> ")),
+    };
+    output::print(format_args!("    {}", printable(&line)))
+}
+
 fn print_file(file: &FileChange) -> Result<()> {
     let note = match file.cause {
         Cause::LineEndings => " (line endings)",
         Cause::Bytecode | Cause::Expected => " (bytecode)",
-        _ if file.diff.is_none() => " (no diff: binary, large or unreadable)",
+        _ if file.diff.is_none() => " (no diff: binary, large, unreadable or may hold a secret)",
         _ => "",
     };
     output::print(format_args!("    {} {}{note}", file.change, printable(file.path.as_str())))?;

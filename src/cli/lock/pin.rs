@@ -1,15 +1,18 @@
-use anyhow::{Context as _, Result, bail};
+use std::collections::BTreeMap;
 
+use anyhow::Result;
+
+use crate::canonical::Digest;
 use crate::canonical::text::printable;
 use crate::cli::agent_args::{AgentArgs, Loaded};
+use crate::cli::guard::installed;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, output};
-use crate::host;
+use crate::host::State;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
-use crate::host::lock::LockFile;
+use crate::host::lock::Approval;
 use crate::host::openclaw::Package;
-use crate::lock::{self, Cause, Pins, Texts};
 
 const EXAMPLES: &str = "Examples:
   claw-integrity lock
@@ -31,26 +34,18 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let loaded = self.agent.load(Keep::Contents, Personal::ALL, self.limits.limits())?;
-        let (file, workspace) = (super::lock_file(&loaded)?, &loaded.layout.workspace);
-        let (now, texts) = present_pins(&loaded)?;
         super::warn_of_edited_installs(&loaded);
-        let drift_from = |pins: &Pins| {
-            let mut changes = lock::between(pins, &now, [&texts; 2]);
-            changes.retain(|change| change.cause > Cause::Flags);
-            changes
-        };
-        let (mut approved, mut remaining) = (Vec::new(), Vec::new());
-        file.update(workspace, &texts, || {
-            let (before, after) = self.decide(&file, &now)?;
-            remaining = drift_from(&after);
-            approved = before.as_ref().map(drift_from).unwrap_or_default();
-            approved.retain(|change| remaining.iter().all(|left| left.component != change.component));
-            Ok(after)
-        })?;
+        installed::prepare_for_new_lock(&State::locate()?)?;
+        let Approval { approved, remaining, newly_pinned, unchecked } =
+            super::lock_file(&loaded)?.approve(loaded.present(), &self.only, starter_files(&loaded))?;
 
         for change in &approved {
             output::print(format_args!("Approved: {} {}", change.change, printable(&change.component)))?;
         }
+        for path in &newly_pinned {
+            output::print(format_args!("Pinned in full for the first time, as it is now: {}", printable(path)))?;
+        }
+        super::print_unchecked(&unchecked, &self.agent)?;
         let manifest = loaded.agent.manifest();
         if remaining.is_empty() {
             let skills = output::count(manifest.components.skills.len(), "skill");
@@ -66,31 +61,11 @@ impl Args {
         output::next("To see what has changed", format_args!("check{}", self.agent.repeated()));
         Ok(Exit::Fine)
     }
-
-    /// The pins before, if there are any, and after.
-    fn decide(&self, file: &LockFile, now: &Pins) -> Result<(Option<Pins>, Pins)> {
-        let before = file.read()?.map(|lock| lock.pins);
-        if self.only.is_empty() {
-            return Ok((before, now.clone()));
-        }
-        let before = before.context("the agent is not locked yet; run `claw-integrity lock` without --only")?;
-        let mut after = before.clone();
-        self.only.iter().try_for_each(|name| lock::approve(&mut after, now, name))?;
-        Ok((Some(before), after))
-    }
 }
 
-fn present_pins(loaded: &Loaded) -> Result<(Pins, Texts)> {
-    let (mut pins, texts) = host::lock::pins(&loaded.layout, &loaded.agent, loaded.offered_tools());
-    if let Some((path, reason)) = pins.unreadable() {
-        bail!("cannot pin {}/{path}: {reason}", loaded.layout.workspace.display());
-    }
-    if gets_starter_files(loaded) {
-        let package = loaded.install.iter().flat_map(|install| &install.package);
-        let files = package.flat_map(Package::starter_files);
-        pins.starter_files = files.map(|(name, hash)| (format!("bootstrap:{name}"), hash)).collect();
-    }
-    Ok((pins, texts))
+fn starter_files(loaded: &Loaded) -> BTreeMap<String, Digest> {
+    let package = loaded.install.iter().flat_map(|install| &install.package).filter(|_| gets_starter_files(loaded));
+    package.flat_map(Package::starter_files).map(|(name, hash)| (format!("bootstrap:{name}"), hash)).collect()
 }
 
 /// Whether OpenClaw writes the bootstrap files that the workspace lacks.

@@ -8,21 +8,23 @@ use crate::canonical::text::printable;
 use crate::cli::guard::standing;
 use crate::cli::output::{self, STRONG};
 use crate::guard::wiring::{self, PLUGIN_ENTRY};
-use crate::host::State;
 use crate::host::openclaw::{Agent, Install};
+use crate::host::{State, lock};
 use crate::lock::Origin;
 use crate::sandbox::{Options, Sandbox};
 
 /// A state folder that holds nothing but our quarantine is no OpenClaw.
-pub fn openclaw(profile: Option<&str>) -> Result<Option<Install>> {
+pub fn openclaw(state: &State, profile: Option<&str>) -> Result<Option<Install>> {
     if profile.is_some() {
-        return Ok(Some(Install::require(profile)?));
+        return Ok(Some(standing::install(state, profile)?));
     }
     let is_used = |install: &Install| {
         let has_files = |agent: &Agent| agent.workspace.is_dir() || install.state_dir.join("skills").is_dir();
         install.config.path.exists() || install.agents().iter().any(has_files)
     };
-    Ok(Install::find(None)?.filter(is_used))
+    let mut install = Install::find(None)?.filter(is_used);
+    install.iter_mut().for_each(|install| lock::recall_package(state, install, None));
+    Ok(install)
 }
 
 /// Prints it, and says whether a sandbox is ready.
@@ -57,10 +59,13 @@ pub fn describe(state: &State, install: Option<&Install>, folder: Option<&Path>)
 fn summary(state: &State, install: &Install, agent: &Agent) -> Result<String> {
     let skills = install.layout(Some(&agent.id))?.skills;
     let own = skills.iter().filter(|skill| skill.origin != Origin::Openclaw).count();
-    let lock = match standing::drift(state, install, &agent.id)?.as_deref() {
+    let lock = match standing::drift(state, install, &agent.id)? {
         None => "not locked".to_owned(),
-        Some([]) => "locked".to_owned(),
-        Some(changes) => format!("{} since it was locked", output::count(changes.len(), "change")),
+        Some(found) if !found.changes.is_empty() => {
+            format!("{} since it was locked", output::count(found.changes.len(), "change"))
+        }
+        Some(found) if found.unchecked.is_empty() => "locked".to_owned(),
+        Some(found) => format!("locked, but for part of {}", output::count(found.unchecked.len(), "setting")),
     };
     Ok(format!("{} ({own} added, {} built in), {lock}", output::count(skills.len(), "skill"), skills.len() - own))
 }

@@ -11,6 +11,7 @@ use crate::cli::lock::{check, pin};
 use crate::cli::{Exit, output};
 use crate::guard::wiring;
 use crate::host::openclaw::Install;
+use crate::lock::TOOL_POLICY;
 use crate::manifest::diff::Change;
 
 impl Wizard {
@@ -50,7 +51,8 @@ impl Wizard {
         let Some(install) = Install::find(self.profile.as_deref())? else { return Ok(()) };
         let component = format!("skill:{skill}");
         for agent in install.agents() {
-            let drift = standing::drift(&self.state, &install, &agent.id)?.unwrap_or_default();
+            let drift =
+                standing::drift(&self.state, &install, &agent.id)?.map(|found| found.changes).unwrap_or_default();
             if drift.iter().any(|change| change.component == component && change.change == Change::Removed) {
                 standing::approve(&self.state, &install, &agent.id, &component)?;
             }
@@ -61,16 +63,23 @@ impl Wizard {
     /// An agent that has drifted is only locked again once the user has seen how.
     fn lock(&self, id: &str) -> Result<()> {
         let agent = AgentArgs { agent: Some(id.to_owned()), profile: self.profile.clone(), ..AgentArgs::default() };
-        let should_lock = match standing::drift(&self.state, &self.install()?, id)?.as_deref() {
+        let show = || check::Args { agent: agent.clone(), ..Default::default() }.run();
+        let mut only = Vec::new();
+        let should_lock = match standing::drift(&self.state, &self.install()?, id)? {
             None => true,
-            Some([]) => return output::print(format_args!("The agent {id} is locked, and has not drifted.")),
-            Some(_) => {
-                check::Args { agent: agent.clone(), ..Default::default() }.run()?;
+            Some(found) if !found.changes.is_empty() => {
+                show()?;
                 ask("Approve all of these changes?", false)?
             }
+            Some(found) if !found.unchecked.is_empty() => {
+                show()?;
+                only.push(TOOL_POLICY.to_owned());
+                ask("Pin these settings as they are now?", false)?
+            }
+            Some(_) => return output::print(format_args!("The agent {id} is locked, and has not drifted.")),
         };
         if should_lock {
-            pin::Args { agent, ..Default::default() }.run()?;
+            pin::Args { agent, only, ..Default::default() }.run()?;
         }
         Ok(())
     }

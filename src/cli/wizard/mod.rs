@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use self::scan::Depth;
-use super::guard::{harden, profile_flag};
+use super::guard::{harden, profile_flag, standing};
 use super::{Exit, output};
 use crate::host::openclaw::{Environment, Install};
 use crate::host::{State, targets};
@@ -60,7 +60,7 @@ impl Args {
     pub(super) fn run(self) -> Result<Exit> {
         ensure!(has_terminal(), "the wizard needs a terminal; without one, use scan, harden, setup, lock and doctor");
         let state = State::locate()?;
-        let install = if self.folder.is_some() { None } else { found::openclaw(self.profile.as_deref())? };
+        let install = if self.folder.is_some() { None } else { found::openclaw(&state, self.profile.as_deref())? };
         let has_sandbox = found::describe(&state, install.as_ref(), self.folder.as_deref())?;
         let roots = match (&install, self.folder) {
             (Some(install), _) => targets::default_roots(Some(install)),
@@ -113,7 +113,7 @@ impl Wizard {
 
     /// Read afresh for each step, since an earlier one may have changed the config.
     fn install(&self) -> Result<Install> {
-        Ok(Install::require(self.profile.as_deref())?)
+        standing::install(&self.state, self.profile.as_deref())
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::bootstrap::{self, Budget};
 use super::config::{strings, variable_at};
-use super::{Agent, Error, Install, PACKAGE_VARIABLE, Skills, Source, Status};
+use super::package::PackageSource;
+use super::{Agent, Error, Install, NAME_THE_PACKAGE, Skills, Source, Status};
 use crate::host::layout::{Layout, SkillLocation, ToolPolicy};
 use crate::lock::Origin;
 
@@ -23,6 +24,7 @@ pub fn workspace_layout(workspace: &Path) -> Result<Layout, Error> {
         skills: locations(&skills)?,
         tools: ToolPolicy::default(),
         build: None,
+        package: None,
         warnings: [skills.warnings, bootstrap::warnings(workspace, Budget::default())].concat(),
     })
 }
@@ -39,12 +41,19 @@ impl Install {
             total: limit("bootstrapTotalMaxChars", defaults.total),
         };
         let mut warnings = self.setting_warnings(&agent);
+        if let Some(package) = self.package.as_ref().filter(|_| self.package_source == PackageSource::Lock) {
+            let folder = package.dir.display();
+            warnings.push(format!("`openclaw` is not on PATH, so its package is read from {folder}, as in the lock"));
+        }
         match &build {
             None => warnings.push(format!(
-                "found no openclaw package, so its build and bundled skills are left out; put `openclaw` on PATH or set {PACKAGE_VARIABLE}"
+                "found no openclaw package, so its build and bundled skills are left out; {NAME_THE_PACKAGE}"
             )),
             Some(build) if build.prompt_builder_b64u.is_none() => {
-                warnings.push("found no prompt builder in this OpenClaw, so its fingerprint is the version and commit alone".to_owned());
+                warnings.push(
+                    "found no prompt builder in this OpenClaw, so its fingerprint is the version and commit alone"
+                        .to_owned(),
+                );
             }
             Some(_) => {}
         }
@@ -52,6 +61,7 @@ impl Install {
             skills: locations(&skills)?,
             tools: self.tool_policy(&agent),
             build,
+            package: self.package.as_ref().map(|package| package.dir.clone()),
             warnings: [warnings, skills.warnings, bootstrap::warnings(&agent.workspace, budget)].concat(),
             agent: agent.id,
             workspace: agent.workspace,

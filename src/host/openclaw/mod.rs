@@ -7,6 +7,7 @@ mod environment;
 mod layout;
 mod package;
 mod plugins;
+mod setting_values;
 mod skills;
 mod tool_policy;
 mod walk;
@@ -21,7 +22,9 @@ pub use self::agents::{Agent, entry as agent_entry};
 use self::config::Config;
 pub use self::environment::{Environment, normalize};
 pub use self::layout::workspace_layout;
-pub use self::package::{PACKAGE_VARIABLE, Package};
+use self::package::PackageSource;
+pub use self::package::{NAME_THE_PACKAGE, PACKAGE_VARIABLE, Package};
+pub use self::setting_values::setting_values;
 pub use self::skills::{FoundSkill, Skills, Source, Status};
 pub use self::tool_policy::{hide_labelled_secrets, secrets};
 use crate::canonical::text::decode;
@@ -38,6 +41,9 @@ pub struct Install {
     pub environment: Environment,
     /// The variables that came from a `.env` in the current folder.
     local_variables: Vec<String>,
+    /// OpenClaw's own `.env` files, which need not exist.
+    variable_files: Vec<PathBuf>,
+    package_source: PackageSource,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,15 +86,27 @@ impl Install {
         if let Some(profile) = profile {
             environment.select_profile(profile)?;
         }
+        let variable_files = variable_files(&environment);
         let local_variables = load_variable_files(&mut environment);
         let state_dir = state_dir(&environment);
         let config_path = config_path(&environment, &state_dir);
         if !state_dir.is_dir() && !config_path.exists() {
             return Err(Error::NotFound(state_dir));
         }
-        let package = Package::find_in(&environment)?;
+        let (package, package_source) = Package::find_in(&environment)?;
         let config = Config::load(&config_path, &mut environment)?;
-        Ok(Self { state_dir, config, package, environment, local_variables })
+        Ok(Self { state_dir, config, package, environment, local_variables, variable_files, package_source })
+    }
+
+    /// Whether the gateway has a variable, be it started from here or as the service that OpenClaw installs.
+    pub fn gateway_has_variable(&self, name: &str) -> bool {
+        let mut service = Environment::default();
+        let launchd = children(&self.state_dir.join("service-env"));
+        let launchd = launchd.into_iter().filter(|file| file.extension().is_some_and(|end| end == "env"));
+        for file in launchd.chain([self.state_dir.join("gateway.systemd.env")]) {
+            service.load_file(&file, |found| found == name);
+        }
+        self.environment.get(name).is_some() || service.get(name).is_some()
     }
 
     fn has_default_state_dir(&self) -> bool {
@@ -114,16 +132,22 @@ fn load_variable_files(environment: &mut Environment) -> Vec<String> {
         !["OPENCLAW_", "CLAW_INTEGRITY_"].iter().any(|prefix| name.starts_with(prefix))
             && !["HOME", "PATH"].contains(&name)
     };
-    let settings = settings_dir(environment);
+    let (settings, shared) = (settings_dir(environment), variable_files(environment));
     let local = match environment.cwd.clone() {
         cwd if cwd == settings => Vec::new(),
         cwd => environment.load_file(&cwd.join(".env"), is_harmless),
     };
-    environment.load_file(&settings.join(".env"), |_| true);
-    if settings == environment.profile_dir("default") {
-        environment.load_file(&environment.home().join(".config/openclaw/gateway.env"), |_| true);
+    for file in shared {
+        environment.load_file(&file, |_| true);
     }
     local
+}
+
+fn variable_files(environment: &Environment) -> Vec<PathBuf> {
+    let settings = settings_dir(environment);
+    let is_default = settings == environment.profile_dir("default");
+    let gateways = is_default.then(|| environment.home().join(".config/openclaw/gateway.env"));
+    std::iter::once(settings.join(".env")).chain(gateways).collect()
 }
 
 fn state_dir(environment: &Environment) -> PathBuf {

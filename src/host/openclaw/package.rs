@@ -7,12 +7,14 @@ use memchr::memmem;
 
 use super::config::text;
 use super::environment::Environment;
-use super::{Error, children, read_json};
+use super::{Error, Install, children, read_json};
 use crate::canonical::Digest;
 use crate::host::layout::Build;
 
 /// Names the package's folder outright.
 pub const PACKAGE_VARIABLE: &str = "CLAW_INTEGRITY_OPENCLAW";
+/// What to do when the package was not found.
+pub const NAME_THE_PACKAGE: &str = "put `openclaw` on PATH or set CLAW_INTEGRITY_OPENCLAW to its package's folder";
 const PROMPT_BUILDER: &[u8] = b"function buildAgentSystemPrompt(";
 const PROMPT_BUILDER_PREFIX: &str = "system-prompt";
 const STARTER_FILES: [&str; 4] = ["AGENTS.md", "BOOTSTRAP.md", "IDENTITY.md", "SOUL.md"];
@@ -42,22 +44,51 @@ pub struct Package {
     pub version: String,
 }
 
+/// How an install's package was found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PackageSource {
+    /// By the variable, by `PATH`, or by OpenClaw itself.
+    Named,
+    Lock,
+    /// By a search of the usual folders, which may have found nothing.
+    Guess,
+}
+
+impl Install {
+    /// Takes the package of the script that a running OpenClaw was started from.
+    pub fn use_running_package(&mut self, entry: &Path) {
+        if let Some(package) = Package::of_command(entry) {
+            (self.package, self.package_source) = (Some(package), PackageSource::Named);
+        }
+    }
+
+    /// Takes the first of the `recorded` folders that still holds a package, unless one was named.
+    pub fn use_recorded_package(&mut self, mut recorded: impl Iterator<Item = PathBuf>) {
+        if self.package_source == PackageSource::Guess
+            && let Some(package) = recorded.find_map(|dir| Package::at(&dir))
+            && self.package.as_ref() != Some(&package)
+        {
+            (self.package, self.package_source) = (Some(package), PackageSource::Lock);
+        }
+    }
+}
+
 impl Package {
     /// The copy that this user's `openclaw` command runs.
     pub fn find() -> Option<Self> {
-        Self::find_in(&Environment::of_process()).ok().flatten()
+        Self::find_in(&Environment::of_process()).ok()?.0
     }
 
-    pub(super) fn find_in(environment: &Environment) -> Result<Option<Self>, Error> {
+    pub(super) fn find_in(environment: &Environment) -> Result<(Option<Self>, PackageSource), Error> {
         if let Some(dir) = environment.path(PACKAGE_VARIABLE) {
-            return Self::at(&dir).map(Some).ok_or(Error::NotAPackage(dir));
+            return Ok((Some(Self::at(&dir).ok_or(Error::NotAPackage(dir))?), PackageSource::Named));
         }
         let command = which::which_in("openclaw", environment.get("PATH"), &environment.cwd).ok();
-        let global = || {
-            let prefixes = GLOBAL_PREFIXES.iter().flat_map(|prefix| expand_prefix(prefix, environment));
-            prefixes.into_iter().find_map(|prefix| Self::at(&prefix.join("node_modules/openclaw")))
-        };
-        Ok(command.and_then(|command| Self::of_command(&command)).or_else(global))
+        if let Some(package) = command.and_then(|command| Self::of_command(&command)) {
+            return Ok((Some(package), PackageSource::Named));
+        }
+        let mut prefixes = GLOBAL_PREFIXES.iter().flat_map(|prefix| expand_prefix(prefix, environment));
+        Ok((prefixes.find_map(|prefix| Self::at(&prefix.join("node_modules/openclaw"))), PackageSource::Guess))
     }
 
     /// The script that Node runs for the `openclaw` command.
@@ -123,7 +154,7 @@ impl Package {
     }
 
     /// npm links the command into the package. pnpm and OpenClaw's installer write a shell script.
-    pub fn of_command(command: &Path) -> Option<Self> {
+    fn of_command(command: &Path) -> Option<Self> {
         let containing = |file: &Path| fs::canonicalize(file).ok()?.ancestors().skip(1).take(2).find_map(Self::at);
         containing(command).or_else(|| {
             let script = super::read_text(command).ok()?;

@@ -48,7 +48,7 @@ impl Home {
     }
 
     fn error(&self) -> String {
-        self.find(&[], None).and_then(|install| install.layout(None)).unwrap_err().to_string()
+        self.find(&[], None).and_then(|install| install.layout(None)).map(drop).unwrap_err().to_string()
     }
 
     /// The folders of the listed skills, from the home folder.

@@ -1,16 +1,26 @@
 //! The settings that decide which tools an agent has, less every secret value.
 //!
 //! OpenClaw's rules for combining them are not repeated here: the settings themselves are hashed.
+//! What is left out decides the roots of manifests, so it cannot change within their version.
 
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::agents::entry;
-use super::config::{text, variable_at};
+use super::config::{at, text, variable_at};
+use super::setting_values::setting_values;
 use super::{Agent, Install};
 use crate::host::layout::ToolPolicy;
 
-const REDACTED: &str = "<secret>";
+/// Each section's name in a manifest, and its path in the config.
+pub(super) const SECTIONS: [(&str, &str); 5] = [
+    ("agent_sandbox", "agents.entries.<id>.sandbox"),
+    ("agent_tools", "agents.entries.<id>.tools"),
+    ("mcp", "mcp"),
+    ("sandbox", "agents.defaults.sandbox"),
+    ("tools", "tools"),
+];
+pub(super) const REDACTED: &str = "<secret>";
 /// A name with one of these words in it holds a secret.
 const SECRET_WORDS: [&str; 19] = [
     "auth",
@@ -42,20 +52,19 @@ impl Install {
     pub fn tool_policy(&self, agent: &Agent) -> ToolPolicy {
         let settings = &self.config.written;
         let own = entry(settings, &agent.id);
-        let sections = [
-            ("agent_sandbox", &own["sandbox"]),
-            ("agent_tools", &own["tools"]),
-            ("mcp", &settings["mcp"]),
-            ("sandbox", &settings["agents"]["defaults"]["sandbox"]),
-            ("tools", &settings["tools"]),
-        ];
+        let section =
+            |path: &str| path.strip_prefix("agents.entries.<id>.").map_or(at(settings, path), |key| &own[key]);
         let home = format!("{}/", self.environment.home().display());
-        let present = sections.into_iter().filter(|(_, value)| !value.is_null());
+        let present =
+            SECTIONS.into_iter().map(|(name, path)| (name, section(path))).filter(|(_, value)| !value.is_null());
+        let whole: Value = present.clone().map(|(name, value)| (name, value.clone())).collect();
         let scrubbed: Map<_, _> = present.map(|(name, value)| (name.to_owned(), scrub(value, false, &home))).collect();
+        let scrubbed = if scrubbed.is_empty() { Value::Null } else { scrubbed.into() };
         let profile = text(&own["tools"]["profile"]).or_else(|| text(&settings["tools"]["profile"]));
         ToolPolicy {
             profile: profile.map(str::to_owned),
-            settings: if scrubbed.is_empty() { Value::Null } else { scrubbed.into() },
+            values: [setting_values(&agent.id, &whole, &scrubbed), self.variable_values(&whole)].concat(),
+            settings: scrubbed,
         }
     }
 }

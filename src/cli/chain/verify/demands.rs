@@ -14,6 +14,8 @@ pub struct Demands {
     pub root: Option<Digest>,
     /// The agent on this machine that the file must be about.
     pub agent: Option<Agent>,
+    /// Its settings that a root covers only in part.
+    pub unchecked_settings: Vec<String>,
     pub max_age: Option<SignedDuration>,
     pub requirements: Vec<Requirement>,
     pub now: Timestamp,
@@ -85,6 +87,12 @@ impl Demands {
             None => {}
         }
         let Some(agent) = &self.agent else { return Ok(()) };
+        if !self.unchecked_settings.is_empty() {
+            let paths = self.unchecked_settings.join(", ");
+            intact
+                .unchecked
+                .push(format!("whatever could be a secret in these settings, which a root leaves out: {paths}"));
+        }
         let here = agent.manifest();
         // A manifest in the clear can be compared whatever its salts.
         match bundle.and_then(Verified::manifest).map(|signed| diff::between(signed, here)) {

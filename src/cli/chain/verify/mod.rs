@@ -133,11 +133,13 @@ impl Args {
         );
         let agent =
             self.agent.is_given().then(|| self.agent.load(Keep::Hashes, Personal::default(), self.limits.limits()));
+        let agent = agent.transpose()?;
         Ok(Demands {
+            unchecked_settings: agent.iter().flat_map(|loaded| loaded.layout.tools.outside_manifest()).collect(),
             trust,
             any_signer: self.any_signer,
             root: self.root,
-            agent: agent.transpose()?.map(|loaded| loaded.agent),
+            agent: agent.map(|loaded| loaded.agent),
             max_age: self.max_age,
             requirements: self.require.clone(),
             now: self.at.unwrap_or_else(Timestamp::now),

@@ -1,0 +1,73 @@
+//! The tool, sandbox and MCP settings, pinned value by value so that no secret need be stored.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::change::SettingChange;
+use super::drift::{differing, kind};
+use crate::canonical::{Digest, json};
+use crate::crypto::Secret;
+
+const VALUE_LABEL: &str = "claw-integrity/v2/lock-setting";
+const KEY_ID_LABEL: &str = "claw-integrity/v2/lock-key-id";
+
+/// One value of the config. It may be a secret, so this has no `Debug`.
+#[derive(Clone)]
+pub struct Setting {
+    /// Such as `mcp.servers.mail.url`.
+    pub path: String,
+    pub value: Value,
+    /// Whether it is of a kind that holds no secret, and so may be stored and shown.
+    pub is_public: bool,
+    /// Whether a manifest, like a lock of version 1, would miss some change to it.
+    pub escapes_manifest: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SettingPins {
+    /// Tells a lost key from an edit to every value.
+    key_id_b64u: Digest,
+    values: BTreeMap<String, SettingPin>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct SettingPin {
+    hmac_b64u: Digest,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Value>,
+}
+
+impl SettingPins {
+    pub fn new(settings: &[Setting], key: &Secret) -> Self {
+        let pin = |setting: &Setting| {
+            // With the path, so that the lock does not show which secrets are equal.
+            let hmac_b64u = key.blind(VALUE_LABEL, json::jcs(&(&setting.path, &setting.value)));
+            (setting.path.clone(), SettingPin { hmac_b64u, value: setting.is_public.then(|| setting.value.clone()) })
+        };
+        Self { key_id_b64u: key.blind(KEY_ID_LABEL, ""), values: settings.iter().map(pin).collect() }
+    }
+
+    pub fn can_compare_with(&self, now: &Self) -> bool {
+        self.values.is_empty() || self.key_id_b64u == now.key_id_b64u
+    }
+
+    pub fn changes_to(&self, now: &Self) -> Vec<SettingChange> {
+        let shown = |pin: Option<&SettingPin>| pin?.value.clone();
+        let change = |(path, old, new): (&String, _, _)| SettingChange {
+            path: path.clone(),
+            change: kind(old, new),
+            before: shown(old),
+            after: shown(new),
+        };
+        differing(&self.values, &now.values).map(change).collect()
+    }
+}
+
+/// Which values may be shown is no part of what is pinned.
+impl PartialEq for SettingPin {
+    fn eq(&self, other: &Self) -> bool {
+        self.hmac_b64u == other.hmac_b64u
+    }
+}
