@@ -31,6 +31,8 @@ pub struct LocalAgent {
     pub agent: Agent,
     /// What the workspace's own files hash to, with each choice of personal files that a pack can make.
     pub workspace_hashes: Vec<Digest>,
+    /// Its settings that a root covers only in part.
+    pub unchecked_settings: Vec<String>,
     /// The user's key. If it is the owner's, it unblinds the hashes in a job's bundle.
     pub identity: Option<Identity>,
 }
@@ -121,6 +123,12 @@ impl Policy {
             None => {}
         }
         let Some(local) = &self.agent else { return Ok(()) };
+        if !local.unchecked_settings.is_empty() {
+            let paths = local.unchecked_settings.join(", ");
+            intact
+                .unchecked
+                .push(format!("whatever could be a secret in these settings, which a root leaves out: {paths}"));
+        }
         let here = local.agent.manifest();
         // A manifest in the clear can be compared whatever its salts.
         match bundle.and_then(Verified::manifest).map(|signed| diff::between(signed, here)) {

@@ -55,6 +55,18 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     shown(io::stdout().lock().write_all(bytes))
 }
 
+pub fn print_diff(indent: &str, diff: &str) -> Result<()> {
+    diff.lines().try_for_each(|line| {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            Some(b'@') => AnsiColor::Cyan.on_default(),
+            _ => Style::new(),
+        };
+        print(format_args!("{indent}{style}{}{style:#}", printable(&line.replace('\t', "    "))))
+    })
+}
+
 /// A reader such as `head` may leave early, and the exit code still gives the answer.
 fn shown(written: io::Result<()>) -> Result<()> {
     match written {

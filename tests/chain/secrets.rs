@@ -85,3 +85,34 @@ fn a_did_may_carry_its_own_fragment_and_no_other() {
     assert_eq!(user.read_json("state/trust.json")["keys"][0]["did"], did);
     user.run(["trust", "add", "other", &format!("{did}#key-2")]).exits(2).says("without what follows");
 }
+
+#[test]
+fn a_diff_shows_that_a_secret_changed_and_not_its_value() {
+    let user = owner();
+    let write = |version: &str| {
+        user.write("agent/skills/units/.env", format!("KEY=sk-{version}SECRET0123456789\nSTORE={version}SECRET\n"));
+        let lines =
+            ["q7Lm2Xv9".repeat(8), "q7Lm2Xv9".repeat(8), "q7Lm2Xv9".repeat(8), format!("{version}SECRET").repeat(7)];
+        user.write("agent/skills/units/tls.txt", format!("-----BEGIN PRIVATE KEY-----\n{}\n", lines.join("\n")));
+        user.write("agent/TOOLS.md", format!("TOKEN={version}SECRET; run-{version}\n"));
+    };
+    write("OLD");
+    user.run(["lock", "--workspace", "agent"]).exits(0);
+    write("NEW");
+    for format in ["text", "json"] {
+        let check = user.run(["check", "--workspace", "agent", "--format", format]).exits(1);
+        let shown = check.says("+STORE=<secret>").says("+TOKEN=<secret>; run-NEW").stdout;
+        assert!(!shown.contains("SECRET") && !shown.contains("q7Lm2Xv9"), "{shown}");
+    }
+}
+
+#[test]
+fn hardening_shows_no_secret_from_a_comment() {
+    let user = User::new();
+    user.write(
+        ".openclaw/openclaw.json",
+        "{\n  // old token: SECRET0123456789abcdef\n  gateway: { bind: \"lan\" },\n}\n",
+    );
+    let shown = user.run(["harden", "--dry-run"]).exits(0).says("old token: <secret>");
+    assert!(!shown.stdout.contains("SECRET"), "{}", shown.stdout);
+}

@@ -1,5 +1,6 @@
 //! Bytes into text, and strangers' text onto a terminal.
 
+mod diff;
 mod mask;
 pub mod secret_names;
 mod secrets;
@@ -7,6 +8,7 @@ mod secrets;
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+pub use self::diff::masked_diff;
 pub use self::mask::{HIDDEN, Mask, mask_json, masked};
 pub use self::secrets::{Holding, secrets_in};
 

@@ -4,16 +4,14 @@ use std::fs;
 use std::io::IsTerminal as _;
 use std::path::PathBuf;
 
-use anstyle::{AnsiColor, Style};
 use anyhow::{Context as _, Result, bail, ensure};
-use similar::{ChangeTag, TextDiff};
 
-use crate::canonical::text::printable;
+use crate::canonical::text::{Holding, Mask, masked_diff, printable};
 use crate::cli::{Exit, output};
 use crate::guard::edit::{self, Edit, Texts};
 use crate::host::files::{self, Draft, Visibility};
 use crate::host::openclaw::config::Config;
-use crate::host::openclaw::{Install, hide_labelled_secrets, secrets};
+use crate::host::openclaw::{Install, secrets};
 
 const MAX_FILE_BYTES: u64 = 2 << 20;
 const EMPTY_CONFIG: &str = "{\n}\n";
@@ -31,7 +29,7 @@ pub struct Consent {
 
 pub struct ConfigChange {
     files: Vec<FileChange>,
-    /// Hidden in the diff, the longest first.
+    /// Hidden in the diff.
     secrets: Vec<String>,
 }
 
@@ -87,8 +85,7 @@ impl ConfigChange {
             );
         }
 
-        let mut hidden = [secrets(&config.written), secrets(&result.written)].concat();
-        hidden.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        let hidden = [secrets(&config.written), secrets(&result.written)].concat();
         let files = before.into_iter().zip(after.into_values()).map(|((path, before), after)| FileChange {
             path,
             before,
@@ -102,24 +99,11 @@ impl ConfigChange {
     }
 
     pub fn show(&self) -> Result<()> {
-        let hide =
-            |text: &str| self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "<secret>"));
+        let mask = Mask::new(Holding::Anything).knowing(self.secrets.iter().cloned());
         for file in &self.files {
             let strong = output::STRONG;
             output::print(format_args!("{strong}{}{strong:#}", printable(&file.path.to_string_lossy())))?;
-            let diff = TextDiff::from_lines(hide(&file.before), hide(&file.after));
-            for hunk in diff.unified_diff().context_radius(2).iter_hunks() {
-                output::print(hunk.header())?;
-                for line in hunk.iter_changes() {
-                    let style = match line.tag() {
-                        ChangeTag::Insert => AnsiColor::Green.on_default(),
-                        ChangeTag::Delete => AnsiColor::Red.on_default(),
-                        ChangeTag::Equal => Style::new(),
-                    };
-                    let text = hide_labelled_secrets(&line.value().trim_end().replace('\t', "    "));
-                    output::print(format_args!("{style}{}{}{style:#}", line.tag(), printable(&text)))?;
-                }
-            }
+            output::print_diff("", &masked_diff(&file.before, &file.after, &mask))?;
         }
         Ok(())
     }

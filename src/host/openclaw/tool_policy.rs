@@ -1,38 +1,27 @@
 //! The settings that decide which tools an agent has, less every secret value.
 //!
 //! OpenClaw's rules for combining them are not repeated here: the settings themselves are hashed.
+//! What is left out decides the roots of manifests, so it cannot change within their version.
 
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::agents::entry;
-use super::config::{text, variable_at};
+use super::config::{at, text, variable_at};
+use super::setting_values::setting_values;
 use super::{Agent, Install};
+use crate::canonical::text::secret_names::could_hold_secret;
 use crate::host::layout::ToolPolicy;
 
-const REDACTED: &str = "<secret>";
-/// A name with one of these words in it holds a secret.
-const SECRET_WORDS: [&str; 19] = [
-    "auth",
-    "authorization",
-    "bearer",
-    "cookie",
-    "credential",
-    "credentials",
-    "dsn",
-    "key",
-    "keys",
-    "pass",
-    "passphrase",
-    "passwd",
-    "password",
-    "pat",
-    "pin",
-    "pw",
-    "pwd",
-    "secret",
-    "token",
+/// Each section's name in a manifest, and its path in the config.
+pub(super) const SECTIONS: [(&str, &str); 5] = [
+    ("agent_sandbox", "agents.entries.<id>.sandbox"),
+    ("agent_tools", "agents.entries.<id>.tools"),
+    ("mcp", "mcp"),
+    ("sandbox", "agents.defaults.sandbox"),
+    ("tools", "tools"),
 ];
+pub(super) const REDACTED: &str = "<secret>";
 /// A run of letters and digits this long is taken for a credential wherever it stands.
 const TOKEN_LENGTH: usize = 20;
 
@@ -42,20 +31,19 @@ impl Install {
     pub fn tool_policy(&self, agent: &Agent) -> ToolPolicy {
         let settings = &self.config.written;
         let own = entry(settings, &agent.id);
-        let sections = [
-            ("agent_sandbox", &own["sandbox"]),
-            ("agent_tools", &own["tools"]),
-            ("mcp", &settings["mcp"]),
-            ("sandbox", &settings["agents"]["defaults"]["sandbox"]),
-            ("tools", &settings["tools"]),
-        ];
+        let section =
+            |path: &str| path.strip_prefix("agents.entries.<id>.").map_or(at(settings, path), |key| &own[key]);
         let home = format!("{}/", self.environment.home().display());
-        let present = sections.into_iter().filter(|(_, value)| !value.is_null());
+        let present =
+            SECTIONS.into_iter().map(|(name, path)| (name, section(path))).filter(|(_, value)| !value.is_null());
+        let whole: Value = present.clone().map(|(name, value)| (name, value.clone())).collect();
         let scrubbed: Map<_, _> = present.map(|(name, value)| (name.to_owned(), scrub(value, false, &home))).collect();
+        let scrubbed = if scrubbed.is_empty() { Value::Null } else { scrubbed.into() };
         let profile = text(&own["tools"]["profile"]).or_else(|| text(&settings["tools"]["profile"]));
         ToolPolicy {
             profile: profile.map(str::to_owned),
-            settings: if scrubbed.is_empty() { Value::Null } else { scrubbed.into() },
+            values: [setting_values(&agent.id, &whole, &scrubbed), self.variable_values(&whole)].concat(),
+            settings: scrubbed,
         }
     }
 }
@@ -78,13 +66,6 @@ pub fn secrets(settings: &Value) -> Vec<String> {
     differences(settings, &scrub(settings, false, ""))
 }
 
-/// Hides each quoted word after a name such as `token:` in a line of a config file, comments included.
-pub fn hide_labelled_secrets(line: &str) -> String {
-    let words = line.split(' ').zip(std::iter::once("").chain(line.split(' ')));
-    let is_secret = |word: &str, previous: &str| word.starts_with(['"', '\'']) && introduces_secret(previous);
-    words.map(|(word, previous)| if is_secret(word, previous) { REDACTED } else { word }).collect::<Vec<_>>().join(" ")
-}
-
 fn scrub(value: &Value, is_secret: bool, home: &str) -> Value {
     match value {
         Value::String(text) if is_secret && !is_variable(text) => REDACTED.into(),
@@ -101,7 +82,7 @@ fn scrub(value: &Value, is_secret: bool, home: &str) -> Value {
         Value::Object(object) => {
             let scrubbed = object.iter().map(|(key, child)| {
                 // An object's name can be the user's own, such as a server called `auth`.
-                let hides = key == "headers" || !child.is_object() && is_secret_name(key);
+                let hides = key == "headers" || !child.is_object() && could_hold_secret(key);
                 (key.clone(), scrub(child, is_secret || hides, home))
             });
             Value::Object(scrubbed.collect())
@@ -122,7 +103,7 @@ fn scrub_text(text: &str) -> String {
 
 fn scrub_word(word: &str) -> String {
     let (name, value) = match word.split_once('=').filter(|(name, _)| !name.contains("://")) {
-        Some((name, _)) if is_secret_name(name) => return format!("{name}={REDACTED}"),
+        Some((name, _)) if could_hold_secret(name) => return format!("{name}={REDACTED}"),
         Some((name, _)) => word.split_at(name.len() + 1),
         None => ("", word),
     };
@@ -156,7 +137,7 @@ fn scrub_url(mut url: Url) -> String {
     let is_address = |value: &str| {
         value.contains('.') && value.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b':' | b'/'))
     };
-    let kept = url.query_pairs().map(|(name, value)| match is_address(&value) && !is_secret_name(&name) {
+    let kept = url.query_pairs().map(|(name, value)| match is_address(&value) && !could_hold_secret(&name) {
         true => format!("{name}={value}"),
         false => name.into_owned(),
     });
@@ -174,23 +155,7 @@ fn looks_random(run: &str) -> bool {
 /// True for `--api-key`, `Authorization:` and `Bearer`, after which comes a secret.
 fn introduces_secret(word: &str) -> bool {
     let is_label = word.starts_with('-') && !word.contains('=') || word.ends_with(':');
-    is_label && is_secret_name(word) || word.eq_ignore_ascii_case("bearer") || word.eq_ignore_ascii_case("basic")
-}
-
-fn is_secret_name(name: &str) -> bool {
-    let mut words = String::new();
-    for (c, previous) in name.chars().zip(std::iter::once(' ').chain(name.chars())) {
-        if c.is_uppercase() && previous.is_lowercase() {
-            words.push(' ');
-        }
-        words.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
-    }
-    // A short one must be the whole word: `pat` is a secret, `compat` is not.
-    words.split(' ').any(|word| {
-        SECRET_WORDS
-            .iter()
-            .any(|secret| word == *secret || (secret.len() > 4 || *secret == "key") && word.ends_with(secret))
-    })
+    is_label && could_hold_secret(word) || word.eq_ignore_ascii_case("bearer") || word.eq_ignore_ascii_case("basic")
 }
 
 fn is_variable(text: &str) -> bool {

@@ -136,7 +136,12 @@ impl Args {
         let local_agent = || {
             let loaded = self.agent.load(Keep::Hashes, Personal::default(), self.limits.limits())?;
             let workspace_hashes = agent::workspace_hashes(&loaded.layout, &loaded.agent, &self.limits.limits())?;
-            anyhow::Ok(LocalAgent { agent: loaded.agent, workspace_hashes, identity: state.existing_identity()? })
+            anyhow::Ok(LocalAgent {
+                unchecked_settings: loaded.layout.tools.outside_manifest(),
+                agent: loaded.agent,
+                workspace_hashes,
+                identity: state.existing_identity()?,
+            })
         };
         Ok(Policy {
             trust,
