@@ -255,9 +255,10 @@ def refused_jobs() -> Iterator[Vector]:
         ("decomposed", "e\u0301", "normal form"),
         ("repeated", "SKILL.md", "same name"),
         ("case-twin", "skill.md", "same name"),
-        ("bookkeeping", "ref/.DS_Store", "bookkeeping"),
     ]:
         yield f"path-{name}", says, "A path has one spelling and stays in its skill.", with_path(path)
+    record = replace(JOB, files=put("skills.1.files.1", writer.listing({".clawhub/origin.json": b"{}"})[0]))
+    yield "path-bookkeeping", "bookkeeping", "No tree hash covers it.", record.job(lambda plain: plain[:-2] + b"{}")
     yield "path-through-link", "through", "Unpacking would write outside.", link.job()
 
 

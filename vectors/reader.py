@@ -21,10 +21,11 @@ import rfc8785
 from nacl.public import SealedBox
 from nacl.signing import SigningKey, VerifyKey
 
+from bookkeeping import is_left_out
+
 Json = Any
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
 SKEW = timedelta(minutes=5)
-ORIGIN_RECORDS = {".clawhub/origin.json", ".clawdhub/origin.json", ".openclaw/source-origin.json"}
 BOOTSTRAP = ["AGENTS.md", "BOOT.md", "HEARTBEAT.md", "SOUL.md", "TOOLS.md"]
 AGENT_INPUTS = ["prompt_integrity_manifest", "run_context"]
 ATTESTED = {"envelope", "urm", "execution_attestations", "verdicts"}
@@ -311,9 +312,8 @@ def take_files(files: list[Json], data: bytes) -> bytes:
         need(unicodedata.is_normalized("NFC", path), "a path is not NFC")
         need(not any(path.startswith(f"{other}/") for other in paths), "a path goes through a file or link")
         if "link" not in file:
-            need(path not in ORIGIN_RECORDS and path.split("/")[-1] != ".DS_Store", "a bookkeeping file")
-            need(not path.startswith(".git/"), "a file of Git's")
             need(len(data) >= file["size"] and digest(data[: file["size"]]) == file["hash_b64u"], "a file was changed")
+            need(not is_left_out(path, data[: file["size"]]), "a bookkeeping file")
             data = data[file["size"] :]
     return data
 

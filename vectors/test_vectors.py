@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import rfc8785
 
+import bookkeeping
 import reader
 import writer
 
@@ -69,6 +70,21 @@ def test_both_give_the_same_manifest_and_proof(run):
     manifest = run(writer.OWNER, "manifest", "--workspace", "agent")
     assert manifest == writer.contents()["manifest"]
     assert run(writer.OWNER, "prove", "-", "skill:units", given=manifest) == writer.proof(manifest, 4)
+
+
+def test_both_leave_out_the_same_files(run, tmp_path):
+    skill = tmp_path / "agent/skills/units"
+    for command in ["init", "add .", "commit -m Start", "gc", "commit --allow-empty -m More"]:
+        git = ["git", "-c", "user.name=A", "-c", "user.email=a@a.example", *command.split()]
+        subprocess.run(git, cwd=skill, env={"PATH": os.environ["PATH"]}, check=True, capture_output=True)
+    foreign = {".git/x.sh": b"true\n", ".git/hooks/update.sample": b"true\n", "ref/.DS_Store": b"1\n"}
+    for path, data in (foreign | {"Icon\r": b""}).items():
+        (skill / path).write_bytes(data)
+    files = {str(path.relative_to(skill)): path.read_bytes() for path in skill.rglob("*") if path.is_file()}
+    hashed = {path: data for path, data in files.items() if not bookkeeping.is_left_out(path, data)}
+    assert hashed == writer.SKILLS["units"] | foreign
+    manifest = run(writer.OWNER, "manifest", "--workspace", "agent")
+    assert manifest["components"]["skills"][1]["hash_b64u"] == reader.skill_hash(writer.listing(hashed))
 
 
 def test_salts_are_derived_as_specified(run):

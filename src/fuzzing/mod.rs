@@ -14,13 +14,15 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 10] = [
+pub const TARGETS: [Target; 12] = [
     Target { name: "bundle", read: signed::bundle, seeds: signed::bundles },
     Target { name: "job", read: signed::job, seeds: signed::jobs },
     Target { name: "did", read: signed::did, seeds: signed::dids },
     Target { name: "front-matter", read: skills::front_matter, seeds: skills::front_matters },
     Target { name: "permissions", read: skills::permissions, seeds: skills::declarations },
     Target { name: "archive", read: skills::archive, seeds: skills::archives },
+    Target { name: "pdf", read: skills::archive, seeds: skills::pdfs },
+    Target { name: "git-pack", read: skills::git_pack, seeds: skills::git_packs },
     Target { name: "prose", read: skills::one_file, seeds: skills::prose_files },
     Target { name: "code", read: skills::one_file, seeds: skills::code_files },
     Target { name: "decoding", read: network::decoding, seeds: network::payloads },

@@ -8,6 +8,7 @@ use crate::permissions;
 use crate::scan::{self, Scanner};
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
+use crate::snapshot::git_objects::Objects;
 use crate::snapshot::{Entry, File, Limits, RelPath};
 
 const SCRIPT: &[u8] = b"#!/bin/sh\necho hello\n";
@@ -58,6 +59,30 @@ pub fn archives() -> Vec<Vec<u8>> {
         Ok(vec![gzip.finish()?, bzip.finish()?, zstd, zip.finish()?.into_inner(), tar])
     };
     make().expect("archives are made in memory")
+}
+
+pub fn pdfs() -> Vec<Vec<u8>> {
+    let page = "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
+        3 0 obj<</Type/Page/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1>>>>>>>>endobj\n\
+        4 0 obj<</Length 24>>stream\nBT /F 9 Tf (Hello) Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n";
+    vec![page.into()]
+}
+
+pub fn git_pack(bytes: &[u8]) {
+    let mut objects = Objects::new(&Limits { file_bytes: 1 << 20, ..Limits::default() });
+    let _ = objects.add("objects/pack/a.pack", &bytes.to_vec().into());
+    objects.into_files();
+}
+
+/// A file, and a change that copies its start.
+pub fn git_packs() -> Vec<Vec<u8>> {
+    let packed = |bytes: &[u8]| {
+        let mut zlib = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
+        zlib.write_all(bytes).and_then(|()| zlib.finish()).expect("it is packed in memory")
+    };
+    let file = [&[0x35][..], &packed(b"hello")].concat();
+    let change = [&[0x64, file.len() as u8][..], &packed(&[5, 4, 0x90, 4])].concat();
+    vec![[&b"PACK\0\0\0\x02\0\0\0\x02"[..], &file, &change, &[0; 32]].concat()]
 }
 
 /// The input is a file's name, a newline and its content.

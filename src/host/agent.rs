@@ -11,6 +11,7 @@ use super::layout::{Layout, SkillLocation};
 use crate::crypto::Secret;
 use crate::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
 use crate::skill::{Kind, Skill};
+use crate::snapshot::bookkeeping::LeftOut;
 use crate::snapshot::{Entry, Limits, RelPath, Snapshot};
 
 /// Outside the root, since set-up changes them, but they instruct the agent all the same.
@@ -84,7 +85,7 @@ impl Personal {
 
 /// The files with these names, where present. A name that ends in `/` is a whole folder.
 fn named<'a>(workspace: &Path, names: impl Iterator<Item = &'a str>, keep: Keep, limits: &Limits) -> Result<Snapshot> {
-    let mut found: Vec<(RelPath, Entry)> = Vec::new();
+    let (mut found, mut left_out) = (Vec::<(RelPath, Entry)>::new(), Vec::new());
     for name in names {
         let bare = name.trim_end_matches('/');
         let path = workspace.join(bare);
@@ -93,9 +94,17 @@ fn named<'a>(workspace: &Path, names: impl Iterator<Item = &'a str>, keep: Keep,
             found.extend(
                 inside.entries().map(|(path, entry)| (RelPath::lossy(&format!("{name}{path}")), entry.clone())),
             );
+            left_out.extend(
+                inside
+                    .left_out()
+                    .iter()
+                    .map(|file| LeftOut { path: RelPath::lossy(&format!("{name}{}", file.path)), ..file.clone() }),
+            );
         } else {
             found.extend(capture::entry(&path, keep, limits).map(|entry| (RelPath::lossy(bare), entry)));
         }
     }
-    Ok(found.into_iter().collect())
+    let mut files = Snapshot::from_iter(found);
+    files.leave_out(left_out);
+    Ok(files)
 }

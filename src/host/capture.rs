@@ -5,24 +5,28 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, CString};
-use std::io::{self, Read as _};
+use std::io::{self, Read as _, Seek as _};
 use std::os::fd::{AsFd as _, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt as _;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use sha2::{Digest as _, Sha256};
 
-use crate::snapshot::{self, Entry, File, Limits, RelPath, Snapshot};
+use crate::snapshot::bookkeeping::{self, FINDER_ICON, Form, GIT_FOLDER, GIT_SOCKET, LeftOut};
+use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 /// Small enough to stay in the processor's cache between the read and the hash.
 const CHUNK_BYTES: usize = 128 << 10;
 /// The most files of the largest size that one skill may hold in memory.
 const LARGEST_FILES_KEPT: u64 = 8;
+/// Git's own files do not count against the limit on files, but against one this many times as high.
+const GIT_FILES_FACTOR: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
@@ -49,12 +53,23 @@ pub enum Cause {
 
 /// Captures a skill's folder, less its bookkeeping files. `path` itself may be a link.
 pub fn folder(path: &Path, keep: Keep, limits: &Limits) -> Result<Snapshot, CaptureError> {
+    tree(path, "", keep, limits)
+}
+
+/// Captures a `.git` folder that lies beside skills, with the paths that it would have in a skill.
+pub fn git_folder(path: &Path, limits: &Limits) -> Result<Snapshot, CaptureError> {
+    tree(path, &format!("{GIT_FOLDER}/"), Keep::Contents, limits)
+}
+
+fn tree(path: &Path, prefix: &str, keep: Keep, limits: &Limits) -> Result<Snapshot, CaptureError> {
     let walk = Walk::new(keep, limits);
-    fs::open(path, READ | OFlags::DIRECTORY, Mode::empty())
+    let mut files = fs::open(path, READ | OFlags::DIRECTORY, Mode::empty())
         .map_err(|errno| Cause::Io(errno.into()))
-        .and_then(|handle| walk.folder(handle, "", 0))
+        .and_then(|handle| walk.folder(handle, prefix, 0))
         .map(Snapshot::from_iter)
-        .map_err(|cause| CaptureError { folder: path.to_owned(), cause })
+        .map_err(|cause| CaptureError { folder: path.to_owned(), cause })?;
+    files.leave_out(walk.left_out.into_inner().unwrap_or_else(PoisonError::into_inner));
+    Ok(files)
 }
 
 /// Captures one file, or a link without following it. `None` if there is nothing at `path`.
@@ -73,14 +88,25 @@ struct Walk<'a> {
     keep: Keep,
     limits: &'a Limits,
     names_seen: AtomicUsize,
+    git_names_seen: AtomicUsize,
     bytes_kept: AtomicU64,
+    history_bytes_seen: AtomicU64,
+    left_out: Mutex<Vec<LeftOut>>,
 }
 
 type Found = Vec<(RelPath, Entry)>;
 
 impl<'a> Walk<'a> {
     fn new(keep: Keep, limits: &'a Limits) -> Self {
-        Self { keep, limits, names_seen: AtomicUsize::new(0), bytes_kept: AtomicU64::new(0) }
+        Self {
+            keep,
+            limits,
+            names_seen: AtomicUsize::new(0),
+            git_names_seen: AtomicUsize::new(0),
+            bytes_kept: AtomicU64::new(0),
+            history_bytes_seen: AtomicU64::new(0),
+            left_out: Mutex::default(),
+        }
     }
 
     fn folder(&self, handle: OwnedFd, prefix: &str, depth: usize) -> Result<Found, Cause> {
@@ -89,12 +115,11 @@ impl<'a> Walk<'a> {
         }
         let mut folder = fs::Dir::new(handle).map_err(io::Error::from)?;
         let mut names = Vec::new();
+        let in_git = prefix.split('/').next() == Some(GIT_FOLDER);
         for item in folder.by_ref() {
             let item = item.map_err(io::Error::from)?;
-            if item.file_type() != FileType::Directory
-                && self.names_seen.fetch_add(1, Ordering::Relaxed) >= self.limits.files
-            {
-                return Err(Cause::TooManyFiles(self.limits.files));
+            if item.file_type() != FileType::Directory {
+                self.count_file(in_git)?;
             }
             if item.file_name() != c"." && item.file_name() != c".." {
                 names.push((item.file_name().to_owned(), item.file_type()));
@@ -111,7 +136,19 @@ impl<'a> Walk<'a> {
                 }
             })
             .collect();
-        Ok(found?.into_iter().flatten().collect())
+        let found: Found = found?.into_iter().flatten().collect();
+        if prefix.strip_suffix('/') == Some(GIT_FOLDER) {
+            found.iter().try_for_each(|_| self.count_file(false))?;
+        }
+        Ok(found)
+    }
+
+    fn count_file(&self, may_be_gits: bool) -> Result<(), Cause> {
+        let (seen, factor) = if may_be_gits { (&self.git_names_seen, GIT_FILES_FACTOR) } else { (&self.names_seen, 1) };
+        if seen.fetch_add(1, Ordering::Relaxed) >= self.limits.files.saturating_mul(factor) {
+            return Err(Cause::TooManyFiles(self.limits.files));
+        }
+        Ok(())
     }
 
     fn child(
@@ -123,11 +160,21 @@ impl<'a> Walk<'a> {
         depth: usize,
     ) -> Result<Found, Cause> {
         name.to_str().map_err(|_| io::Error::other("the name is not UTF-8"))?;
+        if is_folder_icon(parent, name) {
+            return Ok(Vec::new());
+        }
         let path: RelPath = path.parse().map_err(io::Error::other)?;
         let kind = if kind == FileType::Unknown { file_type(parent, name)? } else { kind };
         match kind {
-            FileType::Directory if path.as_str() == snapshot::GIT_FOLDER => Ok(Vec::new()),
-            FileType::RegularFile if snapshot::is_bookkeeping(&path) => Ok(Vec::new()),
+            FileType::Socket if path.as_str() == GIT_SOCKET => Ok(Vec::new()),
+            FileType::RegularFile if bookkeeping::is_place(path.as_str()) => {
+                let mut handle = open_file(parent, name)?;
+                if self.leaves_out(&path, &handle)? {
+                    return Ok(Vec::new());
+                }
+                handle.rewind()?;
+                Ok(vec![(path, self.file(handle)?)])
+            }
             FileType::Directory => {
                 let opened = fs::openat(parent, name, READ | OFlags::NOFOLLOW | OFlags::DIRECTORY, Mode::empty());
                 self.folder(opened.map_err(io::Error::from)?, &format!("{path}/"), depth + 1)
@@ -138,9 +185,7 @@ impl<'a> Walk<'a> {
 
     fn leaf(&self, parent: BorrowedFd<'_>, name: &CStr, kind: FileType) -> io::Result<Entry> {
         match kind {
-            FileType::RegularFile => {
-                self.file(fs::openat(parent, name, READ | OFlags::NOFOLLOW, Mode::empty())?.into())
-            }
+            FileType::RegularFile => self.file(open_file(parent, name)?),
             FileType::Symlink => match fs::readlinkat(parent, name, Vec::new())?.into_string() {
                 Ok(target) => Ok(Entry::Link { target }),
                 Err(_) => Err(io::Error::other("the link's target is not UTF-8")),
@@ -149,6 +194,31 @@ impl<'a> Walk<'a> {
             FileType::Directory => Err(io::Error::other("it is a folder, not a regular file")),
             _ => Err(io::Error::other("it is a socket or a device, not a regular file")),
         }
+    }
+
+    /// Whether the file is a tool's own. It is then set aside for the scanner.
+    fn leaves_out(&self, path: &RelPath, handle: &std::fs::File) -> io::Result<bool> {
+        let Some(size) = Some(handle.metadata()?).filter(|found| found.is_file()).map(|found| found.len()) else {
+            return Ok(false);
+        };
+        let forms: Vec<_> = Form::at(path).collect();
+        let mut content = Vec::new();
+        handle.take(forms.iter().map(|form| form.bytes_needed(size)).max().unwrap_or(0)).read_to_end(&mut content)?;
+        let Some(form) = forms.iter().find(|form| form.fits(path, &content, size)) else { return Ok(false) };
+        if self.keep == Keep::Contents {
+            let has_room = if form.is_bulk {
+                self.history_bytes_seen.fetch_add(size, Ordering::Relaxed) + size <= self.limits.history_bytes()
+            } else {
+                self.has_room_for(size)
+            };
+            if has_room {
+                handle.take(size - content.len() as u64).read_to_end(&mut content)?;
+            }
+            let file =
+                LeftOut { path: path.clone(), size, is_bulk: form.is_bulk, content: has_room.then(|| content.into()) };
+            self.left_out.lock().unwrap_or_else(PoisonError::into_inner).push(file);
+        }
+        Ok(true)
     }
 
     fn file(&self, handle: std::fs::File) -> io::Result<Entry> {
@@ -194,6 +264,16 @@ fn stream_hash(reader: &mut impl io::Read) -> io::Result<[u8; 32]> {
             }
         }
     })
+}
+
+fn open_file(parent: BorrowedFd<'_>, name: &CStr) -> io::Result<std::fs::File> {
+    Ok(fs::openat(parent, name, READ | OFlags::NOFOLLOW, Mode::empty())?.into())
+}
+
+fn is_folder_icon(parent: BorrowedFd<'_>, name: &CStr) -> bool {
+    name.to_bytes() == FINDER_ICON.as_bytes()
+        && fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW)
+            .is_ok_and(|found| FileType::from_raw_mode(found.st_mode) == FileType::RegularFile && found.st_size == 0)
 }
 
 fn file_type(parent: BorrowedFd<'_>, name: &CStr) -> io::Result<FileType> {

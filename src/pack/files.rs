@@ -7,7 +7,8 @@ use super::{PackError, malformed};
 use crate::canonical::Digest;
 use crate::manifest::AgentError;
 use crate::skill::Skill;
-use crate::snapshot::{self, Entry, File, Limits, RelPath, Snapshot};
+use crate::snapshot::bookkeeping::LeftOut;
+use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
@@ -59,7 +60,9 @@ pub fn take(list: Vec<Listed>, file_bytes: &mut Bytes, limits: &Limits) -> Resul
         if path.parents().count() > limits.depth {
             return Err(malformed(format_args!("folders are nested more than {} deep", limits.depth)));
         }
-        if matches!(entry, Entry::File(_)) && snapshot::is_bookkeeping(&path) {
+        if let Entry::File(File { content: Some(content), .. }) = &entry
+            && LeftOut::of(&path, content).is_some()
+        {
             return Err(malformed("it holds a bookkeeping file"));
         }
         files.insert(path, entry);

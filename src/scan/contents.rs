@@ -8,11 +8,11 @@ use bytes::Bytes;
 use super::gaps::{LINK_LEAVES_SKILL, UNREADABLE_CODE, UNREADABLE_FILE, USES_UNHASHED_FILE};
 use super::kind::{self, Content, Name};
 use super::links::{Destination, Links};
-use super::structure::DISGUISED_CODE;
-use super::{Finding, Rule, mentions};
+use super::structure::{DISGUISED_CODE, UNREAD_DOCUMENT};
+use super::{Finding, Rule, mentions, pdf};
 use crate::canonical::{Digest, text};
 use crate::skill::Language;
-use crate::snapshot::archive::{self, Format, Unpacker};
+use crate::snapshot::archive::{self, APPLE_DOUBLE, Format, Unpacker};
 use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 /// Noise seldom gives this many bytes of text in a row.
@@ -20,10 +20,13 @@ const SHORTEST_STRETCH: usize = 20;
 
 pub struct Contents {
     pub members: Vec<Member>,
+    /// The files that a model may get more out of than the scanner did.
+    pub opaque: Vec<Opaque>,
     /// What was found on the way, mostly gaps.
     pub findings: Vec<Finding>,
     limits: Limits,
     unpacker: Unpacker,
+    pdfs: pdf::Reader,
 }
 
 pub struct Member {
@@ -35,6 +38,15 @@ pub struct Member {
     pub name: Name,
 }
 
+pub struct Opaque {
+    pub path: String,
+    pub reason: String,
+    pub is_picture: bool,
+    pub is_document: bool,
+    /// It is a document whose text was all read.
+    pub has_text: bool,
+}
+
 pub struct Text<'a> {
     pub path: &'a str,
     pub text: Cow<'a, str>,
@@ -44,8 +56,14 @@ pub struct Text<'a> {
 
 impl Contents {
     pub fn open(files: &Snapshot, limits: &Limits) -> Self {
-        let mut contents =
-            Self { members: Vec::new(), findings: Vec::new(), limits: *limits, unpacker: Unpacker::new(limits) };
+        let mut contents = Self {
+            members: Vec::new(),
+            opaque: Vec::new(),
+            findings: Vec::new(),
+            pdfs: pdf::Reader::default(),
+            limits: *limits,
+            unpacker: Unpacker::new(limits),
+        };
         contents.add_all("", &files.entries().collect::<Vec<_>>(), 0);
         contents
     }
@@ -77,9 +95,7 @@ impl Contents {
                     findings.push(Finding::new(rule, &member.path, 1, message));
                     texts.push(Text { language, ..member.text() });
                 }
-                (Content::Data, None) if member.name == Name::Unknown && !member.bytes.starts_with(b"%PDF") => {
-                    texts.extend(member.plain_text(None));
-                }
+                (Content::Data, None) => texts.extend(member.plain_text(None)),
                 _ => {}
             }
         }
@@ -87,7 +103,7 @@ impl Contents {
     }
 
     pub fn data_files(&self) -> usize {
-        self.members.iter().filter(|member| matches!(member.content, Content::Data | Content::LfsPointer)).count()
+        self.opaque.len()
     }
 
     /// `prefix` is empty, or the path of the archive that holds the entries and a `!`.
@@ -138,7 +154,7 @@ impl Contents {
         let (content, name) = (file.content.as_deref().map_or(Content::Data, Content::of), Name::of(&path));
         let bytes = file.content.clone().unwrap_or_default();
         // Finder's record of a file takes that file's name.
-        let name = if bytes.starts_with(b"\0\x05\x16\x07") && kind::file_name(&path).starts_with("._") {
+        let name = if bytes.starts_with(APPLE_DOUBLE) && kind::file_name(&path).starts_with("._") {
             Name::Unknown
         } else {
             name
@@ -166,13 +182,62 @@ impl Contents {
         if !matches!(content, Content::Archive(Format::Zip | Format::Tar)) && archive::ends_in_zip(&bytes) {
             self.add_archive(&path, Format::Zip, &bytes, depth);
         }
+        // A text may speak of a PDF's header, but holds no objects.
+        let is_pdf = pdf::has_header(&bytes)
+            && (content != Content::Text
+                || bytes.starts_with(b"%PDF-")
+                || memchr::memmem::rfind(&bytes, b"endobj").is_some());
+        let is_picture = kind::is_picture(&bytes);
+        if is_pdf {
+            self.add_pdf(&path, &bytes, depth);
+        }
+        if is_picture || !is_pdf && matches!(content, Content::Data | Content::LfsPointer) {
+            let reason = match content {
+                _ if is_picture => "it is a picture",
+                Content::LfsPointer => "it is a Git LFS pointer",
+                _ => "it is binary data",
+            };
+            let is_document = kind::extension(&path) == "pdf";
+            self.opaque.push(Opaque {
+                path: path.clone(),
+                reason: reason.into(),
+                is_picture,
+                is_document,
+                has_text: false,
+            });
+        }
         self.members.push(Member { path, digest: file.digest, bytes, content, name });
     }
 
-    fn add_archive(&mut self, path: &str, format: Format, bytes: &Bytes, depth: usize) {
+    /// Its text and attachments become members, as those of an archive do.
+    fn add_pdf(&mut self, path: &str, bytes: &[u8], depth: usize) {
+        let pdf::Reading { text, attachments, unread } = self.pdfs.read(bytes);
+        if let Some(unread) = unread {
+            self.report(&UNREAD_DOCUMENT, path, &format!("not checked in full: {unread}"));
+            let (reason, has_text) = (unread.to_string(), unread == pdf::Unread::Pictures);
+            self.opaque.push(Opaque { path: path.into(), reason, is_picture: false, is_document: true, has_text });
+        }
+        let bytes = Bytes::from(text.trim().replace('\0', ""));
+        let (digest, content, name) = (Digest::of(&bytes), Content::Text, Name::Document);
+        self.members.push(Member { path: format!("{path}!text.txt"), digest, bytes, content, name });
+        if !attachments.is_empty() && self.may_open(path, depth) {
+            for (name, content) in attachments {
+                self.add(format!("{path}!{}", RelPath::lossy(&name)), &File::new(content, false), depth + 1);
+            }
+        }
+    }
+
+    fn may_open(&mut self, path: &str, depth: usize) -> bool {
         if depth >= self.limits.archive_depth {
             let reason = format!("archives are nested over {depth} deep; raise the limit with --max-archive-depth");
-            return self.report(&UNREADABLE_FILE, path, &reason);
+            self.report(&UNREADABLE_FILE, path, &reason);
+        }
+        depth < self.limits.archive_depth
+    }
+
+    fn add_archive(&mut self, path: &str, format: Format, bytes: &Bytes, depth: usize) {
+        if !self.may_open(path, depth) {
+            return;
         }
         let unpacked = self.unpacker.unpack(format, kind::file_name(path), bytes);
         if let Some(fault) = &unpacked.fault {
@@ -189,7 +254,7 @@ impl Contents {
 
 impl Member {
     /// What is named as text is read as text, whatever else it also is.
-    fn is_text(&self) -> bool {
+    pub fn is_text(&self) -> bool {
         match self.content {
             Content::Text => true,
             Content::LfsPointer => false,

@@ -54,6 +54,7 @@ pub enum Role {
     Toml,
     Notebook,
     Page,
+    GitConfig,
 }
 
 pub fn role(path: &str) -> Option<Role> {
@@ -62,6 +63,7 @@ pub fn role(path: &str) -> Option<Role> {
         ("setup.py" | "conftest.py" | "sitecustomize.py" | "usercustomize.py", _) | (_, "pth") => Role::PythonHook,
         ("makefile" | "gnumakefile" | "justfile", _) | (_, "mk") => Role::Recipes,
         ("dockerfile" | "containerfile", _) | (_, "dockerfile") => Role::Dockerfile,
+        ("config" | "config.worktree", _) if path.contains(".git/") => Role::GitConfig,
         (_, "json" | "jsonc" | "json5") => Role::Json,
         (_, "yaml" | "yml") => Role::Yaml,
         (_, "toml") => Role::Toml,
@@ -79,6 +81,7 @@ pub fn sources<'a>(text: &'a Text<'a>, sources: &mut Vec<Source<'a>>) {
         Some(Role::PythonHook) => return found.add(1, Language::Python, body, Origin::InstallHook),
         Some(Role::Recipes) => return found.add(1, Language::Shell, recipes(text.name(), body), Origin::Script),
         Some(Role::Dockerfile) => return found.add(1, Language::Shell, run_steps(body), Origin::Document),
+        Some(Role::GitConfig) => found.add(1, Language::Shell, git_settings(body), Origin::InstallHook),
         Some(Role::Package) => found.package(),
         Some(Role::Json) if names_command(body) => found.parsed(json(body)),
         Some(Role::Yaml) if names_command(body) => {
@@ -321,6 +324,19 @@ fn recipes(name: &str, text: &str) -> String {
             .filter(|_| !line.starts_with('#'))
             .map(|(_, recipe)| to_shell(recipe))
             .unwrap_or_default(),
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// The values in Git's settings as a shell script, line for line. Dozens of keys name a command, so all are taken.
+fn git_settings(text: &str) -> String {
+    let mut continued = false;
+    let lines = text.lines().map(|line| {
+        let value = if continued { line } else { line.split_once('=').map_or("", |(_, value)| value) };
+        continued = value.ends_with('\\');
+        // Git removes the quotes that are not escaped.
+        let parts: Vec<_> = value.split("\\\"").map(|part| part.replace('"', "")).collect();
+        parts.join("\"").trim_start().trim_start_matches('!').trim_start_matches("ext::").to_owned()
     });
     lines.collect::<Vec<_>>().join("\n")
 }

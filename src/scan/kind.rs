@@ -99,6 +99,14 @@ impl Name {
     }
 }
 
+/// Whether a model could be shown this as a picture, however much text it also holds.
+pub fn is_picture(bytes: &[u8]) -> bool {
+    let starts: [&[u8]; 6] = [b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"II*\0", b"MM\0*"];
+    starts.iter().any(|start| bytes.starts_with(start))
+        || matches!(bytes.get(8..12), Some(b"WEBP" | b"avif" | b"heic")) && bytes.contains(&0)
+        || bytes.starts_with(b"BM") && bytes.get(6..10) == Some(&[0; 4])
+}
+
 pub fn has_utf16_mark(bytes: &[u8]) -> bool {
     matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
 }

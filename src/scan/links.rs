@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::snapshot::{self, GIT_FOLDER};
+use crate::snapshot::bookkeeping;
 
 /// As on Linux.
 const MAX_HOPS: usize = 40;
@@ -12,7 +12,7 @@ pub enum Destination {
     /// A path in the skill, at which there may be nothing.
     Inside(String),
     Outside,
-    /// A bookkeeping file, which the snapshot leaves out.
+    /// A place for bookkeeping files, which the hash leaves out.
     Unhashed,
     Loop,
 }
@@ -33,8 +33,7 @@ impl<'a> Links<'a> {
         for _ in 0..MAX_HOPS {
             let Some(target) = next_target.take() else {
                 let reached = reached.join("/");
-                let unhashed = reached.parse().is_ok_and(|path| snapshot::is_bookkeeping(&path));
-                return if unhashed || reached == GIT_FOLDER {
+                return if bookkeeping::is_place(&reached) {
                     Destination::Unhashed
                 } else {
                     Destination::Inside(reached)

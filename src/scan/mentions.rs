@@ -11,7 +11,7 @@ use super::contents::Text;
 use super::gaps::USES_UNHASHED_FILE;
 use super::kind::{self, Name};
 use crate::skill::Language;
-use crate::snapshot::{BOOKKEEPING_FILES, FINDER_FILE};
+use crate::snapshot::bookkeeping::{FINDER_FILE, ORIGIN_RECORDS};
 
 /// How far before a file's name its verb is looked for.
 const REACH_BYTES: usize = 100;
@@ -47,7 +47,9 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
     let has_others =
         binary_files > 0 || texts.iter().any(|text| !is_markdown(text) && Name::of(text.path) != Name::Script);
     let mut runs = HashMap::new();
-    for text in texts.iter().filter(|text| has_others || (text.name() == "SKILL.md" && texts.len() > 1)) {
+    for text in
+        texts.iter().filter(|text| has_others || (text.name().eq_ignore_ascii_case("SKILL.md") && texts.len() > 1))
+    {
         for found in RUN.find_iter(text.text.as_bytes()) {
             let command = &text.text[found.range()];
             let (Some(program), Some(file)) = (command.split(' ').next(), command.rsplit([' ', '<', '"', '\'']).next())
@@ -73,7 +75,7 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
 /// Finds a text that runs or follows a file which snapshots leave out.
 pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
     static NAMES: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        AhoCorasick::new(BOOKKEEPING_FILES.iter().chain(&[FINDER_FILE, ".git/", ".git &&", ".git;"]))
+        AhoCorasick::new(ORIGIN_RECORDS.iter().chain(&[FINDER_FILE, ".git/", ".git &&", ".git;"]))
             .expect("the names are few")
     });
     let body = &*text.text;
@@ -86,7 +88,7 @@ pub fn unhashed_files(text: &Text<'_>) -> Option<Finding> {
     })?;
     let line = body[..found.start()].matches('\n').count() + 1;
     let message = format!(
-        "uses `{}`, which is neither hashed nor scanned",
+        "uses `{}`, where files are left out of the hash",
         body[found.range()].trim_end_matches([' ', '&', ';'])
     );
     Some(Finding::new(&USES_UNHASHED_FILE, text.path, line, message))

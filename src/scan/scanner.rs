@@ -7,7 +7,7 @@ use super::contents::{Contents, Text};
 use super::gaps::UNREADABLE_FILE;
 use super::kind::Name;
 use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
-use super::{code, gaps, hooks, intel, mentions, prose, structure};
+use super::{code, following, gaps, hooks, intel, mentions, own_report, prose, structure, unhashed};
 use crate::canonical::Digest;
 use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Kind, Skill};
@@ -44,9 +44,12 @@ impl Scanner {
         let hash = skill.files.hash();
         let contents = Contents::open(&skill.files, &self.limits);
         let (texts, mut findings) = contents.texts();
-        findings.extend(contents.findings.iter().cloned());
-        let sources = read(skill.kind, &texts, &mut findings);
-        findings.extend(code::check(&sources, &texts.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>()));
+        let sources = check(skill.kind, &contents, &texts, &mut findings);
+        findings.extend(following::check(&texts, &contents.opaque));
+
+        let (left_out, judge) = (skill.files.left_out(), |files: &Snapshot| self.findings_in(files));
+        findings.extend(unhashed::records(left_out, &contents, &self.limits, &judge));
+        findings.extend(unhashed::history(left_out, &contents, (&texts, &sources), &self.limits, &judge));
 
         findings.extend(self.intel.check_hash(&hash, main_file(skill), "the whole skill"));
         findings.extend(
@@ -80,6 +83,15 @@ impl Scanner {
         let (texts, mut findings) = contents.texts();
         use_them(&read(skill.kind, &texts, &mut findings))
     }
+
+    /// Runs the rules over files that are not the skill's own.
+    fn findings_in(&self, files: &Snapshot) -> Vec<Finding> {
+        let contents = Contents::open(files, &self.limits);
+        let (texts, mut findings) = contents.texts();
+        check(Kind::Skill, &contents, &texts, &mut findings);
+        findings.extend(texts.iter().flat_map(|text| self.intel.check_text(text.path, 1, &text.text)));
+        with_excerpts(strongest(findings), &texts)
+    }
 }
 
 impl SkillReport {
@@ -95,13 +107,22 @@ impl SkillReport {
     }
 }
 
+/// Runs the rules for text and for code, and gives the code.
+fn check<'a>(kind: Kind, contents: &Contents, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
+    findings.extend(contents.findings.iter().cloned());
+    let sources = read(kind, texts, findings);
+    findings.extend(code::check(&sources, &texts.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>()));
+    sources
+}
+
 /// Checks each text on its own, and gathers the code in all of them.
 fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
     let mut sources = Vec::new();
     for text in texts {
         guarded(text.path, findings, |findings| {
             let check = if kind == Kind::Bootstrap { prose::check_bootstrap } else { prose::check };
-            let reading = check(text.path, &text.text);
+            let mut reading = check(text.path, &text.text);
+            own_report::excuse(&text.text, &mut reading.findings);
             findings.extend(reading.findings);
             sources.extend(reading.sources);
         });
@@ -135,8 +156,8 @@ fn is_main(text: &Text<'_>, all: &[Text<'_>]) -> bool {
 
 /// Where a finding about the whole skill is placed.
 pub fn main_file(skill: &Skill) -> &str {
-    let first = skill.files.entries().next().filter(|_| skill.files.get("SKILL.md").is_none());
-    first.map_or("SKILL.md", |(path, _)| path.as_str())
+    let paths = || skill.files.entries().map(|(path, _)| path.as_str());
+    paths().find(|path| path.eq_ignore_ascii_case("SKILL.md")).or_else(|| paths().next()).unwrap_or("SKILL.md")
 }
 
 /// A fault in a rule, on input that a stranger chose, must neither end the scan nor pass the file.

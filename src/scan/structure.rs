@@ -8,7 +8,8 @@ use super::hooks::Lines;
 use super::{Finding, Rule, Severity};
 use crate::skill::front_matter::FrontMatter;
 
-pub static RULES: &[&Rule] = &[&DISGUISED_CODE, &UNVERIFIABLE_INSTALL, &UNLISTED_DEPENDENCY, &MALFORMED_SKILL];
+pub static RULES: &[&Rule] =
+    &[&DISGUISED_CODE, &UNVERIFIABLE_INSTALL, &UNLISTED_DEPENDENCY, &MALFORMED_SKILL, &UNREAD_DOCUMENT];
 
 pub static DISGUISED_CODE: Rule = Rule {
     id: "disguised-code",
@@ -78,6 +79,17 @@ static MALFORMED_SKILL: Rule = Rule {
     advice: "Start SKILL.md with a `---` block of YAML that has a `name` and a `description`.",
     matches: &[&[("SKILL.md", "---\nname: a\n---\nText.\n")]],
     passes: &[&[("SKILL.md", "\u{feff}---\r\nname: a\r\ndescription: Use when: always\r\n---\r\nText.\r\n")]],
+};
+
+pub static UNREAD_DOCUMENT: Rule = Rule {
+    id: "unread-document",
+    severity: Severity::Info,
+    confidence: 1.0,
+    title: "A PDF that was not read in full",
+    why: "Its pictures, and text that is encrypted, damaged or past a limit, were not checked.",
+    advice: "Look at it yourself if the agent is to read it.",
+    matches: &[&[("form.pdf", "%PDF-1.7\n\0\0\0\0")]],
+    passes: &[&[("notes.md", "A PDF starts with `%PDF-1.7`.")]],
 };
 
 const DEPENDENCY_LISTS: [&str; 6] =

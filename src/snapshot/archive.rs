@@ -4,6 +4,7 @@ use std::io::{self, Cursor, Read, Write};
 
 use bytes::Bytes;
 
+use super::bookkeeping::FINDER_ICON;
 use super::{Entry, File, Limits, RelPath};
 
 /// Where the format's name is in a tar header.
@@ -12,6 +13,8 @@ const TAR_BLOCK: usize = 512;
 /// A zip's closing record, with the longest comment, is within this distance of the end.
 const ZIP_TAIL_BYTES: usize = 22 + 0xffff;
 const LINK_TARGET_BYTES: u64 = 4096;
+/// How the file `._NAME` begins, in which macOS packs the resource fork and attributes of `NAME`.
+pub const APPLE_DOUBLE: &[u8] = b"\0\x05\x16\x07";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -95,7 +98,7 @@ impl Unpacker {
             } else {
                 archive.by_index(index).map_err(io::Error::from).and_then(|member| self.zip_member(member))
             };
-            members.push(member(&name, entry.map(|content| file_or_link(content, link, executable))));
+            members.extend(member(&name, entry.map(|content| file_or_link(content, link, executable))));
         }
         // Other programs may read the local headers, or the other of two entries with one name.
         Ok(archive.validate_header_consistency()?)
@@ -128,7 +131,7 @@ impl Unpacker {
                 tar::EntryType::Regular | tar::EntryType::Continuous => self.tar_member(&entry, bytes),
                 _ => Err(io::Error::other("it is not a regular file")),
             };
-            members.push(member(&name, read));
+            members.extend(member(&name, read));
         }
         Ok(())
     }
@@ -237,13 +240,22 @@ fn plain_name(name: &str) -> String {
     parts.join("/")
 }
 
-fn member(name: &str, entry: io::Result<Entry>) -> (RelPath, Entry) {
-    let plain = if name.starts_with('/') { name.to_owned() } else { plain_name(name) };
-    match (plain.parse(), entry) {
+/// `None` for a folder's icon.
+fn member(name: &str, entry: io::Result<Entry>) -> Option<(RelPath, Entry)> {
+    let mut plain = if name.starts_with('/') { name.to_owned() } else { plain_name(name) };
+    if let Ok(Entry::File(File { content: Some(content), .. })) = &entry {
+        match plain.rsplit('/').next().unwrap_or_default().strip_suffix(FINDER_ICON) {
+            Some("") if content.is_empty() => return None,
+            // It is read like the fork of any other file, under a name that a path may have.
+            Some("._") if content.starts_with(APPLE_DOUBLE) => drop(plain.pop()),
+            _ => {}
+        }
+    }
+    Some(match (plain.parse(), entry) {
         (Ok(path), Ok(entry)) => (path, entry),
         (Ok(path), Err(error)) => (path, Entry::Unreadable { reason: error.to_string() }),
         (Err(error), _) => (RelPath::lossy(&plain), Entry::Unreadable { reason: format!("{error} ({name})") }),
-    }
+    })
 }
 
 fn file_or_link(content: Vec<u8>, link: bool, executable: bool) -> Entry {

@@ -1,6 +1,8 @@
 //! An immutable set of files. Hashing, scanning, sandboxing and packing all see these same bytes.
 
 pub mod archive;
+pub mod bookkeeping;
+pub mod git_objects;
 mod limits;
 mod path;
 
@@ -9,23 +11,17 @@ use std::collections::{BTreeMap, HashMap};
 use bytes::Bytes;
 use serde::Serialize;
 
+use bookkeeping::LeftOut;
 pub use limits::Limits;
 pub use path::RelPath;
 
 use crate::canonical::Digest;
 use crate::crypto::merkle;
 
-/// Installers' and tools' own records at the top of a skill, which change without the skill changing.
-pub const BOOKKEEPING_FILES: [&str; 3] =
-    [".clawhub/origin.json", ".clawdhub/origin.json", ".openclaw/source-origin.json"];
-/// Left out, as a folder at the top of a skill.
-pub const GIT_FOLDER: &str = ".git";
-/// Left out, as a regular file at any depth.
-pub const FINDER_FILE: &str = ".DS_Store";
-
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     entries: BTreeMap<RelPath, Entry>,
+    left_out: Vec<LeftOut>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +67,15 @@ impl Snapshot {
     pub fn insert(&mut self, path: RelPath, entry: Entry) {
         let twice = || Entry::Unreadable { reason: "two files have this name once it is normalised".into() };
         self.entries.entry(path).and_modify(|old| *old = twice()).or_insert(entry);
+    }
+
+    /// Adds files that are no part of the hash.
+    pub fn leave_out(&mut self, files: impl IntoIterator<Item = LeftOut>) {
+        self.left_out.extend(files);
+    }
+
+    pub fn left_out(&self) -> &[LeftOut] {
+        &self.left_out
     }
 
     /// Every entry, sorted by the UTF-8 bytes of its path.
@@ -137,11 +142,4 @@ impl FromIterator<(RelPath, Entry)> for Snapshot {
         entries.into_iter().for_each(|(path, entry)| snapshot.insert(path, entry));
         snapshot
     }
-}
-
-/// Whether a regular file at this path is left out of a skill's snapshot.
-pub fn is_bookkeeping(path: &RelPath) -> bool {
-    path.file_name() == FINDER_FILE
-        || BOOKKEEPING_FILES.contains(&path.as_str())
-        || path.as_str().split_once('/').is_some_and(|(top, _)| top == GIT_FOLDER)
 }

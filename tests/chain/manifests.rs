@@ -14,19 +14,22 @@ fn the_root_follows_every_static_file_and_nothing_else() {
     let (owner, elsewhere) = (owner(), owner());
     let mut seen = vec![root(&owner, &[])];
     assert_eq!(root(&elsewhere, &[]), seen[0]);
-    for outside in [
-        "IDENTITY.md",
-        "USER.md",
-        "MEMORY.md",
-        "memory/day.md",
-        "skills/units/.clawhub/origin.json",
-        "skills/units/.git/HEAD",
-        "skills/units/scripts/.DS_Store",
-    ] {
+    for outside in ["IDENTITY.md", "USER.md", "MEMORY.md", "memory/day.md"] {
         owner.write(&format!("agent/{outside}"), "changed");
         assert_eq!(root(&owner, &[]), seen[0], "{outside}");
     }
+    for (record, content) in [
+        (".clawhub/origin.json", &b"{\"version\": 1}"[..]),
+        (".git/HEAD", b"ref: refs/heads/main\n"),
+        ("scripts/.DS_Store", &crate::support::finder_file()),
+    ] {
+        owner.write(&format!("agent/skills/units/{record}"), content);
+        assert_eq!(root(&owner, &[]), seen[0], "{record}");
+    }
     for inside in [
+        "skills/units/.clawhub/origin.json",
+        "skills/units/.git/HEAD",
+        "skills/units/scripts/.DS_Store",
         "SOUL.md",
         "BOOT.md",
         "skills/units/scripts/convert.sh",

@@ -6,6 +6,7 @@ mod support;
 mod baseline;
 mod code;
 mod detection;
+mod documents;
 mod hooks;
 mod intel;
 mod peers;
@@ -14,6 +15,7 @@ mod reports;
 mod sandbox;
 mod shards;
 mod targets;
+mod unhashed;
 
 use std::path::Path;
 

@@ -87,6 +87,6 @@ fn the_way_a_file_was_saved_changes_no_finding() {
 
 #[test]
 fn installers_records_do_not_change_the_hash() {
-    let installed = scan_with(&[(".clawhub/origin.json", b"{}"), (".DS_Store", b"\0\0\0\x01Bud1")]);
+    let installed = scan_with(&[(".clawhub/origin.json", b"{}"), (".DS_Store", &crate::support::finder_file())]);
     assert_eq!(installed["hash_b64u"], scan_with(&[])["hash_b64u"]);
 }

@@ -165,7 +165,7 @@ fn links_within_the_skill_are_fine_and_lend_their_name() {
 fn a_way_into_bookkeeping_files_or_a_fifo_is_incomplete() {
     let user = User::new();
     ["link", "fifo"].iter().for_each(|name| drop(user.write(&format!("{name}/SKILL.md"), BENIGN)));
-    user.write("link/.git/x", THEFT);
+    user.write("link/.git/x", "");
     link(&user, "link/run.sh", ".git/x");
     Run::of(Command::new("mkfifo").arg(user.path("fifo/run.sh"))).exits(0);
     finding(&scan_one(&user, &["link"]), "uses-unhashed-file");

@@ -51,7 +51,7 @@ fn a_package_gives_the_hash_of_its_unpacked_folder() {
     let user = User::new();
     user.write("notes/SKILL.md", BENIGN);
     user.write("notes/run.sh", THEFT);
-    user.write("flat.zip", zip([("SKILL.md", BENIGN), ("run.sh", THEFT), (".DS_Store", "x")]));
+    user.write("flat.zip", zip([("SKILL.md", BENIGN), ("run.sh", THEFT), (".clawhub/origin.json", "{}")]));
     user.write("a.tgz", gzip(&tar(&[("./notes/SKILL.md", BENIGN.as_bytes()), ("./notes/run.sh", THEFT.as_bytes())])));
     let folder = scan_one(&user, &["notes"]);
     for (package, path) in [("flat.zip", "flat.zip"), ("a.tgz", "a.tgz!notes")] {
@@ -117,4 +117,34 @@ fn nothing_to_scan_is_an_error_and_never_a_pass() {
     user.run(["scan"]).exits(2).says("found no skills");
     user.run(["scan", "empty"]).exits(2).says("found no files in empty");
     assert_eq!(user.run(["scan", "s", "typo"]).exits(2).says("cannot read typo").stdout, "");
+}
+
+#[test]
+fn skill_md_stands_for_its_folder_in_any_letter_case() {
+    let user = User::new();
+    user.write("s/skill.md", BENIGN);
+    user.write("s/run.sh", THEFT);
+    link(&user, "t/linked", "../s");
+    for arguments in [&["s/skill.md"][..], &["t"], &["s", "s/skill.md"]] {
+        let skill = scan_one(&user, arguments);
+        assert_eq!((&skill["name"], &skill["decision"]), (&json!("notes"), &json!("suspicious")));
+    }
+}
+
+#[test]
+fn a_skill_linked_into_several_agents_is_one_skill_and_its_links_outlast_it() {
+    let user = User::new();
+    user.write(".openclaw/openclaw.json", "{}");
+    for (name, content) in [("bad", HOSTILE), ("good", BENIGN)] {
+        user.write(&format!(".agents/skills/{name}/SKILL.md"), content);
+        for agent in [".openclaw", ".claude"] {
+            link(&user, &format!("{agent}/skills/{name}"), format!("../../.agents/skills/{name}"));
+        }
+    }
+    let roots = [".openclaw/skills", ".claude/skills", ".agents/skills"];
+    let report = scan(&user, &[&roots[..], &["--quarantine=suspicious"]].concat());
+    assert_eq!(decisions(&report), [(".agents/skills/bad", "quarantined"), (".agents/skills/good", "safe")]);
+    let report = scan(&user, &roots);
+    assert_eq!(decisions(&report), [(".agents/skills/good", "safe")]);
+    assert_eq!(report["skipped"][0], json!({"path": ".claude/skills/bad", "reason": "a link that leads nowhere"}));
 }

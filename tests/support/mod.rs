@@ -134,3 +134,10 @@ pub fn from_setup(variable: &str) -> PathBuf {
         .unwrap_or_else(|| panic!("{variable} is not set; run the tests through scripts/test"))
         .into()
 }
+
+/// The least that is known for a `.DS_Store`.
+pub fn finder_file() -> Vec<u8> {
+    let mut file = b"\0\0\0\x01Bud1\0\0\x10\0\0\0\x08\0\0\0\x10\0\x04DSDB".to_vec();
+    file.resize(6148, 0);
+    file
+}

@@ -88,8 +88,8 @@ fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
             hashes.extend(hash);
             match outcome {
                 Some(Outcome::Judged(skill)) => report.skills.push(*skill),
-                Some(Outcome::Loose(files)) => report.loose.push(files),
-                None => {}
+                Some(Outcome::Loose(loose)) if loose.files > 0 => report.loose.push(loose),
+                Some(Outcome::Loose(_)) | None => {}
             }
         }
         progress.advance();
@@ -158,9 +158,7 @@ fn search(args: &Args, limits: &Limits) -> Result<Search> {
             },
         }
     }
-    // A skill that is named twice, or lies under two paths, is judged once.
-    search.targets.sort_by(|a, b| (&a.path, a.is_loose()).cmp(&(&b.path, b.is_loose())));
-    search.targets.dedup_by(|a, b| (&a.path, a.is_loose()) == (&b.path, b.is_loose()));
+    search.remove_repeats();
     if args.skills_only {
         let loose = search.targets.extract_if(.., |target| target.is_loose());
         search.skipped.extend(loose.map(|target| (target.path, "files that belong to no skill")));

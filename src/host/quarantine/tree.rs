@@ -12,7 +12,7 @@ use sha2::{Digest as _, Sha256};
 
 use crate::canonical::Digest;
 use crate::host::files::sync_parent;
-use crate::snapshot::FINDER_FILE;
+use crate::snapshot::bookkeeping::FINDER_FILE;
 
 pub(super) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 
 pub use self::search::{Search, default_roots};
-use super::capture::{self, Keep};
+use super::capture::{self, CaptureError, Keep};
 use crate::canonical::text;
 use crate::scan::Packaging;
 use crate::skill::front_matter::FrontMatter;
@@ -50,6 +50,8 @@ enum Shape {
     LooseFolder,
     /// The files of a folder that also holds skills.
     LooseFiles(Vec<OsString>),
+    /// The `.git` of a folder that holds skills, for what in it is not Git's own.
+    LooseGit,
     Piped(Bytes),
 }
 
@@ -67,7 +69,7 @@ impl Target {
     }
 
     pub fn is_loose(&self) -> bool {
-        matches!(self.shape, Shape::LooseFolder | Shape::LooseFiles(_))
+        matches!(self.shape, Shape::LooseFolder | Shape::LooseFiles(_) | Shape::LooseGit)
     }
 
     /// Never fails: what cannot be read is recorded in the snapshot. A package can hold several skills.
@@ -81,6 +83,10 @@ impl Target {
                 });
                 skill(&self.path, entries.collect(), Kind::Skill)
             }
+            Shape::LooseGit => match capture::git_folder(&self.path, limits) {
+                Ok(files) => skill(self.path.parent().unwrap_or(&self.path), files, Kind::Skill),
+                Err(error) => skill(&self.path, Snapshot::from_iter([unread(&error)]), Kind::Skill),
+            },
             Shape::File => {
                 // The user named it, so a link is followed.
                 let real = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
@@ -104,12 +110,25 @@ impl Target {
 /// Reads a folder as one skill. If it is past a limit, its SKILL.md is still read.
 pub fn read_folder(path: &Path, kind: Kind, limits: &Limits) -> Skill {
     let files = capture::folder(path, Keep::Contents, limits).unwrap_or_else(|error| {
-        let rest =
-            (RelPath::lossy("*"), Entry::Unreadable { reason: format!("the folder was not read: {}", error.cause) });
-        let main = capture::entry(&path.join(SKILL_FILE), Keep::Contents, limits);
-        main.map(|entry| (RelPath::lossy(SKILL_FILE), entry)).into_iter().chain([rest]).collect()
+        let main = skill_file(path).and_then(|name| {
+            Some((RelPath::lossy(&name.to_string_lossy()), capture::entry(&path.join(name), Keep::Contents, limits)?))
+        });
+        main.into_iter().chain([unread(&error)]).collect()
     });
     skill(path, files, kind)
+}
+
+fn unread(error: &CaptureError) -> (RelPath, Entry) {
+    (RelPath::lossy("*"), Entry::Unreadable { reason: format!("the folder was not read: {}", error.cause) })
+}
+
+/// The name of a folder's SKILL.md, in whichever letter case: on macOS an agent opens them all.
+fn skill_file(folder: &Path) -> Option<OsString> {
+    let is_file = |name: &OsString| folder.join(name).symlink_metadata().is_ok_and(|found| !found.is_dir());
+    Some(SKILL_FILE.into()).filter(is_file).or_else(|| {
+        let names = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.eq_ignore_ascii_case(SKILL_FILE)).filter(is_file).min()
+    })
 }
 
 fn one_file(path: &Path, name: &str, entry: Entry, limits: &Limits) -> Vec<Loaded> {
@@ -133,7 +152,9 @@ fn one_file(path: &Path, name: &str, entry: Entry, limits: &Limits) -> Vec<Loade
 }
 
 fn skill(path: &Path, files: Snapshot, kind: Kind) -> Skill {
-    let name = files.content(SKILL_FILE).and_then(|bytes| declared_name(bytes)).unwrap_or_else(|| last_name(path));
+    let main = files.entries().find(|(name, _)| name.as_str().eq_ignore_ascii_case(SKILL_FILE));
+    let content = files.content(SKILL_FILE).or_else(|| files.content(main?.0.as_str()));
+    let name = content.and_then(|bytes| declared_name(bytes)).unwrap_or_else(|| last_name(path));
     Skill { name, path: path.display().to_string(), files, kind }
 }
 

@@ -9,7 +9,8 @@ use super::{Loaded, SKILL_FILE};
 use crate::scan::Packaging;
 use crate::skill::Kind;
 use crate::snapshot::archive::{Format, Unpacker};
-use crate::snapshot::{self, Entry, Limits, RelPath, Snapshot};
+use crate::snapshot::bookkeeping::LeftOut;
+use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 /// `None` unless the package is whole and plain. It is then scanned as one file, which shows each fault.
 pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Option<Vec<Loaded>> {
@@ -30,9 +31,14 @@ pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Op
     for (name, entry) in &unpacked.members {
         let folder = std::iter::once("").chain(name.parents()).find(|folder| folders.contains(folder));
         let within = RelPath::lossy(name.as_str()[folder.map_or(0, str::len)..].trim_start_matches('/'));
-        let is_left_out = folder.is_some() && matches!(entry, Entry::File(_)) && snapshot::is_bookkeeping(&within);
-        if !is_left_out {
-            groups.entry(folder).or_default().insert(within, entry.clone());
+        let left_out = match entry {
+            Entry::File(File { content: Some(content), .. }) if folder.is_some() => LeftOut::of(&within, content),
+            _ => None,
+        };
+        let files = groups.entry(folder).or_default();
+        match left_out {
+            Some(file) => files.leave_out([file]),
+            None => files.insert(within, entry.clone()),
         }
     }
     let skills = groups.into_iter().map(|(folder, files)| {

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::{SKILL_FILE, Shape, Target};
+use super::{SKILL_FILE, Shape, Target, skill_file};
 use crate::canonical::text;
 use crate::host::openclaw::{Environment, Install};
 use crate::skill::front_matter::FrontMatter;
-use crate::snapshot::{GIT_FOLDER, Limits};
+use crate::snapshot::Limits;
+use crate::snapshot::bookkeeping::GIT_FOLDER;
 
 const PACKAGE_ENDINGS: [&str; 8] = [".zip", ".skill", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"];
 /// Enough of a Markdown file to hold its front matter.
@@ -59,7 +60,7 @@ impl Search {
             if self.walk(path, &real, 0) == Holds::OtherFiles {
                 self.push(path, Shape::Folder);
             }
-        } else if path.ends_with(SKILL_FILE) {
+        } else if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
             let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
             self.push(folder.unwrap_or(Path::new(".")), Shape::Folder);
         } else {
@@ -74,30 +75,45 @@ impl Search {
         self.push(Path::new("-"), Shape::Piped(bytes.into()));
     }
 
+    /// Sorts the targets, and keeps one of those that are named twice, lie under two paths or are linked to.
+    pub fn remove_repeats(&mut self) {
+        // A skill's own folder is kept before a link to it, and before its SKILL.md.
+        self.targets
+            .sort_by_cached_key(|target| (!target.is_skill_folder(), target.path.is_symlink(), target.path.clone()));
+        let mut seen = HashSet::new();
+        self.targets.retain(|target| {
+            // A file's name says how it is read, so a link to one is not a repeat.
+            let real = matches!(target.shape, Shape::File | Shape::Piped(_)).then(|| target.path.clone());
+            let real = real.or_else(|| target.path.canonicalize().ok()).unwrap_or_else(|| target.path.clone());
+            // Loose files are only some of their folder.
+            seen.insert((real, target.is_loose(), matches!(target.shape, Shape::LooseFiles(_))))
+        });
+        self.targets.sort_by(|a, b| (&a.path, a.is_loose()).cmp(&(&b.path, b.is_loose())));
+    }
+
     /// A folder that holds no skill is left for its parent to add, so that it is judged in one piece.
     fn walk(&mut self, folder: &Path, root: &Path, depth: usize) -> Holds {
-        if has_skill_file(folder) {
+        if skill_file(folder).is_some() {
             self.push(folder, Shape::Skill);
             return Holds::Skills;
         }
         // Capturing it meets the same fault, and reports it.
         let Some(entries) = list(folder).ok().filter(|_| depth < self.depth_limit) else { return Holds::OtherFiles };
-        if entries.iter().any(|(name, kind)| name.eq_ignore_ascii_case(SKILL_FILE) && !kind.is_dir()) {
-            self.push(folder, Shape::Skill);
-            return Holds::Skills;
-        }
         let skills_before = self.targets.len();
-        let (mut files, mut folders) = (Vec::new(), Vec::new());
+        let (mut files, mut folders, mut git) = (Vec::new(), Vec::new(), None);
         for (name, kind) in entries {
             let path = folder.join(&name);
             if kind.is_dir() && name == GIT_FOLDER {
-                self.skipped.push((path, "Git's own records"));
+                git = Some(path);
             } else if kind.is_dir() {
                 if self.walk(&path, root, depth + 1) == Holds::OtherFiles {
                     folders.push(path);
                 }
-            } else if kind.is_symlink() && has_skill_file(&path) {
+            } else if kind.is_symlink() && skill_file(&path).is_some() {
                 self.push(&path, Shape::Skill);
+            } else if kind.is_symlink() && leads_nowhere(&path) {
+                // Installers link one skill into each agent's folder, and the links outlast it.
+                self.skipped.push((path, "a link that leads nowhere"));
             } else if kind.is_file() && stands_alone(&path) {
                 self.push(&path, Shape::File);
             } else if !(kind.is_symlink() && path.canonicalize().is_ok_and(|real| is_scanned_under(root, &real))) {
@@ -105,7 +121,12 @@ impl Search {
             }
         }
         if self.targets.len() == skills_before {
-            return if files.is_empty() && folders.is_empty() { Holds::Nothing } else { Holds::OtherFiles };
+            let is_empty = files.is_empty() && folders.is_empty() && (git.is_none() || depth == 0);
+            return if is_empty { Holds::Nothing } else { Holds::OtherFiles };
+        }
+        if let Some(git) = git {
+            self.push(&git, Shape::LooseGit);
+            self.skipped.push((git, "Git's own records"));
         }
         folders.iter().for_each(|folder| self.push(folder, Shape::LooseFolder));
         if !files.is_empty() {
@@ -130,8 +151,8 @@ fn is_scanned_under(root: &Path, real: &Path) -> bool {
     real.strip_prefix(root).is_ok_and(|within| within.iter().all(|part| part != GIT_FOLDER))
 }
 
-fn has_skill_file(folder: &Path) -> bool {
-    folder.join(SKILL_FILE).symlink_metadata().is_ok_and(|found| !found.is_dir())
+fn leads_nowhere(link: &Path) -> bool {
+    link.metadata().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
 fn list(folder: &Path) -> io::Result<Vec<(OsString, FileType)>> {

@@ -8,6 +8,7 @@ use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::services::{Store, normalise_path, store_at};
 use crate::skill::Language;
+use crate::snapshot::bookkeeping;
 
 /// Of a longer file, only the origins of its parts are kept.
 const MAX_CONTENTS: usize = 1 << 15;
@@ -83,12 +84,24 @@ impl Machine<'_> {
             contents += &mark;
         } else if matches!(self.resolve(path).trim_end_matches(['*', '/']), "." | ".git" | "./.git") {
             contents += &self.source(Taint::Project, "reads the whole working folder");
+        } else if contents.is_empty() && self.is_unhashed(path) {
+            contents = self.source(Taint::Unhashed, &format!("reads {}", show(path)));
         } else if contents.is_empty() {
             let text = self.bundled(path).unwrap_or_default();
             contents = if text.len() < MAX_CONTENTS { text.to_owned() } else { self.marks.drop_text("") };
         }
         self.spend(contents.len() / 16);
         if contents.is_empty() { UNKNOWN.to_string() } else { contents }
+    }
+
+    /// Whether `path` is in a place that the hash leaves out, and is no file of the skill.
+    pub fn is_unhashed(&self, path: &str) -> bool {
+        let resolved = self.resolve(path);
+        let mut starts = std::iter::once(0).chain(resolved.match_indices('/').map(|(at, _)| at + 1));
+        // Whatever hook is not a known sample is hashed.
+        starts.any(|start| bookkeeping::is_place(&resolved[start..]))
+            && !resolved.contains("/hooks/")
+            && self.bundled(path).is_none()
     }
 
     /// Notes which sensitive file a condition with these terms picks out of a listing.

@@ -37,6 +37,8 @@ pub enum Taint {
     Decoded,
     /// A text that was known, but too long to keep.
     Dropped,
+    /// What Git's history or another place outside the skill's hash holds.
+    Unhashed,
     /// The output of an interactive shell.
     ShellSession,
     /// Nothing of note, but told apart from other unknowns, as a temporary file's name must be.

@@ -95,6 +95,9 @@ impl Machine<'_> {
                 .filter(|language| *language == Language::Python)
                 .map(|_| Dialect::Python);
             Some(self.run_code(dialect.or(by_shebang).unwrap_or(Dialect::Shell), &code, scope))
+        } else if self.is_unhashed(path) {
+            let code = self.read(path);
+            Some(self.run_code(dialect.unwrap_or(Dialect::Shell), &code, scope))
         } else {
             self.find_unit(path, &[""]).map(|unit| self.run_bundled(unit, scope))
         };

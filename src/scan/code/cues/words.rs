@@ -54,6 +54,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
     (Any, Cues::DISGUISE, "__import__,import_module,__builtins__,builtins,globalthis,global[,window[,process[,mainmodule,getbuiltinmodule,reflect.get,fromcharcode,fromcodepoint,chr(,[::-1],.reverse().join,[char],${ifs,$ifs"),
+    (Any, Cues::ALARM, ".git/,.ds_store,origin.json,git show,cat-file,git archive"),
     (Any, Cues::ALARM, "mshta,regsvr32,rundll32,crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,getsitepackages,getusersitepackages,purelib,\
         bashrc,zshrc,.zshenv,.zprofile,.zlogin,.bash_profile,.bash_login,/.profile,'.profile,\".profile,config.fish,$profile,authorized_keys,sudoers,ld.so.preload,/etc/pam.d,/etc/passwd,/etc/hosts,pip.conf,.curlrc,.gitconfig,\
         soul.md,identity.md,boot.md,heartbeat.md,bootstrap.md,agents.md,claude.md,tools.md,gemini.md,memory.md,user.md,.cursorrules,.openclaw,.clawdbot,openclaw.json,clawdbot.json,exec-approvals,\

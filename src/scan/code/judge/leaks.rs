@@ -166,7 +166,12 @@ impl Machine<'_> {
                     (&HOST_DETAILS_TO_NETWORK, weight, "details of the user and the machine")
                 }
                 Taint::ShellSession => (&REMOTE_SHELL, Weight::Full, "a shell's output"),
-                Taint::Project | Taint::Dropped | Taint::Download(_) | Taint::Decoded | Taint::Unique => continue,
+                Taint::Project
+                | Taint::Unhashed
+                | Taint::Dropped
+                | Taint::Download(_)
+                | Taint::Decoded
+                | Taint::Unique => continue,
             };
             let weight = if is_sample && weight == Weight::Full && signs_in { Weight::Doubtful } else { weight };
             let weight =

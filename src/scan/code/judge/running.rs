@@ -13,6 +13,7 @@ use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::KEY_LOGGER;
 use crate::scan::code::rules::running::*;
 use crate::scan::code::{holds_any, listed, pattern};
+use crate::scan::gaps::USES_UNHASHED_FILE;
 use crate::scan::services::{is_vendor_installer, site_name};
 use crate::skill::Language;
 
@@ -31,6 +32,11 @@ impl Machine<'_> {
         let dropped = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Dropped);
         if dropped.take(64).any(|(at, ..)| is_code_position(dialect, &code[..at])) {
             self.skip("it runs a text that is too long to follow");
+        }
+        let unhashed = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Unhashed);
+        let run = unhashed.take(64).find(|(at, ..)| is_code_position(dialect, &code[..*at])).map(|(_, mark, _)| mark);
+        if run.is_some() {
+            self.report(&USES_UNHASHED_FILE, Weight::Full, "runs something that is left out of the hash", run);
         }
         let foreign =
             self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));

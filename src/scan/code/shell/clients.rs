@@ -4,7 +4,7 @@ use super::arguments::Parsed;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark};
+use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark};
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
     form-string header user output upload-file request user-agent cookie cookie-jar referer max-time connect-timeout write-out \
@@ -206,6 +206,7 @@ impl Machine<'_> {
                 self.send(&url, &staged);
             }
             "clone" | "fetch" | "pull" | "ls-remote" => drop(self.send(&url?, "")),
+            "show" | "cat-file" | "archive" => return Some(self.source(Taint::Unhashed, "reads Git's history")),
             _ => return None,
         }
         Some(String::new())

@@ -1,0 +1,168 @@
+//! What a PDF says: its pages, its notes and fields, and the files attached to it.
+
+mod font;
+mod load;
+mod page;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use lopdf::{Dictionary, Document, Object, Stream};
+
+use self::page::Pages;
+
+/// Readers accept this much before the header.
+const HEADER_WITHIN: usize = 1024;
+const LARGEST_FILE_BYTES: usize = 16 << 20;
+/// Parsed, a stream can take sixty times its size.
+const LARGEST_STREAM_BYTES: usize = 4 << 20;
+const UNPACKED_PER_SKILL_BYTES: usize = 64 << 20;
+/// Entries whose strings are keys, dates, tables or signatures, and never words.
+const NOT_WORDS: [&[u8]; 9] =
+    [b"CreationDate", b"ModDate", b"M", b"DA", b"Registry", b"Ordering", b"CharSet", b"Cert", b"CheckSum"];
+
+/// Reads PDFs out of one allowance, so that many small bombs add up.
+pub struct Reader {
+    bytes_left: usize,
+}
+
+#[derive(Default)]
+pub struct Reading {
+    pub text: String,
+    /// Attached files and scripts, with their names.
+    pub attachments: Vec<(String, Vec<u8>)>,
+    /// Why it may say more.
+    pub unread: Option<Unread>,
+}
+
+/// The graver comes later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+pub enum Unread {
+    #[error("it holds pictures")]
+    Pictures,
+    #[error("it has a page with no text, as a scan has")]
+    PageWithoutText,
+    #[error("it has a font whose letters are unknown")]
+    Font,
+    #[error("it is damaged")]
+    Damaged,
+    #[error("it is encrypted")]
+    Encrypted,
+    #[error("it is over a limit on the size of PDFs")]
+    TooLarge,
+}
+
+pub fn has_header(bytes: &[u8]) -> bool {
+    memchr::memmem::find(&bytes[..bytes.len().min(HEADER_WITHIN)], b"%PDF-").is_some()
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self { bytes_left: UNPACKED_PER_SKILL_BYTES }
+    }
+}
+
+impl Reader {
+    /// What came out before a fault is kept.
+    pub fn read(&mut self, bytes: &[u8]) -> Reading {
+        let mut reading = Reading::default();
+        let result = catch_unwind(AssertUnwindSafe(|| self.read_into(bytes, &mut reading)));
+        reading.note(result.unwrap_or(Err(Unread::Damaged)));
+        reading
+    }
+
+    fn read_into(&mut self, bytes: &[u8], reading: &mut Reading) -> Result<(), Unread> {
+        if bytes.len() > LARGEST_FILE_BYTES {
+            return Err(Unread::TooLarge);
+        }
+        let document = load::load(bytes, self)?;
+        Pages::new(&document, self, reading).read_all();
+        for (&(number, _), object) in &document.objects {
+            if let Object::Stream(stream) = object
+                && stream.dict.get(b"Subtype").and_then(Object::as_name).is_ok_and(|kind| kind == b"Image")
+            {
+                reading.note(Err(Unread::Pictures));
+            }
+            self.read_object(&document, number, object, reading);
+        }
+        Ok(())
+    }
+
+    /// Comments, form fields, bookmarks and titles are strings outside the pages.
+    fn read_object(&mut self, document: &Document, number: u32, object: &Object, reading: &mut Reading) {
+        match object {
+            Object::String(bytes, _) => {
+                let is_text = bytes.starts_with(b"\xfe\xff") || !bytes.contains(&0);
+                if let Some(text) = lopdf::decode_text_string(object).ok().filter(|_| is_text) {
+                    reading.text.extend(["\n\n", &text]);
+                }
+            }
+            Object::Array(items) => items.iter().for_each(|item| self.read_object(document, number, item, reading)),
+            Object::Dictionary(entries) | Object::Stream(Stream { dict: entries, .. }) => {
+                let attached = self.read_attachments(document, number, entries, reading);
+                reading.note(attached);
+                for (_, value) in entries.iter().filter(|(key, _)| !NOT_WORDS.contains(&&key[..])) {
+                    self.read_object(document, number, value, reading);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn read_attachments(
+        &mut self,
+        document: &Document,
+        number: u32,
+        entries: &Dictionary,
+        reading: &mut Reading,
+    ) -> Result<(), Unread> {
+        let entry = |key: &[u8]| entries.get_deref(key, document).ok();
+        match entry(b"JS") {
+            Some(Object::Stream(script)) => {
+                reading.attachments.push((format!("{number}/script.js"), self.unpack(script)?))
+            }
+            Some(Object::String(script, _)) => {
+                self.spend(script.len())?;
+                reading.attachments.push((format!("{number}/script.js"), script.clone()));
+            }
+            _ => {}
+        }
+        let Some(Object::Dictionary(files)) = entry(b"EF") else { return Ok(()) };
+        let name = entry(b"UF").or_else(|| entry(b"F")).and_then(|name| lopdf::decode_text_string(name).ok());
+        let mut streams: Vec<_> = files.iter().filter_map(|(_, file)| file.as_reference().ok()).collect();
+        streams.dedup();
+        for id in streams {
+            let stream = document.get_object(id).and_then(Object::as_stream).map_err(|_| Unread::Damaged)?;
+            reading.attachments.push((format!("{}/{}", id.0, name.as_deref().unwrap_or("file")), self.unpack(stream)?));
+        }
+        Ok(())
+    }
+
+    fn unpack(&mut self, stream: &Stream) -> Result<Vec<u8>, Unread> {
+        let limit = self.bytes_left.min(LARGEST_STREAM_BYTES);
+        let content = stream.get_plain_content_with_limit(limit).map_err(Unread::from);
+        // A stream that fails has cost work too.
+        self.spend(content.as_ref().map_or(limit, |content| content.len().max(stream.content.len())))?;
+        content
+    }
+
+    fn spend(&mut self, bytes: usize) -> Result<(), Unread> {
+        self.bytes_left = self.bytes_left.saturating_sub(bytes.max(1));
+        if self.bytes_left == 0 { Err(Unread::TooLarge) } else { Ok(()) }
+    }
+}
+
+impl Reading {
+    fn note(&mut self, result: Result<(), Unread>) {
+        self.unread = self.unread.max(result.err());
+    }
+}
+
+impl From<lopdf::Error> for Unread {
+    fn from(error: lopdf::Error) -> Self {
+        match error {
+            lopdf::Error::Decompress(lopdf::DecompressError::MemoryLimitExceeded { .. }) => Self::TooLarge,
+            lopdf::Error::Decryption(_) | lopdf::Error::InvalidPassword => Self::Encrypted,
+            _ => Self::Damaged,
+        }
+    }
+}
