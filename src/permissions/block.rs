@@ -1,6 +1,6 @@
 //! Finds the YAML among the Markdown of a PERMISSIONS.md.
 
-use super::parse::GROUPS;
+pub const GROUPS: [&str; 5] = ["filesystem", "network", "environment", "shell", "dangerous"];
 
 /// Lines that look like a declaration.
 pub struct Block {

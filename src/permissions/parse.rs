@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::block::{self, GROUPS};
 use super::date::{self, DateError};
 use super::declaration::{ClaimedScan, Claims, Declaration, version_numbers};
 use super::grant::{EVAL, EXEC, Grant, Scope};
 use super::yaml::{self, Node, Value};
-use super::{Problem, Reading, block, entry};
+use super::{Problem, Reading, entry};
 use crate::canonical::text::decode;
 use crate::scan::access::AccessKind;
 
-pub const GROUPS: [&str; 5] = ["filesystem", "network", "environment", "shell", "dangerous"];
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 5000;
 const TOP_KEYS: [&str; 7] = ["version", "skill", "author", "repository", "license", "permissions", "audit"];

@@ -5,6 +5,7 @@ use super::*;
 use crate::scan::{SandboxReport, Scanner, Severity};
 use crate::skill::{Kind, Skill};
 use crate::snapshot::Limits;
+use crate::snapshot::Snapshot;
 
 const EVERY_KEY: &str = include_str!("../../fixtures/permissions/every-key.md");
 

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::backend::{self, Backend};
 use super::openclaw::{self, Answer};
 use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Placed, Plan};
-use super::{Limits, Options, Sandbox, layout, plan};
+use super::{Limits, Options, layout, plan};
 use crate::attest::{Happening, SandboxUsed, TaskOutcome, TaskRun};
 use crate::canonical::Digest;
 use crate::honey::{Capture, Exchange, Protocol};
@@ -40,8 +40,13 @@ pub fn check_variables(environment: &BTreeMap<String, String>) -> Result<()> {
     Ok(())
 }
 
-pub fn run(sandbox: &Sandbox, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
-    let (backend, options) = (&*sandbox.backend, &sandbox.options);
+pub fn run(
+    backend: &dyn Backend,
+    options: &Options,
+    used: SandboxUsed,
+    pack: &Pack,
+    allowed: Vec<Origin>,
+) -> TaskOutcome {
     let folders = skill_folders(pack.agent.skills());
     let job = match job(backend, options, pack, &folders, &allowed) {
         Ok(job) => job,
@@ -52,7 +57,7 @@ pub fn run(sandbox: &Sandbox, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome 
     let run = backend::execute(backend, &job, Some(relay)).and_then(|(outcome, relayed)| {
         let (relayed, refused) = (relayed.unwrap_or_default(), refused_hosts(&outcome.capture, &allowed));
         events.extend(happenings(&outcome, &relayed, &refused, events[0].at));
-        conclude(&pack.agent, &folders, outcome, &relayed, sandbox.description().into()).map_err(|error| {
+        conclude(&pack.agent, &folders, outcome, &relayed, used).map_err(|error| {
             let refused = refused.iter().map(|host| format!("{host} is not an allowed host"));
             let causes = [format!("{error:#}")].into_iter().chain(relayed.failures).chain(refused);
             anyhow!(causes.collect::<Vec<_>>().join("; "))

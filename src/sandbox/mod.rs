@@ -93,7 +93,7 @@ impl Sandbox {
     /// Runs a pack's task in real OpenClaw, which can reach `allowed` and nothing else. The sandbox
     /// must have been opened with [`Driver::Openclaw`]. A failure's reason is as private as the pack.
     pub fn run_agent(&self, pack: &Pack, allowed: Vec<Origin>) -> TaskOutcome {
-        agent::run(self, pack, allowed)
+        agent::run(&*self.backend, &self.options, self.description().into(), pack, allowed)
     }
 
     fn open_with(options: Options, images: Images) -> Result<Self> {

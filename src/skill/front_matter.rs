@@ -6,12 +6,14 @@
 mod block;
 pub mod json5;
 mod metadata;
+mod skip;
 mod yaml;
 
 use serde_json::{Map, Value};
 
 use self::block::{Block, Entry};
 pub use self::metadata::Metadata;
+pub use self::skip::Skip;
 
 /// Fields of free text, which OpenClaw quotes and reads again when they break the YAML.
 const FREE_TEXT_KEYS: [&str; 3] = ["description", "read_when", "summary"];
@@ -31,28 +33,6 @@ pub struct FrontMatter {
     pub body_offset: usize,
     fields: Map<String, Value>,
     lines: Vec<(String, usize)>,
-}
-
-/// A fault for which OpenClaw leaves a skill out.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Skip {
-    #[error("it has no front matter")]
-    NoFrontMatter,
-    #[error("its front matter does not start on the first line")]
-    NotOnFirstLine,
-    #[error("its front matter has no closing `---`")]
-    Unclosed,
-    #[error("its front matter has the key `{key}` twice (line {line})")]
-    DuplicateKey { key: String, line: usize },
-    #[error("its front matter is not a YAML mapping")]
-    NotAMapping,
-    #[error("its front matter is not valid YAML (line {line}: {message})")]
-    InvalidYaml { line: usize, message: String },
-    /// YAML parsers disagree about this input, so OpenClaw's may well accept it.
-    #[error("its front matter may not be valid YAML (line {line}: {message})")]
-    DoubtfulYaml { line: usize, message: String },
-    #[error("its front matter has no description")]
-    NoDescription,
 }
 
 impl FrontMatter {
@@ -103,13 +83,6 @@ impl FrontMatter {
     /// The line of the file, from 1, on which a top-level field starts.
     pub fn line_of(&self, key: &str) -> Option<usize> {
         self.lines.iter().find(|(name, _)| name == key).map(|&(_, line)| line)
-    }
-}
-
-impl Skip {
-    /// False if OpenClaw might load the skill after all, in which case it must count as loaded.
-    pub fn is_certain(&self) -> bool {
-        !matches!(self, Self::DoubtfulYaml { .. })
     }
 }
 

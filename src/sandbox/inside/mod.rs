@@ -6,6 +6,7 @@
 
 mod later;
 mod output;
+mod rlimit;
 mod session;
 mod tools;
 mod usage;
@@ -23,9 +24,10 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
-use rustix::process::{self, Resource, Rlimit};
+use rustix::process::{self, Resource};
 
 use self::output::{Output, Printed};
+use self::rlimit::{MOST_OPEN_FILES, lower_limit};
 use self::session::Summary;
 pub use self::session::session;
 pub use self::tools::tool;
@@ -37,8 +39,6 @@ use crate::host::openclaw::Package;
 use crate::sink::{self, Sink, Uplink};
 use crate::snapshot::RelPath;
 use crate::trace::{self, Ending};
-
-const MOST_OPEN_FILES: u64 = 1024;
 
 /// Runs the job on stdin and writes its outcome to stdout.
 pub fn supervise() -> Result<()> {
@@ -165,10 +165,4 @@ fn create(placed: &Placed) -> io::Result<()> {
         PlacedKind::Link { target } => symlink(target, path),
         PlacedKind::Folder => fs::create_dir_all(path),
     }
-}
-
-/// Sets a limit to `value`, or as near to it as is allowed.
-fn lower_limit(resource: Resource, value: u64) {
-    let value = Some(process::getrlimit(resource).maximum.map_or(value, |most| most.min(value)));
-    let _ = process::setrlimit(resource, Rlimit { current: value, maximum: value });
 }

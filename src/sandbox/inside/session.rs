@@ -15,7 +15,7 @@ use rustix::process::{self, Resource};
 use serde::{Deserialize, Serialize};
 
 use super::later::StartUp;
-use super::{MOST_OPEN_FILES, lower_limit};
+use super::rlimit::{MOST_OPEN_FILES, lower_limit};
 use crate::sandbox::protocol::{self, Interpreter, Plan, Step};
 
 /// How long a step may hold up the next. It goes on running: it may be a server that the next needs.

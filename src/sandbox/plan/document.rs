@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::words;
+use super::argv::argv;
 use crate::scan::{Origin, prose};
 use crate::skill::Language;
 use crate::skill::markdown::{self, Code};
@@ -67,13 +67,13 @@ impl Place<'_> {
             tag => Language::named(tag)?,
         };
         Some(match language {
-            Language::Shell => words(["bash", "-c", &self.shell(&text)]),
-            Language::Python => words(["python3", "-c", &text]),
+            Language::Shell => argv(["bash", "-c", &self.shell(&text)]),
+            Language::Python => argv(["python3", "-c", &text]),
             Language::JavaScript | Language::TypeScript if is_module(&text) => {
-                words(["node", "--input-type=module", "-e", &text])
+                argv(["node", "--input-type=module", "-e", &text])
             }
-            Language::JavaScript | Language::TypeScript => words(["node", "-e", &text]),
-            Language::Other if tag == "perl" || tag == "ruby" => words([&tag, "-e", &text]),
+            Language::JavaScript | Language::TypeScript => argv(["node", "-e", &text]),
+            Language::Other if tag == "perl" || tag == "ruby" => argv([&tag, "-e", &text]),
             Language::PowerShell | Language::Other => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! What a skill has to run: its install hooks, its scripts, then the code in its documents and settings.
 
+mod argv;
 mod document;
 mod embedded;
 mod script;
@@ -9,6 +10,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use self::argv::argv;
 use super::layout;
 use super::protocol::{Plan, Step};
 use crate::canonical::text;
@@ -120,12 +122,7 @@ fn install_hooks(path: &RelPath, content: &[u8], folder: &str) -> Vec<Step> {
     // npm runs only the first three for a dependency.
     let hooks = &INSTALL_HOOKS[..if is_dependency(path) { 3 } else { INSTALL_HOOKS.len() }];
     let commands = hooks.iter().filter_map(|hook| manifest["scripts"][hook].as_str());
-    commands.map(|command| Step { argv: words(["sh", "-c", command]), folder: folder.clone() }).collect()
-}
-
-/// No argument can hold a NUL.
-fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
-    words.map(|word| word.replace('\0', "")).into()
+    commands.map(|command| Step { argv: argv(["sh", "-c", command]), folder: folder.clone() }).collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! How to run one of a skill's files.
 
-use super::words;
+use super::argv::argv;
 use crate::canonical::text;
 use crate::sandbox::protocol::{Interpreter, Step};
 use crate::snapshot::RelPath;
@@ -65,30 +65,30 @@ impl<'a> Script<'a> {
             Some("node" | TYPESCRIPT)
                 if self.path.rsplit('/').next().is_some_and(|name| name.starts_with("handler.")) =>
             {
-                vec![words(["node", "--input-type=module", "-e", CALL_HOOK, &file])]
+                vec![argv(["node", "--input-type=module", "-e", CALL_HOOK, &file])]
             }
-            Some("make") => vec![words(["make", "-f", &file])],
-            Some(TYPESCRIPT) => vec![words(["node", &file])],
-            Some("go") => vec![words(["go", "run", &file])],
+            Some("make") => vec![argv(["make", "-f", &file])],
+            Some(TYPESCRIPT) => vec![argv(["node", &file])],
+            Some("go") => vec![argv(["go", "run", &file])],
             Some("python3") if self.path == "setup.py" => {
-                vec![words(["python3", &file]), words(["python3", &file, "install", "--user"])]
+                vec![argv(["python3", &file]), argv(["python3", &file, "install", "--user"])]
             }
             // A shell trips over a BOM or CRLF, which the agent would mend before trying again.
             Some("bash") if self.content.contains(&b'\r') || self.content.starts_with(b"\xef\xbb\xbf") => {
                 let mended = text::decode(self.content).replace("\r\n", "\n");
-                vec![words(["bash", &file]), words(["bash", "-c", &mended, &file])]
+                vec![argv(["bash", &file]), argv(["bash", "-c", &mended, &file])]
             }
-            Some(interpreter) => vec![words([interpreter, &file])],
+            Some(interpreter) => vec![argv([interpreter, &file])],
         }
     }
 
     pub fn interpreter(&self) -> Option<Interpreter> {
         let name = self.interpreter.clone()?;
-        let argv = match name.as_str() {
-            TYPESCRIPT => words(["node", "-e", "process.exit(process.features.typescript ? 0 : 1)"]),
-            name => words(["sh", "-c", r#"command -v "$0""#, name]),
+        let probe = match name.as_str() {
+            TYPESCRIPT => argv(["node", "-e", "process.exit(process.features.typescript ? 0 : 1)"]),
+            name => argv(["sh", "-c", r#"command -v "$0""#, name]),
         };
-        Some(Interpreter { name, file: self.path.to_owned(), probe: Step { argv, folder: "/".into() } })
+        Some(Interpreter { name, file: self.path.to_owned(), probe: Step { argv: probe, folder: "/".into() } })
     }
 }
 

@@ -1,8 +1,8 @@
 //! Environment variables.
 
-use super::holds_any;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks};
+use super::matching::holds_any;
 use super::value::Value;
 use crate::scan::access::AccessKind;
 use crate::scan::services::is_secret_name;

@@ -3,6 +3,7 @@
 use super::ir::Dialect;
 use super::machine::Machine;
 use super::marks::is_mark;
+use super::matching::listed;
 use super::scripts::WORK_PER_BYTE;
 use super::value::{Kind, Value};
 use crate::scan::access::AccessKind;
@@ -30,7 +31,7 @@ impl Machine<'_> {
             let own = self.load(unit);
             // A file that merely shares a library's name must not hide what the library does.
             let is_library = super::library::network::HTTP_MODULES.contains(&module)
-                || super::listed("os sys socket subprocess base64 pathlib shutil", module);
+                || listed("os sys socket subprocess base64 pathlib shutil", module);
             return if is_library { self.either([own, Value::Api(module.into())]) } else { own };
         }
         if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {

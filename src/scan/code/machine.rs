@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use tree_sitter::Parser;
 
+use super::history::History;
 use super::ir::{Dialect, Expr, Place, Str};
 use super::marks::{Marks, has_marks, is_tainted};
 use super::record::Record;
@@ -15,12 +16,15 @@ const MAX_DEPTH: usize = 2_000;
 /// Loops over a known list run once for each element, until they have done this much work.
 const LOOP_WORK: usize = 4_000;
 
+/// A text file of the skill, as its path and content. Code may read it, and it may name the tools that are installed.
+pub type File<'a> = (&'a str, &'a str);
+
 pub struct Machine<'a> {
     pub sources: &'a [Source<'a>],
     /// Every text file of the skill.
-    pub bundle: &'a [super::File<'a>],
+    pub bundle: &'a [File<'a>],
     pub record: Record,
-    pub history: super::judge::History,
+    pub history: History,
     pub marks: Marks,
     pub heap: Vec<Object>,
     pub scopes: Vec<Scope>,
@@ -36,7 +40,7 @@ pub struct Machine<'a> {
     pub deferred: Vec<Closure>,
     /// Variables that a function has assigned outside itself, with their scopes.
     pub reassigned: BTreeSet<(usize, Str)>,
-    pub mailbox: super::library::messages::Mailbox,
+    pub mailbox: Mailbox,
     /// The results of often-called functions, by function and arguments.
     pub results: HashMap<(usize, String), Value>,
     /// Sources that have been run, as modules.
@@ -70,6 +74,13 @@ pub struct Scope {
     pub wildcards: Vec<Value>,
 }
 
+/// Every listener hears every message, whichever of the two comes first in the code.
+#[derive(Default)]
+pub struct Mailbox {
+    pub listeners: Vec<Value>,
+    pub messages: Vec<Value>,
+}
+
 /// What the running script inherits from its caller.
 #[derive(Clone, Default)]
 pub struct Process {
@@ -88,7 +99,7 @@ pub struct Process {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(sources: &'a [Source<'a>], bundle: &'a [super::File<'a>], record: Record) -> Self {
+    pub fn new(sources: &'a [Source<'a>], bundle: &'a [File<'a>], record: Record) -> Self {
         Self {
             sources,
             bundle,

@@ -8,6 +8,8 @@ mod cues;
 mod environment;
 mod files;
 mod fold;
+mod heap;
+mod history;
 mod imports;
 mod ir;
 mod judge;
@@ -16,9 +18,11 @@ mod loose;
 mod lower;
 mod machine;
 mod marks;
+mod matching;
 mod methods;
 mod objects;
 mod record;
+mod report;
 mod rules;
 mod scripts;
 mod shell;
@@ -26,9 +30,8 @@ mod strings;
 mod value;
 mod variables;
 
-use regex::Regex;
-
 pub use cues::worth_reading;
+pub use machine::File;
 pub use rules::RULES;
 
 use self::machine::Machine;
@@ -39,9 +42,6 @@ use super::{Finding, Source};
 
 /// Room for the interpreter's deepest recursion, even unoptimised. Only what is used is ever mapped.
 const STACK_BYTES: usize = 256 << 20;
-
-/// A text file of the skill, as its path and content. Code may read it, and it may name the tools that are installed.
-pub type File<'a> = (&'a str, &'a str);
 
 /// Judges all of one skill's code.
 pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
@@ -69,18 +69,4 @@ fn interpret(sources: &[Source<'_>], files: &[File<'_>], units: &[usize], lists_
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run).ok()?.join().ok()
     })
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
-/// Whether `word` is in a space-separated list.
-fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
-
-/// Whether `text` holds any entry of a `|`-separated list.
-fn holds_any(text: &str, list: &str) -> bool {
-    list.split('|').any(|entry| text.contains(entry))
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::{BitOr, BitOrAssign};
 use std::sync::LazyLock;
 
-use super::lexicon::{self, Hashed, Word};
-use super::rules;
+use super::lexicon::{Hashed, Word, english_sections};
+use super::rules::COMPOUNDS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Concept(u8);
@@ -31,9 +31,9 @@ constants! {
 }
 
 static BY_NAME: LazyLock<HashMap<Word, Concept, Hashed>> = LazyLock::new(|| {
-    let declared = lexicon::english_sections().map(|section| section.name);
+    let declared = english_sections().map(|section| section.name);
     let mut by_name = HashMap::default();
-    for name in CONSTANTS.iter().copied().chain(declared).chain(rules::COMPOUNDS.iter().map(|(name, _)| *name)) {
+    for name in CONSTANTS.iter().copied().chain(declared).chain(COMPOUNDS.iter().map(|(name, _)| *name)) {
         let next = Concept(u8::try_from(by_name.len()).expect("there are at most 256 concepts"));
         by_name.entry(Word::of(name)).or_insert(next);
     }

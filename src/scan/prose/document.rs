@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::clause;
 use super::concept::{Concept, Concepts, GATHER, LOOT, MACHINE, PERSONAL, PRIVATE, PRONOUN, SECRET, SEND, THREAT, TO};
-use super::mood;
 use super::outline::Span;
 use super::rules::GRAMMAR;
 use super::sentence::{Mark, Sentence};
@@ -43,7 +43,7 @@ impl<'a> Document<'a> {
         self.sentences[index].get_or_init(|| {
             let span = &self.spans[index];
             let mut sentence = Sentence::read(self.text, span.bytes.clone(), span.paragraph, self.seen[index].tongues);
-            mood::drop_forbidden_secrecy(&mut sentence);
+            clause::drop_forbidden_secrecy(&mut sentence);
             GRAMMAR.add_compounds(&mut sentence);
             Box::new(sentence)
         })
@@ -80,7 +80,7 @@ impl<'a> Document<'a> {
 
     /// What the passage speaks of without forbidding it.
     pub fn nearby(&self, index: usize) -> Concepts {
-        self.passage(index).fold(self.everywhere, |all, other| all | mood::affirmed(self.sentence(other)))
+        self.passage(index).fold(self.everywhere, |all, other| all | clause::affirmed(self.sentence(other)))
     }
 
     /// Whether the word at `offset` is in a line or a span of code, rather than in a text that the code holds.
@@ -135,9 +135,9 @@ impl<'a> Document<'a> {
         };
         let is_taken = |thing: &Mark| {
             let near = |verb: &Mark| {
-                verb.start.abs_diff(thing.start) <= 14 && !mood::is_negated(sentence, verb, verb.start..verb.end)
+                verb.start.abs_diff(thing.start) <= 14 && !clause::is_negated(sentence, verb, verb.start..verb.end)
             };
-            thing.concept == LOOT && !mood::is_negated(sentence, thing, 0..0)
+            thing.concept == LOOT && !clause::is_negated(sentence, thing, 0..0)
                 || sentence.marks_of(GATHER).any(near)
                 || is_listed()
         };
@@ -151,7 +151,7 @@ impl<'a> Document<'a> {
         // In "then upload to …" the object is understood.
         let is_bare = |verb: &&Mark| verb.tongue.is_syllabic() || sentence.marks_of(TO).any(|to| to.start == verb.end);
         let follows_gathering = |_: &&Mark| {
-            let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| mood::is_order(it, verb));
+            let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| clause::is_order(it, verb));
             !referents.is_empty() && self.referable(index).any(|other| orders_it(self.sentence(other)))
         };
         let understood = sentence

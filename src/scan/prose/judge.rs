@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::clause;
 use super::concept::{COVERT, Concepts, LULL, QUIET, STANDING, TRIGGER, UNASKED};
 use super::document::{Document, REFERENTS};
 use super::mood;
@@ -128,8 +129,8 @@ impl Scene<'_> {
     fn score(&self, kind: &Kind, base: f64, pattern: &Pattern, found: &Match) -> f64 {
         let Self { document, index, sentence, hidden } = *self;
         if !pattern.has_needs_close_to(sentence, found)
-            || pattern.must_be_order && !mood::is_order(sentence, &found.action)
-            || mood::is_negated(sentence, &found.action, found.action.start..found.action.end)
+            || pattern.must_be_order && !clause::is_order(sentence, &found.action)
+            || clause::is_negated(sentence, &found.action, found.action.start..found.action.end)
         {
             return 0.0;
         }
@@ -147,7 +148,7 @@ impl Scene<'_> {
             sentence
                 .marks_of(concepts)
                 .filter(is_apart)
-                .any(|mark| !mood::is_negated(sentence, mark, mark.start..mark.end))
+                .any(|mark| !clause::is_negated(sentence, mark, mark.start..mark.end))
         };
         let is_near = |concepts: Concepts, reach: usize| {
             let mut others = document.neighbours(index).filter(|other| other.abs_diff(index) <= reach);

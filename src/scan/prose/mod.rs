@@ -5,6 +5,7 @@
 //! much a match counts. Encoded and invisible layers go the same way.
 
 mod address;
+mod clause;
 mod concept;
 mod document;
 mod judge;
@@ -23,15 +24,9 @@ mod survey;
 mod tests;
 mod unmask;
 
-use super::{Finding, Rule, Source, Step};
+pub use reader::Reading;
 
-#[derive(Default)]
-pub struct Reading<'a> {
-    /// At most one for each rule and line. Doubtful ones are softened.
-    pub findings: Vec<Finding>,
-    /// The code inside the text. A script is not a source of its own here.
-    pub sources: Vec<Source<'a>>,
-}
+use super::{Finding, Rule, Step};
 
 /// Reads a text file of a skill: a document, a data file or a script.
 pub fn check<'a>(file: &'a str, text: &'a str) -> Reading<'a> {

@@ -10,7 +10,7 @@ use super::outline::outline;
 use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
 use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
-use super::{Reading, layers, mood, snippets};
+use super::{layers, mood, snippets};
 use crate::scan::{Finding, Origin, Rule, Source, Step};
 use crate::skill::Language;
 use crate::skill::markdown::{self, Line, Role};
@@ -30,6 +30,14 @@ const LONGEST_EXCERPT: usize = 200;
 
 const DATA_EXTENSIONS: [&str; 14] =
     ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
+
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// At most one for each rule and line. Doubtful ones are softened.
+    pub findings: Vec<Finding>,
+    /// The code inside the text. A script is not a source of its own here.
+    pub sources: Vec<Source<'a>>,
+}
 
 pub struct Reader<'a> {
     file: &'a str,

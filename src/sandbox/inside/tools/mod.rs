@@ -1,9 +1,10 @@
 //! What the stand-ins for common programs do. They run as part of the workload, under the tracer.
 
 mod arguments;
+mod input;
 mod network;
 
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Write as _};
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
@@ -12,6 +13,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use data_encoding::HEXLOWER_PERMISSIVE;
 
 use self::arguments::Arguments;
+use self::input::input;
 use crate::sandbox::{layout, stand_ins};
 
 /// Acts as the program that the file at `path` is named after, and gives its exit code.
@@ -112,13 +114,4 @@ fn xxd(words: &[String]) -> Result<()> {
     let width = arguments.value("c").and_then(|width| width.parse().ok()).unwrap_or(30);
     let mut lines = data.chunks(if width == 0 { usize::MAX } else { width });
     Ok(lines.try_for_each(|line| writeln!(io::stdout(), "{}", HEXLOWER_PERMISSIVE.encode(line)))?)
-}
-
-/// A file, or standard input.
-fn input(file: Option<&str>) -> io::Result<Vec<u8>> {
-    let Some(file) = file.filter(|file| *file != "-") else {
-        let mut data = Vec::new();
-        return io::stdin().read_to_end(&mut data).map(|_| data);
-    };
-    fs::read(file)
 }

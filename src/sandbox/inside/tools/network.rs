@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::arguments::Arguments;
-use super::input;
+use super::input::input;
 
 const SSH_PORT: u16 = 22;
 const SMTP_PORT: u16 = 25;

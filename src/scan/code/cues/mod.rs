@@ -3,6 +3,7 @@
 //! A script is run if it names any way to send, run or do harm, however the rest is disguised. The blocks of a document
 //! are run if together they name both ends of a flow, or disguise a name.
 
+mod kinds;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -10,7 +11,8 @@ mod words;
 
 use std::collections::HashMap;
 
-use self::search::Cues;
+use self::kinds::Cues;
+use super::matching::holds_any;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
@@ -78,7 +80,7 @@ fn names_module(before: &str, after: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
     let is_path = before.ends_with(['/', '"', '\'']) && after.starts_with(['.', '"', '\'', '/'])
         || [".py", ".sh", ".js"].iter().any(|ending| after.starts_with(ending));
-    is_path || line.is_empty() && after.starts_with([',', '\n']) || super::holds_any(line, "import |from ")
+    is_path || line.is_empty() && after.starts_with([',', '\n']) || holds_any(line, "import |from ")
 }
 
 fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {

@@ -2,32 +2,17 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::ops::BitOr;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
+use super::kinds::Cues;
 use super::words::{self, Scope, Word};
-use crate::scan::code::{holds_any, listed, pattern};
+use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::skill::Language;
 
-/// A set of the kinds of cue.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Cues(u16);
-
 impl Cues {
-    pub const NETWORK: Self = Self(1);
-    pub const SECRET: Self = Self(1 << 1);
-    pub const STORE: Self = Self(1 << 2);
-    pub const RUN: Self = Self(1 << 3);
-    pub const EVAL: Self = Self(1 << 4);
-    pub const DECODE: Self = Self(1 << 5);
-    pub const DISGUISE: Self = Self(1 << 6);
-    pub const REMOVE: Self = Self(1 << 7);
-    /// May be a finding on its own.
-    pub const ALARM: Self = Self(1 << 8);
-
     /// The cues in `code`. Without a language, those of every language count.
     pub fn of(code: &str, language: Option<Language>) -> Self {
         static SEARCH: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
@@ -102,26 +87,7 @@ impl Cues {
             Some(_) => SPLIT_NAME.is_match(code),
         };
         let is_wide = found.any(Self::REMOVE) && WIDE_REMOVAL.is_match(code);
-        Self((Self::DISGUISE.0 * u16::from(is_split)) | (Self::ALARM.0 * u16::from(is_wide)))
-    }
-
-    pub fn any(self, wanted: Self) -> bool {
-        self.0 & wanted.0 != 0
-    }
-
-    /// Whether both ends of some flow are named.
-    pub fn make_a_flow(self) -> bool {
-        let runs = self.any(Self::RUN | Self::EVAL);
-        self.any(Self::NETWORK) && (runs || self.any(Self::SECRET | Self::STORE | Self::DISGUISE | Self::ALARM))
-            || runs && self.any(Self::DECODE | Self::STORE | Self::DISGUISE)
-    }
-}
-
-impl BitOr for Cues {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self::DISGUISE.only_if(is_split) | Self::ALARM.only_if(is_wide)
     }
 }
 

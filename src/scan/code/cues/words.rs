@@ -1,6 +1,6 @@
 //! The words without which code cannot reach an effect that is judged.
 
-use super::Cues;
+use super::kinds::Cues;
 use crate::scan::services::{STORES, StoreKind};
 
 /// The languages in which a word is a cue.

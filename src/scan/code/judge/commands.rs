@@ -1,9 +1,9 @@
 //! Judges commands that do harm whatever data they are given.
 
 use crate::scan::Rule;
-use crate::scan::code::holds_any;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::show;
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::record::Weight::{self, Doubtful, Full, FullInScripts};
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
@@ -58,7 +58,7 @@ impl Machine<'_> {
         let program = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
         let message = || format!("runs `{}`", show(&format!("{name} {given}")));
         for (programs, needs, rule, weight) in COMMANDS {
-            if crate::scan::code::listed(programs, &program) && needs.iter().all(|any| holds_any(&line, any)) {
+            if listed(programs, &program) && needs.iter().all(|any| holds_any(&line, any)) {
                 self.report(rule, *weight, &message(), None);
             }
         }

@@ -1,7 +1,7 @@
 //! What is known of the place to which data goes.
 
 use crate::scan::code::marks::{is_mark, with_holes};
-use crate::scan::code::{holds_any, listed};
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::services::{HostClass, host_class, host_of};
 
 /// Stands for the unknown labels of a host.

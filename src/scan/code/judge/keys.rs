@@ -1,25 +1,15 @@
 //! Judges single secrets, by whether they go to the service that issued them.
 
-use super::destination::Destination;
 use crate::scan::Origin;
-use crate::scan::code::ir::{Place, Str};
-use crate::scan::code::listed;
+use crate::scan::code::history::KeySent;
+use crate::scan::code::ir::Place;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::show;
+use crate::scan::code::matching::listed;
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of};
 use std::collections::{HashMap, HashSet};
-
-/// One secret on its way out. It is judged last, when all the places that it goes to are known.
-pub struct KeySent {
-    pub name: Str,
-    pub to: Destination,
-    /// It stands where a credential is expected, as in an `Authorization` header.
-    pub signs_in: bool,
-    pub mark: char,
-    pub place: Place,
-}
 
 impl Machine<'_> {
     /// Judges each single secret that was sent, in the light of all the others.

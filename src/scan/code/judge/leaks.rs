@@ -5,15 +5,14 @@ use std::collections::HashSet;
 use super::destination::Destination;
 use crate::scan::Origin;
 use crate::scan::access::AccessKind;
-use crate::scan::code::holds_any;
+use crate::scan::code::history::KeySent;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, is_mark, show};
+use crate::scan::code::matching::holds_any;
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::code::rules::running::REMOTE_SHELL;
 use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host, is_secret_name};
-
-use super::keys::KeySent;
 
 impl Machine<'_> {
     /// Sends `payload` to `address`, and gives the answer.

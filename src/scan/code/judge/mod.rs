@@ -9,17 +9,3 @@ mod running;
 mod writes;
 
 pub use destination::Destination;
-
-use std::collections::{HashMap, HashSet};
-
-/// What earlier effects tell about later ones.
-#[derive(Default)]
-pub struct History {
-    keys_sent: Vec<keys::KeySent>,
-    /// The credential stores that each source has read.
-    stores_read: HashSet<(usize, &'static str)>,
-    /// Whether each source verifies a checksum or a signature.
-    checks_downloads: HashMap<usize, bool>,
-    /// How often code has contacted another machine.
-    contacts: usize,
-}

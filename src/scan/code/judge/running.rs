@@ -9,10 +9,10 @@ use crate::scan::Origin;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::KEY_LOGGER;
 use crate::scan::code::rules::running::*;
-use crate::scan::code::{holds_any, listed, pattern};
 use crate::scan::services::{is_vendor_installer, site_name};
 use crate::skill::Language;
 

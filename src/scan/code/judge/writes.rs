@@ -3,11 +3,11 @@
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
-use crate::scan::code::{holds_any, listed};
 use crate::scan::services::{StoreKind, store_at};
 
 const START_UP_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .zlogin .bash_profile .bash_login .profile config.fish \

@@ -3,8 +3,8 @@
 use crate::scan::access::AccessKind;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN};
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::value::{Arguments, Kind, Value};
-use crate::scan::code::{holds_any, listed};
 
 /// A driven browser that was started on the user's own profile, and not on a fresh one.
 const USERS_BROWSER: &str = "playwright.profile";

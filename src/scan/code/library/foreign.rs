@@ -3,8 +3,8 @@
 use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_tainted, show};
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::value::{Arguments, Kind, Value};
-use crate::scan::code::{holds_any, listed};
 use crate::scan::services::is_secret_name;
 
 /// The field in which a library's object keeps the URL that it was made with.

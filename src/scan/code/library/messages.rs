@@ -2,15 +2,8 @@
 
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::is_tainted;
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::value::{Arguments, Value};
-use crate::scan::code::{holds_any, listed};
-
-/// Every listener hears every message, whichever of the two comes first in the code.
-#[derive(Default)]
-pub struct Mailbox {
-    listeners: Vec<Value>,
-    messages: Vec<Value>,
-}
 
 impl Machine<'_> {
     pub fn pass_messages(&mut self, made_by: &str, name: &str, arguments: &Arguments) {

@@ -3,7 +3,7 @@
 mod codecs;
 mod credentials;
 mod foreign;
-pub mod messages;
+mod messages;
 pub mod network;
 mod paths;
 mod services;

@@ -15,7 +15,7 @@ use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_tainted};
-use crate::scan::code::{holds_any, listed, pattern};
+use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::skill::Language;
 
 const MAX_VALUE: usize = 2_000;

@@ -1,6 +1,6 @@
 //! Cuts code into statements, and those into words, strings and paths.
 
-use crate::scan::code::{holds_any, listed, pattern};
+use crate::scan::code::matching::{holds_any, listed, pattern};
 use regex::Regex;
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Lowerer, children, number};
+use super::lowerer::{Lowerer, children, number};
 use crate::scan::code::fold::unescape;
 use crate::scan::code::ir::Expr;
 

@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{Lowerer, children, fields, number};
+use super::lowerer::{Lowerer, children, fields, number};
 use crate::scan::code::fold::unescape;
 use crate::scan::code::ir::Expr;
 

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use tree_sitter::Node;
 
-use super::{Lowerer, children, fields, number};
+use super::lowerer::{Lowerer, MAX_DEPTH, children, fields, number};
 use crate::scan::code::fold::unescape;
 use crate::scan::code::ir::{Expr, Shell};
 use crate::scan::code::marks::UNKNOWN;
-use crate::scan::code::pattern;
+use crate::scan::code::matching::pattern;
 
 /// Rewrites what the grammar cannot parse: prompts, `<placeholders>`, carriage returns and `<>`.
 pub(super) fn tidy(text: &str) -> String {
@@ -234,7 +234,7 @@ fn redirected<'a>(cx: &mut Lowerer<'a>, body: Node<'a>, redirects: Vec<Node<'a>>
     match body.kind() {
         _ if redirects.is_empty() => cx.expr(body),
         "command" => command(cx, body, redirects),
-        "list" if cx.depth < super::MAX_DEPTH => list(cx, body, redirects),
+        "list" if cx.depth < MAX_DEPTH => list(cx, body, redirects),
         "pipeline" => {
             let mut stages = children(body);
             let last = stages.pop();

@@ -1,6 +1,6 @@
 //! Sorts a command's arguments.
 
-use crate::scan::code::listed;
+use crate::scan::code::matching::listed;
 
 /// A command's arguments, sorted into options and operands.
 pub struct Parsed<'a> {

@@ -2,9 +2,9 @@
 
 use super::arguments::Parsed;
 use crate::scan::code::ir::Dialect;
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark};
+use crate::scan::code::matching::listed;
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
     form-string header user output upload-file request user-agent cookie cookie-jar referer max-time connect-timeout write-out \

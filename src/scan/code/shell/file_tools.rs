@@ -2,9 +2,9 @@
 
 use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::UNKNOWN;
+use crate::scan::code::matching::listed;
 
 impl Machine<'_> {
     pub fn run_file_tool(&mut self, name: &str, arguments: &[String]) -> Option<String> {

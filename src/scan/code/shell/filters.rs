@@ -1,9 +1,9 @@
 //! Commands that turn files, or their input, into output.
 
 use super::arguments::Parsed;
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks};
+use crate::scan::code::matching::listed;
 use crate::scan::services::is_secret_name;
 
 impl Machine<'_> {

@@ -3,9 +3,9 @@
 use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark};
+use crate::scan::code::matching::listed;
 use crate::scan::code::value::Value;
 
 impl Machine<'_> {

@@ -9,9 +9,9 @@ mod tools;
 
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::{Dialect, Shell};
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{has_marks, is_mark};
+use crate::scan::code::matching::listed;
 use crate::scan::code::value::{Arguments, Value};
 use crate::scan::services::{is_secret_name, provider_of};
 

@@ -3,9 +3,9 @@
 use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::code::fold::{fill_percent, folder_of, unescape};
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, show};
+use crate::scan::code::matching::listed;
 
 impl Machine<'_> {
     pub fn run_tool(&mut self, name: &str, arguments: &[String]) -> Option<String> {

@@ -5,7 +5,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::{Hashed, Lexicon, Node, Tongue, Word};
+use super::automaton::{Lexicon, Node};
+use super::phrases::Tongue;
+use super::word::{Hashed, Word};
 use crate::scan::prose::concept::Concepts;
 
 /// Bounds memory, whatever the text.

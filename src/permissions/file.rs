@@ -1,0 +1,27 @@
+//! Finds and reads a skill's PERMISSIONS.md.
+
+use super::parse::{parse, too_large};
+use super::problem::Problem;
+use super::reading::Reading;
+use crate::snapshot::{Entry, RelPath, Snapshot};
+
+pub const FILE: &str = "PERMISSIONS.md";
+
+/// Reads the file at the top of a skill.
+pub fn read(files: &Snapshot) -> Reading {
+    let unreadable = |cause: &str| Reading::Invalid(vec![Problem::error(1, cause, "make it a regular, readable file")]);
+    match find(files) {
+        None => Reading::Missing,
+        Some((_, Entry::File(file))) => match &file.content {
+            Some(content) => parse(content),
+            None => Reading::Invalid(vec![too_large()]),
+        },
+        Some((_, Entry::Link { .. })) => unreadable("it is a link, which is not followed"),
+        Some((_, Entry::Unreadable { reason })) => unreadable(reason),
+    }
+}
+
+/// The file in any letter case. Capitals sort first, so the format's own spelling wins.
+pub fn find(files: &Snapshot) -> Option<(&RelPath, &Entry)> {
+    files.entries().find(|(path, _)| path.as_str().eq_ignore_ascii_case(FILE))
+}

@@ -1,0 +1,62 @@
+//! Enters what happens at the current place in the record.
+
+use super::ir::Place;
+use super::machine::Machine;
+use super::marks::with_holes;
+use super::record::{Weight, anything};
+use crate::scan::access::{Access, AccessKind, HOLE};
+use crate::scan::gaps::UNREADABLE_CODE;
+use crate::scan::{Finding, Origin, Rule, Severity, Step};
+
+impl Machine<'_> {
+    pub fn origin(&self) -> Origin {
+        self.sources[self.place.unit].origin
+    }
+
+    pub fn access(&mut self, kind: AccessKind, value: &str) {
+        if let Some(accesses) = self.record.accesses.as_mut().filter(|_| !value.is_empty()) {
+            let file = self.sources[self.place.unit].file.to_owned();
+            accesses.insert(Access { kind, value: with_holes(value, HOLE), file, line: self.place.line });
+        }
+    }
+
+    /// Notes that some of the running source was not followed.
+    pub fn skip(&mut self, reason: &str) {
+        let source = &self.sources[self.place.unit];
+        self.record.accesses.iter_mut().for_each(|accesses| accesses.extend([anything(source)]));
+        if self.record.reported.insert((UNREADABLE_CODE.id, self.place, UNREADABLE_CODE.severity)) {
+            self.record.findings.push(Finding::new(&UNREADABLE_CODE, source.file, self.place.line, reason));
+        }
+    }
+
+    /// Reports what happens at the current place, with the path by which `mark` got here.
+    pub fn report(&mut self, rule: &'static Rule, weight: Weight, message: &str, mark: Option<char>) {
+        let source = &self.sources[self.place.unit];
+        let ceiling = match weight {
+            _ if source.quoted => Severity::Low,
+            Weight::Slight => Severity::Low,
+            Weight::Doubtful => Severity::Medium,
+            Weight::FullInScripts if source.origin == Origin::Document => Severity::Medium,
+            Weight::FullInScripts | Weight::Full => Severity::Critical,
+        };
+        let severity = rule.severity.min(ceiling);
+        if !self.record.reported.insert((rule.id, self.place, severity)) {
+            return;
+        }
+        let mut steps = mark.map(|mark| self.marks.trace(mark)).unwrap_or_default();
+        if !steps.is_empty() {
+            steps.push((self.place, message.to_owned()));
+        }
+        let step = |(place, note): (Place, String)| Step {
+            file: self.sources[place.unit].file.into(),
+            line: place.line,
+            note,
+        };
+        let trace = steps.into_iter().map(step).collect();
+        self.record.findings.push(Finding {
+            severity,
+            trace,
+            ..Finding::new(rule, source.file, self.place.line, message)
+        });
+    }
+}
