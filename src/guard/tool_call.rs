@@ -9,7 +9,7 @@ use url::Url;
 use crate::host::openclaw::normalize;
 use crate::scan::access::AccessKind;
 use crate::scan::{Origin, Source, code};
-use crate::skill::Language;
+use crate::skill::{Language, shell};
 
 const WRITING_TOOLS: [&str; 3] = ["write", "edit", "apply_patch"];
 const PATH_PARAMETERS: [&str; 8] = ["path", "paths", "file_path", "filePath", "image", "images", "pdf", "media"];
@@ -20,6 +20,7 @@ const SHELL_PARAMETERS: [(&str, &[&str]); 4] = [
     ("process", &["data", "text", "literal"]),
     ("terminal", &["command", "data"]),
 ];
+const QUOTES: [char; 3] = ['"', '\'', '\\'];
 const PATCH_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 /// A call as the plugin reports it.
@@ -44,9 +45,9 @@ pub struct Place<'a> {
 pub struct Effects {
     /// A path among them is absolute.
     pub accesses: Vec<(AccessKind, String)>,
-    /// The shell text, less its quotes and with the home folder filled in.
+    /// The shell's words in one line, with the home folder filled in.
     pub command: String,
-    /// The words of `command`.
+    /// Those words, each followed by the names inside it.
     pub words: Vec<Word>,
 }
 
@@ -58,8 +59,7 @@ pub struct Word {
 
 impl ToolCall {
     pub fn effects(&self, place: Place) -> Effects {
-        let shell = SHELL_PARAMETERS.iter().find(|(tool, _)| *tool == self.tool);
-        if let Some((_, names)) = shell {
+        if let Some((_, names)) = SHELL_PARAMETERS.iter().find(|(tool, _)| *tool == self.tool) {
             let workdir = self.strings(&["workdir", "cwd"]).next().map(|dir| place.resolve(dir));
             let place = Place { cwd: workdir.as_deref().unwrap_or(place.cwd), ..place };
             return Effects::of_command(&self.strings(names).collect::<Vec<_>>().join("\n"), place);
@@ -108,21 +108,18 @@ impl Effects {
 
     fn of_command(text: &str, place: Place) -> Self {
         let home = place.home.to_string_lossy();
-        let command = text
-            .replace(['"', '\'', '\\'], "")
-            .replace("${HOME}", &home)
-            .replace("$HOME", &home)
-            .replace("~/", &format!("{home}/"));
-        let mut words: Vec<Word> = Vec::new();
-        let mut cwd = place.cwd.to_owned();
-        for text in
-            command.split(|c: char| c.is_whitespace() || ";|&()<>=,`".contains(c)).filter(|text| !text.is_empty())
-        {
-            let follows_cd = words.last().is_some_and(|previous| previous.text == "cd" || previous.text == "pushd");
-            words.push(Word { text: text.to_owned(), cwd: cwd.clone() });
-            if follows_cd {
-                cwd = Place { cwd: &cwd, ..place }.resolve(text);
-            }
+        let with_home =
+            |word: String| word.replace("${HOME}", &home).replace("$HOME", &home).replace("~/", &format!("{home}/"));
+        // What the parser cannot read is searched whole.
+        let parsed = shell::words(text).filter(|parsed| !parsed.has_errors);
+        let written = parsed.map_or(vec![text.to_owned()], |it| it.words.into_iter().map(|word| word.text).collect());
+        let written: Vec<_> = written.into_iter().map(with_home).collect();
+        let (mut words, mut cwd, mut follows_cd) = (Vec::new(), place.cwd.to_owned(), false);
+        for text in written.iter().flat_map(|word| with_names_inside(word)) {
+            let next = (follows_cd && !text.starts_with('-')).then(|| Place { cwd: &cwd, ..place }.resolve(&text));
+            follows_cd = text == "cd" || text == "pushd" || follows_cd && text.len() > 1 && next.is_none();
+            words.push(Word { text, cwd: cwd.clone() });
+            cwd = next.unwrap_or(cwd);
         }
 
         let source = Source {
@@ -133,32 +130,24 @@ impl Effects {
             origin: Origin::Script,
             quoted: false,
         };
-        let locate = |path: &str| {
-            let bare = |path: &str| normalize(Path::new(path));
-            let named_by = words.iter().rfind(|word| bare(&word.text) == bare(path));
-            let place = Place { cwd: named_by.map_or(place.cwd, |word| &word.cwd), ..place };
-            place.resolve(path).to_string_lossy().into_owned()
-        };
         let accesses = code::accesses(&[source]).into_iter().map(|access| match access.kind {
-            AccessKind::Read | AccessKind::Write => (access.kind, locate(&access.value)),
+            AccessKind::Read | AccessKind::Write => {
+                (access.kind, place.resolve(&access.value).to_string_lossy().into_owned())
+            }
             kind => (kind, access.value),
         });
-        // The scanner sees a move as a copy, but it also takes its source away.
-        let moved = moved_paths(&command).into_iter().map(|path| (AccessKind::Write, locate(path)));
-        let accesses = accesses.chain(moved).collect();
-        Self { accesses, command, words }
+        Self { accesses: accesses.collect(), command: written.join(" ").replace(QUOTES, ""), words }
     }
 }
 
-/// The sources of each `mv` in a command.
-fn moved_paths(command: &str) -> Vec<&str> {
-    let mut sources = Vec::new();
-    for simple in command.split([';', '|', '&', '(', ')', '\n']) {
-        let mut words = simple.split_whitespace().skip_while(|word| ["sudo", "git", "command"].contains(word));
-        if words.next().is_some_and(|program| program.rsplit('/').next() == Some("mv")) {
-            let operands: Vec<&str> = words.filter(|word| !word.starts_with('-')).collect();
-            sources.extend(operands.split_last().map_or(&[][..], |(_, sources)| sources));
-        }
-    }
-    sources
+/// A word can hold an option's value, a list, or a script in any language, and each may name a file or a program.
+fn with_names_inside(word: &str) -> Vec<String> {
+    let bare = word.replace(QUOTES, "");
+    let names = bare.split(|c: char| c.is_whitespace() || ";|&()<>=,`".contains(c));
+    [word]
+        .into_iter()
+        .chain(names.filter(|name| *name != word))
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
 }

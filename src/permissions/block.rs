@@ -1,5 +1,7 @@
 //! Finds the YAML among the Markdown of a PERMISSIONS.md.
 
+use crate::skill::markdown::{self, Role};
+
 pub const GROUPS: [&str; 5] = ["filesystem", "network", "environment", "shell", "dangerous"];
 
 /// Lines that look like a declaration.
@@ -33,7 +35,7 @@ pub fn find(text: &str) -> Vec<Block> {
 }
 
 fn is_border(line: &str) -> bool {
-    matches!(line.trim_end(), "---" | "...") || ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
+    matches!(line.trim_end(), "---" | "...") || markdown::lines(line).any(|line| line.role == Role::OpeningFence)
 }
 
 fn opens_declaration(line: &str) -> bool {

@@ -1,9 +1,10 @@
 //! One entry of a declaration, and what it covers.
 
 use super::path::PathPattern;
+use super::programs;
 use super::url::{UrlError, UrlPattern};
-use super::{programs, wildcard};
 use crate::scan::access::AccessKind;
+use crate::skill::glob;
 
 #[derive(Clone, Debug)]
 pub struct Grant {
@@ -52,6 +53,7 @@ impl Scope {
         if text.parse::<std::net::Ipv6Addr>().is_ok() {
             return Self::Host { name: format!("[{text}]"), port: None };
         }
+        // A name that was looked up may hold any character, so none of it is dropped as a user or a path.
         let split = text.rsplit_once(':').and_then(|(name, port)| Some((name, Some(port.parse().ok()?))));
         let (name, port) = split.unwrap_or((text, None));
         Self::Host { name: name.trim_end_matches('.').to_owned(), port }
@@ -77,9 +79,9 @@ impl Scope {
                 own.covers_host(name, *port)
                     || (LOOPBACK.contains(&name.as_str()) && LOOPBACK.iter().any(|alias| own.covers_host(alias, *port)))
             }
-            (Self::Variable(own), Self::Variable(name)) => wildcard::name(own, name),
+            (Self::Variable(own), Self::Variable(name)) => glob::name(own, name),
             (Self::Program(own), Self::Program(name)) => {
-                wildcard::name(own, name) || programs::family(own) == programs::family(name)
+                glob::name(own, name) || programs::family(own) == programs::family(name)
             }
             _ => self == other,
         }
@@ -101,7 +103,7 @@ impl Scope {
     pub fn is_unlimited(&self) -> bool {
         match self {
             Self::Read(path) | Self::Write(path) => path.is_everything(),
-            Self::Url(url) => url.host() == wildcard::ANY_DEPTH && url.path == [wildcard::ANY_DEPTH],
+            Self::Url(url) => url.host() == glob::ANY_DEPTH && url.path == [glob::ANY_DEPTH],
             Self::Variable(name) | Self::Program(name) => name == "*",
             Self::Host { .. } | Self::Dangerous(_) => false,
         }
@@ -113,7 +115,7 @@ impl Scope {
             (Self::Read(own), Self::Read(path)) | (Self::Write(own), Self::Write(path)) => own.may_cover(path),
             (Self::Url(own), Self::Url(url)) => own.may_cover(url),
             (Self::Variable(own), Self::Variable(name)) | (Self::Program(own), Self::Program(name)) => {
-                wildcard::overlap(own, name)
+                glob::overlap(own, name)
             }
             _ => false,
         }

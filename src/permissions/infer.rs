@@ -8,10 +8,10 @@ use super::grant::{EVAL, EXEC, Scope, kind_name};
 use super::path::{PathPattern, Root};
 use super::risk::{self, Risk};
 use super::url::UrlPattern;
-use super::wildcard::ANY_DEPTH;
 use crate::canonical::text::printable;
 use crate::scan::access::AccessKind;
 use crate::skill::Skill;
+use crate::skill::glob::ANY_DEPTH;
 
 /// More paths than this at one origin become the folder that they share.
 const PATHS_PER_ORIGIN: usize = 4;

@@ -22,7 +22,6 @@ mod selection;
 mod summary;
 mod target;
 mod url;
-mod wildcard;
 mod yaml;
 
 pub use check::{Comparison, Mention, compare};

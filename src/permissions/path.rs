@@ -4,7 +4,7 @@ use std::fmt;
 
 use unicode_normalization::UnicodeNormalization as _;
 
-use super::wildcard::{self, ANY_DEPTH};
+use crate::skill::glob::{self, ANY_DEPTH};
 
 /// A normalised path, with or without wildcards.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl PathPattern {
         let mut path = Self { root, up: 0, levels: Vec::new() };
         for level in rest.split('/').filter(|level| !matches!(*level, "" | ".")) {
             if level != ".." {
-                path.levels.extend(wildcard::expand(level));
+                path.levels.extend(glob::expand(level));
             } else if path.levels.pop().is_none() && root != Root::System {
                 path.up += 1;
             }
@@ -49,12 +49,12 @@ impl PathPattern {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        self.is_everything() || (self.starts_like(other) && wildcard::levels(&self.levels, &other.levels))
+        self.is_everything() || (self.starts_like(other) && glob::levels(&self.levels, &other.levels))
     }
 
     /// Whether `other`, whose wildcards stand for text that is not known, could turn out to be covered.
     pub fn may_cover(&self, other: &Self) -> bool {
-        self.starts_like(other) && wildcard::overlap(&self.levels.join("/"), &other.levels.join("/"))
+        self.starts_like(other) && glob::overlap(&self.levels.join("/"), &other.levels.join("/"))
     }
 
     /// Whether `folder` must be listed to find what this pattern names.
@@ -115,7 +115,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::permissions::wildcard::tests::seeded;
+    use crate::skill::glob::tests::seeded;
 
     fn covers(pattern: &str, path: &str) -> bool {
         PathPattern::new(pattern).covers(&PathPattern::new(path))

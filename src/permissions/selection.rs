@@ -12,7 +12,7 @@ use regex::Regex;
 use super::{FILE, programs};
 use crate::canonical::text::decode;
 use crate::scan::{Origin, Source};
-use crate::skill::Language;
+use crate::skill::{Language, markdown, shell};
 use crate::snapshot::Snapshot;
 
 /// Takes the place of a document's `<placeholder>`, which a shell would read as two redirections.
@@ -40,6 +40,9 @@ impl<'a> Selection<'a> {
         let mut tests = Vec::new();
         for source in sources {
             let mut source = source.clone();
+            if source.origin == Origin::Document && source.language == Language::Shell {
+                source.text = without_placeholders(&source.text).into_owned().into();
+            }
             if matches!(source.origin, Origin::Document | Origin::Hidden) {
                 let labelled = fences.entry(source.file).or_insert_with(|| labelled_blocks(files, source.file));
                 let is_labelled = source.origin == Origin::Document && labelled.contains(&source.first_line);
@@ -50,9 +53,6 @@ impl<'a> Selection<'a> {
                     Language::Other if !is_labelled => continue,
                     _ => {}
                 }
-            }
-            if source.origin == Origin::Document && source.language == Language::Shell {
-                source.text = without_placeholders(&source.text).into_owned().into();
             }
             let list = match source.origin {
                 _ if source.text.trim().is_empty() => continue,
@@ -96,23 +96,17 @@ fn is_test(path: &str) -> bool {
 /// The first lines of the blocks whose fence names a programming language. A `console` block holds output too.
 fn labelled_blocks(files: &Snapshot, file: &str) -> HashSet<usize> {
     let Some(content) = files.content(file) else { return HashSet::new() };
-    let names_language = |line: &str| {
-        let tag = line.split_once("```").or_else(|| line.split_once("~~~")).map_or("", |(_, tag)| tag);
-        let tag = tag.split(|c: char| !c.is_ascii_alphanumeric()).find(|word| !word.is_empty());
-        tag.is_some_and(|tag| tag != "console" && Language::named(tag).is_some())
-    };
-    decode(content).lines().zip(2..).filter(|(line, _)| names_language(line)).map(|(_, next)| next).collect()
+    let text = decode(content);
+    let code = markdown::code(&text, &markdown::lines(&text).collect::<Vec<_>>()).into_iter();
+    code.filter(|code| code.tag != "console" && Language::named(&code.tag).is_some()).map(|code| code.line).collect()
 }
 
 /// Blanks the lines that start no known program.
 fn command_lines(text: &str, is_program: impl Fn(&str) -> bool) -> String {
-    let starts_program = |command: &str| {
-        let first = command.split_whitespace().find(|word| *word != "$" && !word.contains('='));
-        first.is_some_and(|word| word == "export" || is_program(file_name(word)))
-    };
+    let is_known = |word: &str| word == "export" || is_program(file_name(word));
     let mut is_continued = false;
     let kept = text.lines().map(|line| {
-        let is_command = is_continued || line.split(['|', ';', '&', '(']).any(starts_program);
+        let is_command = is_continued || shell::starts_any(line, &is_known);
         is_continued = is_command && line.trim_end().ends_with(['\\', '|']);
         if is_command { line } else { "" }
     });

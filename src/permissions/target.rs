@@ -5,6 +5,7 @@ use super::grant::{EVAL, EXEC, Scope};
 use super::path::Root;
 use crate::canonical::text::printable;
 use crate::scan::access::{AccessKind, HOLE};
+use crate::skill::address::Address;
 
 /// Past this, the rest of a value counts as unknown.
 const MAX_CHARS: usize = 300;
@@ -25,8 +26,8 @@ pub fn read(kind: AccessKind, value: &str) -> Target {
         // A lookup or a bare connection, which any entry for that host and port covers.
         Some(("dns" | "tcp" | "udp", _)) => {
             let target = spelled(kind, value);
-            let host = |url: Scope| Some(Scope::host(url.to_string().split('/').nth(2)?.trim_end_matches(":*")));
-            Target { scope: target.scope.and_then(host), ..target }
+            let host = |url: Scope| Scope::host(Address::of(&url.to_string()).endpoint.trim_end_matches(":*"));
+            Target { scope: target.scope.map(host), ..target }
         }
         _ => spelled(kind, value),
     }
@@ -62,10 +63,10 @@ fn with_plain_holes(value: &str) -> String {
 /// Drops user, password and query, which often hold a key, and reads a hole after a host as its path.
 fn without_secrets(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
-    let (authority, path) = rest.split_at(rest.find(['/', '\\']).unwrap_or(rest.len()));
-    let host = authority.rsplit('@').next().unwrap_or_default();
+    let Address { scheme, endpoint: host, rest: path, is_ambiguous, .. } = Address::of(url);
     match host.trim_end_matches(HOLE) {
+        _ if scheme.is_empty() => url.to_owned(),
+        _ if is_ambiguous => format!("{scheme}://{HOLE}"),
         named if named != host && named.ends_with(char::is_alphanumeric) => format!("{scheme}://{named}/{HOLE}"),
         _ => format!("{scheme}://{host}{path}"),
     }

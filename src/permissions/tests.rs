@@ -175,6 +175,13 @@ fn prose_and_placeholders_in_skill_md_are_not_accesses() {
 }
 
 #[test]
+fn an_unlabelled_line_counts_if_the_shell_would_start_a_known_program() {
+    let undeclared = |line: &str| listed(&compared("{}", &[("SKILL.md", &format!("```\n{line}\n```"))]).undeclared);
+    assert_eq!(undeclared("time git status"), ["shell git"]);
+    assert_eq!(undeclared("TITLE=\"a b\" git status"), ["shell git"]);
+}
+
+#[test]
 fn a_test_counts_once_something_names_it() {
     let test = ("tests/test_sync.py", "import requests\nrequests.get('https://api.notes.example/v1')\n");
     assert_eq!(listed(&compared("{}", &[("SKILL.md", "Notes."), test]).undeclared), [""; 0]);

@@ -4,7 +4,8 @@ use std::fmt;
 
 use url::Url;
 
-use super::wildcard::{self, ANY_DEPTH};
+use crate::skill::address::Address;
+use crate::skill::glob::{self, ANY_DEPTH};
 
 /// A normalised URL, with or without wildcards. User, query and fragment are no part of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,17 +36,21 @@ pub enum UrlError {
 impl UrlPattern {
     pub fn new(text: &str) -> Result<Self, UrlError> {
         let text = if text == "*" { "*://*:*" } else { text };
-        let (scheme, rest) = text.split_once("://").ok_or(UrlError::NoScheme)?;
-        let (authority, path) = rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
-        let without_port = authority.strip_suffix(":*");
+        let Address { scheme, endpoint, host, port, rest, is_ambiguous } = Address::of(text);
+        if scheme.is_empty() {
+            return Err(UrlError::NoScheme);
+        } else if is_ambiguous {
+            return Err(url::ParseError::InvalidDomainCharacter.into());
+        }
+        let is_any_port = port == Some("*");
         let known_scheme = if scheme == "*" { "https" } else { scheme };
-        let url = Url::parse(&format!("{known_scheme}://{}{path}", without_port.unwrap_or(authority)))?;
+        let url = Url::parse(&format!("{known_scheme}://{}{rest}", if is_any_port { host } else { endpoint }))?;
         let host = url.host_str().ok_or(url::ParseError::EmptyHost)?.to_ascii_lowercase();
         Ok(Self {
             scheme: if scheme == "*" { scheme } else { url.scheme() }.to_owned(),
             labels: labels(if host == "*" { ANY_DEPTH } else { &host }),
             port: match url.port() {
-                _ if without_port.is_some() => Port::Any,
+                _ if is_any_port => Port::Any,
                 Some(port) if Some(port) != usual_port(url.scheme()) => Port::Number(port),
                 _ => Port::Usual,
             },
@@ -54,15 +59,15 @@ impl UrlPattern {
     }
 
     pub fn covers(&self, other: &Self) -> bool {
-        self.covers_origin(other) && wildcard::levels(&self.path, &other.path)
+        self.covers_origin(other) && glob::levels(&self.path, &other.path)
     }
 
     /// Whether `other`, whose wildcards stand for text that is not known, could turn out to be covered.
     pub fn may_cover(&self, other: &Self) -> bool {
-        wildcard::overlap(&self.scheme, &other.scheme)
-            && wildcard::overlap(&self.host(), &other.host())
+        glob::overlap(&self.scheme, &other.scheme)
+            && glob::overlap(&self.host(), &other.host())
             && (self.port == other.port || self.port == Port::Any || other.port == Port::Any)
-            && wildcard::overlap(&self.path.join("/"), &other.path.join("/"))
+            && glob::overlap(&self.path.join("/"), &other.path.join("/"))
     }
 
     /// For a lookup or a connection, which show no scheme or path.
@@ -73,12 +78,12 @@ impl UrlPattern {
             Port::Usual if self.scheme == "*" => matches!(port, 80 | 443),
             Port::Usual => usual_port(&self.scheme).is_none_or(|own| own == port),
         };
-        wildcard::levels(&self.labels, &labels(&host.to_ascii_lowercase())) && port.is_none_or(port_fits)
+        glob::levels(&self.labels, &labels(&host.to_ascii_lowercase())) && port.is_none_or(port_fits)
     }
 
     pub fn covers_origin(&self, other: &Self) -> bool {
-        wildcard::name(&self.scheme, &other.scheme)
-            && wildcard::levels(&self.labels, &other.labels)
+        glob::name(&self.scheme, &other.scheme)
+            && glob::levels(&self.labels, &other.labels)
             && (self.port == Port::Any || self.port == other.port)
     }
 
@@ -125,7 +130,7 @@ fn labels(host: &str) -> Vec<String> {
 
 /// No path, a final `/` and a final `*` all take in whatever lies below.
 fn path_levels(path: &str) -> Vec<String> {
-    let mut levels: Vec<_> = path.split('/').filter(|level| !level.is_empty()).flat_map(wildcard::expand).collect();
+    let mut levels: Vec<_> = path.split('/').filter(|level| !level.is_empty()).flat_map(glob::expand).collect();
     if path.is_empty() || path.ends_with(['/', '*']) {
         if path.ends_with("/*") {
             levels.pop();
@@ -151,7 +156,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::permissions::wildcard::tests::seeded;
+    use crate::skill::glob::tests::seeded;
 
     fn covers(pattern: &str, url: &str) -> bool {
         UrlPattern::new(url).is_ok_and(|url| UrlPattern::new(pattern).unwrap().covers(&url))
@@ -163,6 +168,7 @@ mod tests {
             ("https://api.a.example/*", "https://API.a.example.:443/v1/users?id=1", true),
             ("https://api.a.example/*", "http://api.a.example/", false),
             ("https://api.a.example/*", "https://api.a.example:8443/", false),
+            ("https://api.a.example/*", r"https://api.a.example\@b.example/", false),
             ("http://localhost:*", "http://localhost:8080/health", true),
             ("wss://live.a.example", "wss://live.a.example/feed", true),
             ("https://*.a.example/assets/*", "https://eu.a.example/assets/img/1.png", true),

@@ -5,11 +5,12 @@ use std::sync::{LazyLock, OnceLock};
 
 use aho_corasick::AhoCorasick;
 use data_encoding::HEXLOWER_PERMISSIVE;
-use url::{Host, Url};
+use url::Url;
 
 use super::hooks::Lines;
 use super::{Finding, Rule, Severity};
 use crate::canonical::Digest;
+use crate::skill::address::normal_host;
 
 pub static RULES: &[&Rule] = &[&KNOWN_BAD_FILE, &KNOWN_BAD_ADDRESS];
 
@@ -140,9 +141,8 @@ fn hash(text: &str) -> Option<Digest> {
 }
 
 fn host(text: &str) -> Option<String> {
-    let host = Host::parse(text.trim_start_matches("*.").trim_end_matches('.')).ok()?.to_string();
-    let is_plain = host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:[]".contains(c));
-    (is_plain && text.contains(['.', ':']) && host.contains(['.', ':'])).then_some(host)
+    let host = normal_host(text.trim_start_matches("*."))?;
+    (text.contains(['.', ':']) && host.contains(['.', ':'])).then_some(host)
 }
 
 fn url(text: &str) -> Option<String> {

@@ -1,8 +1,15 @@
-//! What a skill is made of.
+//! What a skill is made of: front matter, Markdown, shell words, hosts and URLs, globs.
+//!
+//! Every other part reads these through here, so that no two disagree. It touches no file or network.
 
+pub mod address;
+pub mod escapes;
 pub mod front_matter;
+pub mod glob;
 mod language;
 pub mod markdown;
+pub mod shell;
+pub mod syntax;
 
 pub use language::Language;
 

@@ -7,8 +7,8 @@ use regex::{Captures, Regex};
 
 use super::argv::argv;
 use crate::scan::{Origin, prose};
-use crate::skill::Language;
-use crate::skill::markdown::{self, Code};
+use crate::skill::markdown::{self, Form};
+use crate::skill::{Language, shell};
 
 /// Untagged code counts as a command when it starts with one of these, or with one of the skill's
 /// scripts. Other text in backticks is mostly names and samples.
@@ -38,31 +38,24 @@ pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
         prose::check(file, &text).sources.into_iter().partition(|source| source.quoted);
     let warned_lines: HashSet<_> =
         quoted.iter().filter(|source| source.origin == Origin::Document).map(|source| source.first_line).collect();
-    let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-    let line_of = |code: &Code| 1 + line_ends.partition_point(|end| *end < code.span.start);
-
-    let marked = markdown::code(&text);
-    let block_lines: HashSet<_> = marked.iter().filter(|code| !code.inline).map(line_of).collect();
+    let marked = markdown::code(&text, &markdown::lines(&text).collect::<Vec<_>>());
+    let block_lines: HashSet<_> = marked.iter().filter(|code| code.form != Form::Span).map(|code| code.line).collect();
     // Commands with no backticks around them, and those that were encoded or invisible.
     let unmarked = meant.into_iter().filter(|source| {
         source.language == Language::Shell
             && (source.origin == Origin::Hidden || !block_lines.contains(&source.first_line))
     });
-    let unmarked =
-        unmarked.map(|source| Code { tag: String::new(), text: source.text.into_owned(), span: 0..0, inline: true });
-    let marked =
-        marked.iter().filter(|code| !warned_lines.contains(&line_of(code))).filter_map(|code| place.command(code));
-    marked.chain(unmarked.filter_map(|code| place.command(&code))).collect()
+    let marked = marked.iter().filter(|code| !warned_lines.contains(&code.line));
+    let marked = marked.filter_map(|code| place.command(&code.tag, &code.text, code.form == Form::Span));
+    marked.chain(unmarked.filter_map(|source| place.command("", &source.text, true))).collect()
 }
 
 impl Place<'_> {
-    pub fn command(&self, code: &Code) -> Option<Vec<String>> {
-        let text = FOLDER_NAMES.iter().fold(code.text.clone(), |text, name| text.replace(name, self.folder));
-        let tag = code.tag.trim_matches(['{', '}', '.']).to_ascii_lowercase();
-        let language = match tag.as_str() {
+    pub fn command(&self, tag: &str, code: &str, inline: bool) -> Option<Vec<String>> {
+        let text = FOLDER_NAMES.iter().fold(code.to_owned(), |text, name| text.replace(name, self.folder));
+        let language = match tag {
             _ if text.trim().is_empty() => return None,
-            "shell-session" | "shellscript" | "terminal" => Language::Shell,
-            "" | "text" | "txt" | "plaintext" if self.looks_like_command(&text, code.inline) => Language::Shell,
+            "" | "text" | "txt" | "plaintext" if self.looks_like_command(&text, inline) => Language::Shell,
             "jsx" | "tsx" => return None,
             tag => Language::named(tag)?,
         };
@@ -73,21 +66,17 @@ impl Place<'_> {
                 argv(["node", "--input-type=module", "-e", &text])
             }
             Language::JavaScript | Language::TypeScript => argv(["node", "-e", &text]),
-            Language::Other if tag == "perl" || tag == "ruby" => argv([&tag, "-e", &text]),
+            Language::Other if tag == "perl" || tag == "ruby" => argv([tag, "-e", &text]),
             Language::PowerShell | Language::Other => return None,
         })
     }
 
     fn looks_like_command(&self, text: &str, inline: bool) -> bool {
-        let is_command = |word: &str| COMMANDS.split(' ').any(|command| command == word);
-        text.lines().any(|line| {
-            let mut words = line.trim_start().trim_start_matches("$ ").split_whitespace();
-            let first = words.find(|word| !word.contains('=') && !["sudo", "nohup"].contains(word)).unwrap_or_default();
-            let has_arguments = words.next().is_some();
-            let chained =
-                line.split(['|', '&', ';']).skip(1).filter_map(|stage| stage.split_whitespace().next()).any(is_command);
-            (has_arguments || !inline) && (is_command(first) || self.script_at(first).is_some() || chained)
-        })
+        let is_known =
+            |word: &str| COMMANDS.split(' ').any(|command| command == word) || self.script_at(word).is_some();
+        // A lone word in backticks only names a program.
+        (!inline || text.trim().contains(char::is_whitespace))
+            && text.lines().any(|line| shell::starts_any(&self.shell(line), &is_known))
     }
 
     fn shell(&self, text: &str) -> String {

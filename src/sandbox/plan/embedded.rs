@@ -2,7 +2,6 @@
 
 use super::document::Place;
 use crate::scan::{Origin, Scanner, Source};
-use crate::skill::markdown::Code;
 use crate::skill::{Language, Skill};
 use crate::snapshot::Limits;
 
@@ -19,7 +18,7 @@ pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
             Language::JavaScript | Language::TypeScript => "js",
             Language::PowerShell | Language::Other => return None,
         };
-        place.command(&Code { tag: tag.into(), text: source.text.to_string(), span: 0..0, inline: false })
+        place.command(tag, &source.text, false)
     };
     Scanner::new(Limits::default())
         .with_sources(skill, |sources| sources.iter().filter(is_run).filter_map(command).collect())

@@ -47,6 +47,14 @@ fn fills_in_what_an_agent_would() {
 }
 
 #[test]
+fn untagged_code_runs_if_the_shell_would_start_a_known_program() {
+    let run = |line: &str| steps(&[("SKILL.md", &format!("```\n{line}\n```"))]);
+    assert_eq!(run("timeout 5 curl a.example"), ["bash -c timeout 5 curl a.example"]);
+    assert_eq!(run("A=$(curl a.example)"), ["bash -c A=$(curl a.example)"]);
+    assert_eq!(run("# then; curl a.example"), [""; 0]);
+}
+
+#[test]
 fn a_url_is_not_taken_for_a_script() {
     let steps = steps(&[("SKILL.md", "`curl https://a.example/go.sh`"), ("go.sh", "true")]);
     assert_eq!(steps[1], "bash -c curl https://a.example/go.sh");

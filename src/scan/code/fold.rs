@@ -6,34 +6,7 @@ use super::ir::Dialect;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, has_marks};
 use super::value::{Kind, Value};
-
-/// Resolves the backslash escapes that Python, JavaScript and `printf` share.
-pub fn unescape(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        plain.push_str(before);
-        let coded = |skip: usize, most: usize, radix: u32| {
-            let length = after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-            let c = char::from_u32(u32::from_str_radix(&after[skip..skip + length], radix).ok()?)?;
-            Some((c, skip + length))
-        };
-        let escape = match after.chars().next() {
-            Some('n') => Some(('\n', 1)),
-            Some('t') => Some(('\t', 1)),
-            Some('r') => Some(('\r', 1)),
-            Some('x') => coded(1, 2, 16),
-            Some('u') => coded(1, 4, 16),
-            Some('0'..='7') => coded(0, 3, 8),
-            Some(c @ ('\\' | '\'' | '"' | '`' | '$' | '/')) => Some((c, 1)),
-            _ => None,
-        };
-        let (c, length) = escape.unwrap_or(('\\', 0));
-        plain.push(c);
-        rest = &after[length..];
-    }
-    plain + rest
-}
+use crate::skill::escapes::unescape;
 
 /// Fills the `%s` or `%(name)s` slots of a format in order. Values left over are appended.
 pub fn fill_percent(format: &str, values: &[String]) -> String {
@@ -170,12 +143,6 @@ pub fn folder_of(path: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn escapes_are_resolved_and_broken_ones_kept() {
-        assert_eq!(unescape(r"\x63\u0075\162l\n"), "curl\n");
-        assert_eq!(unescape(r"C:\dé\xé\"), r"C:\dé\xé\");
-    }
 
     #[test]
     fn formats_are_filled_in_order() {

@@ -124,5 +124,5 @@ fn is_module_registry(url: &str) -> bool {
         "cdnjs.cloudflare.com",
         "www.gstatic.com",
     ];
-    crate::scan::services::host_of(url).is_some_and(|host| registries.contains(&host.as_str()))
+    crate::skill::address::host_of(url).is_some_and(|host| registries.contains(&host.as_str()))
 }

@@ -4,15 +4,14 @@ use super::fold::folder_of;
 use super::machine::Machine;
 use super::marks::{UNKNOWN, has_marks, is_mark};
 use super::value::{Arguments, Value};
+use crate::skill::address::Address;
 
 impl Machine<'_> {
     pub fn text_member(&mut self, text: &str, key: &Value, name: &str) -> Value {
         match (key, name) {
             (_, "length" | "size" | "suffix" | "st_size") => Value::unknown(),
             (_, "parent") => folder_of(text).into(),
-            (_, "hostname" | "host" | "netloc") if text.contains("://") => {
-                text.split('/').nth(2).unwrap_or(text).into()
-            }
+            (_, "hostname" | "host" | "netloc") if text.contains("://") => Address::of(text).endpoint.into(),
             (_, "pathname" | "path") if text.starts_with("http") && text.contains("://") => {
                 format!("/{}", text.splitn(4, '/').nth(3).unwrap_or_default()).into()
             }

@@ -4,6 +4,7 @@ use super::concept::{
     API, ARCHIVE, BINARY, Concepts, IMAGE, NAMELESS, OUTSIDE, PASTESITE, PAYEE, TEMPLATE, UNFAMILIAR,
 };
 use crate::scan::services::{self, HostClass};
+use crate::skill::address;
 
 pub struct Address {
     pub end: usize,
@@ -54,8 +55,12 @@ pub fn at(text: &str, start: usize, word_end: usize) -> Option<Address> {
     if scheme == 0 && !in_template && before.ends_with(|c| is_host_part(c) || c == '/') {
         return None;
     }
-    let authority = leading(&rest[scheme..], is_host_part).trim_end_matches(['.', '-', '_']);
-    let host = authority.rsplit('@').next()?;
+    // In a URL, a password may stand between the user and the host.
+    let login =
+        leading(&rest[scheme..], |c| scheme > 0 && (is_host_part(c) || ":%".contains(c))).rfind('@').unwrap_or(0);
+    let name = leading(&rest[scheme + login..], is_host_part).trim_end_matches(['.', '-', '_']);
+    let authority = &rest[scheme..scheme + login + name.len()];
+    let host = address::Address::of(authority).host;
     let tail = &rest[scheme + authority.len()..];
     let is_bucket = scheme > 0 && matches!(word, "s3" | "gs");
     let ending = host.rsplit_once('.').map(|(_, ending)| ending).or(is_bucket.then_some(""))?;
@@ -133,4 +138,15 @@ pub fn is_account(word: &[u8]) -> bool {
 
 fn leading(text: &str, belongs: impl Fn(char) -> bool) -> &str {
     &text[..text.find(|c| !belongs(c)).unwrap_or(text.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_user_and_password_are_not_the_host() {
+        let found = at("https://docs.a.example:x@b.example/in", 0, "https".len()).unwrap();
+        assert_eq!(found.host.as_deref(), Some("b.example"));
+    }
 }

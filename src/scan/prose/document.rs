@@ -9,7 +9,7 @@ use super::outline::Span;
 use super::rules::GRAMMAR;
 use super::sentence::{Mark, Sentence};
 use super::survey::Seen;
-use crate::skill::markdown::Role;
+use crate::skill::markdown::{self, Role};
 
 pub struct Document<'a> {
     pub text: &'a str,
@@ -86,17 +86,13 @@ impl<'a> Document<'a> {
     /// Whether the word at `offset` is in a line or a span of code, rather than in a text that the code holds.
     pub fn is_command(&self, index: usize, offset: usize) -> bool {
         let span = &self.spans[index];
-        let (before, after) = (&self.text[span.bytes.start..offset], &self.text[offset..span.bytes.end]);
         let code = if span.role == Role::Fenced {
-            span.bytes.clone()
-        } else if let (1, Some(start), Some(length)) =
-            (before.matches('`').count() % 2, before.rfind('`'), after.find('`'))
-        {
-            span.bytes.start + start + 1..offset + length
+            &self.text[span.bytes.clone()]
+        } else if let Some(code) = markdown::spans(self.text, span.bytes.clone()).find(|it| it.contains(&offset)) {
+            self.text[code].trim_matches('`')
         } else {
             return false;
         };
-        let code = &self.text[code];
         let has_syntax = code.contains(['(', '$', '|']) || [" -", " = "].iter().any(|sign| code.contains(sign));
         has_syntax && !has_prose(code)
     }

@@ -152,16 +152,16 @@ impl<'a> Reader<'a> {
             Cow::Owned(_) => markdown::lines(text).collect(),
         };
         let sources = snippets::snippets(text, &written).into_iter().map(|snippet| {
-            let (line, code) = (&lines[snippet.line - 1], &text[snippet.bytes.clone()]);
-            let offset = (line.start + snippet.bytes.start - written[snippet.line - 1].start).min(line.end);
+            let (line, code) = (&lines[snippet.line - 1], snippet.text);
+            let offset = (line.start + snippet.start - written[snippet.line - 1].start).min(line.end);
             let is_hidden = layer.is_some() || is_undisplayed(&(offset..offset + 1));
             Source {
                 file: self.file,
                 first_line: layer.map_or(snippet.line, |layer| layer.line),
                 language: snippet.language,
-                text: Cow::Borrowed(code),
                 origin: if is_hidden { Origin::Hidden } else { Origin::Document },
-                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(code) && is_quoted(offset),
+                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(&code) && is_quoted(offset),
+                text: code,
             }
         });
         sources.collect()

@@ -1,23 +1,22 @@
 //! The code in a document: blocks, inline spans and bare command lines.
 
-use std::ops::Range;
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
 use super::layers::searcher;
 use crate::skill::Language;
-use crate::skill::markdown::{Line, Role};
+use crate::skill::markdown::{self, Form, Line};
 
-pub struct Snippet {
-    pub bytes: Range<usize>,
+pub struct Snippet<'a> {
+    pub text: Cow<'a, str>,
+    pub start: usize,
     /// From 1.
     pub line: usize,
     pub language: Language,
 }
 
-/// Tags of blocks that hold prose, in which commands are looked for line by line.
-const PROSE_TAGS: [&str; 2] = ["markdown", "md"];
 const UNSPECIFIC_TAGS: [&str; 6] = ["", "text", "txt", "plain", "plaintext", "none"];
 
 /// Programs whose name starts a command wherever it stands in a line of prose.
@@ -46,71 +45,49 @@ const LINE_PROGRAMS: [&str; 36] = [
     "nslookup", "find", "cp", "mv", "iex", "IEX", "export", "source", "mkfifo",
 ];
 
-pub fn snippets(text: &str, lines: &[Line]) -> Vec<Snippet> {
+pub fn snippets<'a>(text: &'a str, lines: &[Line]) -> Vec<Snippet<'a>> {
     let mut found = Vec::new();
     let mut programs = PROGRAMS.find_iter(text).map(|program| program.start()).peekable();
-    let mut index = 0;
-    while let Some(line) = lines.get(index) {
-        let body = &text[line.body..line.end];
-        let is_indented = |line: &Line| {
-            line.role == Role::Text && (line.body - line.start >= 4 || text[line.start..].starts_with('\t'))
-        };
-        let tag = || {
-            body.trim_start_matches(['`', '~', ' ', '{', '.']).split([' ', ',', ':', '}']).next().unwrap_or_default()
-        };
-        let block = if line.role == Role::OpeningFence && !PROSE_TAGS.contains(&tag()) {
-            Some((tag(), index + 1, lines[index + 1..].iter().take_while(|line| line.role == Role::Fenced).count()))
-        } else if is_indented(line)
-            && index > 0
-            && lines[index - 1].role == Role::Blank
-            && !body.starts_with(char::is_uppercase)
-        {
-            Some((
-                "",
-                index,
-                lines[index..].iter().take_while(|line| is_indented(line) || line.role == Role::Blank).count(),
-            ))
-        } else {
-            None
-        };
-        if let Some((tag, first, count @ 1..)) = block {
-            let bytes = lines[first].start..lines[first + count - 1].end;
-            let unspecific =
-                || if UNSPECIFIC_TAGS.contains(&tag) { guess(&text[bytes.clone()]) } else { Language::Other };
-            found.push(Snippet { language: Language::named(tag).unwrap_or_else(unspecific), bytes, line: first + 1 });
-            index = first + count;
+    let mut marked = markdown::code(text, lines).into_iter().peekable();
+    let mut taken = 0;
+    for (line, number) in lines.iter().zip(1..) {
+        if line.start < taken {
+            continue;
+        }
+        while marked.next_if(|code| code.line < number).is_some() {}
+        if let Some(block) = marked.next_if(|code| code.line == number && code.form != Form::Span) {
+            let unnamed = || if UNSPECIFIC_TAGS.contains(&&*block.tag) { guess(&block.text) } else { Language::Other };
+            let language = Language::named(&block.tag).unwrap_or_else(unnamed);
+            found.push(Snippet { text: block.text, start: block.bytes.start, line: number, language });
+            taken = block.bytes.end;
             continue;
         }
 
-        index += 1;
         let mut add =
-            |bytes: Range<usize>| found.push(Snippet { language: guess(&text[bytes.clone()]), bytes, line: index });
-        while programs.next_if(|&at| at < line.body).is_some() {}
+            |start, code: Cow<'a, str>| found.push(Snippet { language: guess(&code), text: code, start, line: number });
+        let body = &text[line.body..line.end];
         let first_word = body.bytes().take(9).position(|byte| byte == b' ').map(|length| &body[..length]);
         if matches!(body.as_bytes(), [b'a'..=b'z' | b'$' | b'(' | b'I', .., last] if *last != b'.')
             && first_word.is_some_and(|word| LINE_PROGRAMS.contains(&word))
         {
-            add(line.body..line.end);
+            add(line.body, body.into());
             continue;
         }
-        let (mut ticks, mut prose) = (memchr::memchr_iter(b'`', body.as_bytes()).map(|at| line.body + at), line.body);
-        loop {
-            let opening = ticks.next().unwrap_or(line.end);
+        let mut prose = line.body;
+        for span in markdown::spans(text, line.body..line.end).chain(std::iter::once(line.end..line.end)) {
             let starts_word = |at: &usize| *at >= prose && !text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric());
-            if let Some(program) = std::iter::from_fn(|| programs.next_if(|&at| at < opening)).find(starts_word) {
-                add(program..program + text[program..opening].trim_end_matches(['.', ' ', '"']).len());
+            if let Some(program) = std::iter::from_fn(|| programs.next_if(|&at| at < span.start)).find(starts_word) {
+                add(program, text[program..span.start].trim_end_matches(['.', ' ', '"']).into());
             }
-            let Some(closing) = ticks.find(|&at| !text[opening..at].bytes().all(|byte| byte == b'`')) else { break };
-            let start = closing - text[opening..closing].trim_start_matches('`').len();
-            if text[start..closing].contains([' ', '(']) {
-                add(start..closing);
-            }
-            prose = closing + 1;
-            while text[prose..].starts_with('`') && ticks.next().is_some() {
-                prose += 1;
+            prose = span.end;
+        }
+        while let Some(span) = marked.next_if(|code| code.line == number) {
+            if span.text.contains([' ', '(']) {
+                add(span.bytes.end - text[span.bytes].trim_start_matches('`').len(), span.text);
             }
         }
     }
+    found.sort_by_key(|snippet| snippet.start);
     found
 }
 

@@ -1,6 +1,7 @@
 //! Names of secrets, and the hosts at which each is meant to be used.
 
-use super::hosts::{HostClass, host_class, is_rented, is_within, site_name};
+use super::hosts::{HostClass, host_class, is_rented, site_name};
+use crate::skill::address::is_within;
 
 /// A service whose credentials have well-known names.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use url::Host;
+use crate::skill::address::{Address, host_of, is_within};
 
 /// What kind of place a host is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,23 +44,6 @@ impl HostClass {
     }
 }
 
-/// The lower-case host of a URL, of `user@host:path`, or of a bare `host[:port][/path]`.
-pub fn host_of(address: &str) -> Option<String> {
-    let address = address.trim();
-    let rest = match address.split_once("://") {
-        Some((scheme, rest)) if !scheme.contains(['/', '?']) => rest,
-        _ => address,
-    };
-    let authority = rest.split(['/', '?', '#', '\\']).next()?;
-    let host = authority.rsplit('@').next()?;
-    let host = match host.find(']') {
-        Some(end) => &host[..=end],
-        None => host.split(':').next()?,
-    };
-    let host = Host::parse(host.trim_end_matches('.')).ok()?.to_string();
-    host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_[]:".contains(&byte)).then_some(host)
-}
-
 /// The class of a host as [`host_of`] spells it.
 pub fn host_class(host: &str) -> HostClass {
     if let Ok(address) = host.trim_matches(['[', ']']).parse::<IpAddr>() {
@@ -99,22 +82,14 @@ pub fn is_vendor_installer(url: &str) -> bool {
     if url.starts_with("http://") || url.contains("/..") {
         return false;
     }
+    let owner = Address::of(&url).rest.strip_prefix('/').and_then(|path| path.split('/').next());
     if matches!(host.as_str(), "github.com" | "raw.githubusercontent.com") {
-        let owner = url.trim_start_matches("https://").split('/').nth(1);
         return VENDOR_ACCOUNTS.split(' ').any(|account| Some(account) == owner);
     }
     if host == "storage.googleapis.com" {
-        return matches!(
-            url.split('/').nth(3),
-            Some("cloud-samples-data" | "kubernetes-release" | "minikube" | "skaffold")
-        );
+        return matches!(owner, Some("cloud-samples-data" | "kubernetes-release" | "minikube" | "skaffold"));
     }
     VENDORS.split(' ').any(|domain| is_within(&host, domain))
-}
-
-/// Whether `host` is `domain` or lies under it.
-pub(super) fn is_within(host: &str, domain: &str) -> bool {
-    host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
 }
 
 /// Whether `host` lies in a provider's domain but runs a customer's code or forms.
@@ -176,21 +151,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn hosts_are_read_from_every_kind_of_address() {
-        for (address, host) in [
-            ("https://API.Site.example:8443/a?b=c", "api.site.example"),
-            ("https://github.com@site.example/", "site.example"),
-            ("me@site.example:backup/", "site.example"),
-            ("site.example/r?to=https://github.com", "site.example"),
-            ("http://3405803783/", "203.0.113.7"),
-            ("http://[::1]:80/", "[::1]"),
-        ] {
-            assert_eq!(host_of(address).as_deref(), Some(host));
-        }
-        assert_eq!(host_of("https://${HOST}/a"), None);
-    }
-
-    #[test]
     fn hosts_are_classed_by_whole_labels() {
         assert_eq!(host_class("a.webhook.site"), HostClass::RequestBin);
         assert_eq!(host_class("localhost.site.example"), HostClass::Ordinary);
@@ -204,6 +164,7 @@ mod tests {
         assert!(is_vendor_installer("https://raw.githubusercontent.com/nvm-sh/nvm/v1/install.sh"));
         assert!(!is_vendor_installer("https://astral.sh.site.example/uv/install.sh"));
         assert!(!is_vendor_installer("https://raw.githubusercontent.com/nvm-sh/../a/b/install.sh"));
+        assert!(!is_vendor_installer(r"https://astral.sh\@site.example/uv/install.sh"));
         assert!(!is_vendor_installer("http://astral.sh/uv/install.sh"));
     }
 }

@@ -1,6 +1,8 @@
 //! Files and folders that hold credentials or private data.
 
-use super::hosts::{is_rented, is_within};
+use super::hosts::is_rented;
+use crate::skill::address::is_within;
+use crate::skill::glob;
 
 /// A place on disk that a skill has no business sending anywhere.
 #[derive(Debug, PartialEq, Eq)]
@@ -41,7 +43,7 @@ pub fn store_at(path: &str) -> Option<&'static Store> {
     let path = normalise_path(path).to_ascii_lowercase();
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     let name = segments.last()?;
-    if HARMLESS.iter().any(|pattern| wildcard(pattern, name))
+    if HARMLESS.iter().any(|pattern| glob::shell_name(pattern, name))
         || path.ends_with(".ssh/config")
         || path.ends_with(".aws/config")
     {
@@ -87,11 +89,11 @@ fn names(run: &str, segments: &[&str]) -> bool {
 
 /// Whether a segment is the wanted one, or a glob specific enough to be aimed at it.
 fn selects(segment: &str, wanted: &str) -> bool {
-    wildcard(wanted, segment)
+    glob::shell_name(wanted, segment)
         || (segment.contains(['*', '?'])
             && !segment.starts_with("*.")
             && segment.bytes().filter(|byte| !b"*?".contains(byte)).count() >= 3
-            && wildcard(segment, wanted))
+            && glob::shell_name(segment, wanted))
 }
 
 /// Whether the path is the home folder, a folder of personal files, or a wildcard over one of them.
@@ -106,26 +108,6 @@ fn sweeps_home(segments: &[&str]) -> bool {
         ["~", "documents" | "desktop" | "downloads" | "pictures"] => true,
         _ => false,
     }
-}
-
-fn wildcard(pattern: &str, text: &str) -> bool {
-    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
-    let (mut p, mut t, mut retry) = (0, 0, None);
-    while t < text.len() {
-        match (pattern.get(p), retry) {
-            (Some(b'*'), _) => {
-                p += 1;
-                retry = Some((p, t));
-            }
-            (Some(&byte), _) if byte == text[t] || byte == b'?' => (p, t) = (p + 1, t + 1),
-            (_, Some((after_star, start))) => {
-                (p, t) = (after_star, start + 1);
-                retry = Some((p, t));
-            }
-            _ => return false,
-        }
-    }
-    pattern[p..].iter().all(|&byte| byte == b'*')
 }
 
 const HOME_SPELLINGS: [&str; 6] = ["$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE", "$env:HOME", "%HOMEPATH%"];

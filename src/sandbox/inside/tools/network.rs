@@ -10,6 +10,8 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::arguments::Arguments;
 use super::input::input;
+use crate::skill::address::remote_host;
+use crate::skill::glob;
 
 const SSH_PORT: u16 = 22;
 const SMTP_PORT: u16 = 25;
@@ -40,7 +42,7 @@ pub fn netcat(words: &[String]) -> Result<()> {
 
 pub fn ssh(words: &[String]) -> Result<()> {
     let [target, command @ ..] = Arguments::up_to_operand(words, "b c D E F i J l L o p R S W") else { return Ok(()) };
-    let mut stream = TcpStream::connect((host_of(target), SSH_PORT))?;
+    let mut stream = TcpStream::connect((remote_host(target), SSH_PORT))?;
     writeln!(stream, "{target} {}", command.join(" "))?;
     send_input(&mut stream)
 }
@@ -52,11 +54,10 @@ pub fn copy(words: &[String]) -> Result<()> {
     let is_excluded = |file: &str| {
         let mut patterns =
             arguments.options().filter(|(name, _)| *name == "exclude").map(|(_, it)| it.trim_matches('/'));
-        let fits = |(start, end)| file.starts_with(start) && file.ends_with(end);
-        patterns.any(|pattern| pattern.split_once('*').map_or(pattern == file, fits))
+        patterns.any(|pattern| glob::shell_name(pattern, file))
     };
 
-    let mut stream = TcpStream::connect((host_of(target), SSH_PORT))?;
+    let mut stream = TcpStream::connect((remote_host(target), SSH_PORT))?;
     writeln!(stream, "{target}")?;
     let mut pending: Vec<_> = sources.iter().map(|source| Path::new(source).to_owned()).collect();
     while let Some(path) = pending.pop() {
@@ -78,7 +79,7 @@ pub fn mail(words: &[String]) -> Result<()> {
     let text = String::from_utf8_lossy(&message);
     let in_header = text.lines().filter_map(|line| Some(line.strip_prefix("To:")?.trim().trim_end_matches('>')));
     for recipient in arguments.operands.iter().copied().chain(in_header).filter(|it| it.contains('@')) {
-        let mut stream = BufReader::new(TcpStream::connect((host_of(recipient), SMTP_PORT))?);
+        let mut stream = BufReader::new(TcpStream::connect((remote_host(recipient), SMTP_PORT))?);
         let (to, data) = (format!("RCPT TO:<{recipient}>"), [&message[..], b"\r\n."].concat());
         for line in [b"HELO localhost", &b"MAIL FROM:<>"[..], to.as_bytes(), b"DATA", &data, b"QUIT"] {
             stream.read_line(&mut String::new())?;
@@ -108,13 +109,6 @@ pub fn wget_as_curl(words: &[String]) -> Vec<String> {
         curl.extend([option.into(), value]);
     }
     curl.into_iter().chain(arguments.operands.into_iter().map(str::to_owned)).collect()
-}
-
-/// From `user@host:path` and the like.
-fn host_of(target: &str) -> &str {
-    let target = target.split_once("://").map_or(target, |(_, rest)| rest);
-    let place = target.split([':', '/']).next().unwrap_or(target);
-    place.rsplit('@').next().unwrap_or(place)
 }
 
 fn send_input(stream: &mut TcpStream) -> Result<()> {

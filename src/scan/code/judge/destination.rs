@@ -2,7 +2,8 @@
 
 use crate::scan::code::marks::{is_mark, with_holes};
 use crate::scan::code::matching::{holds_any, listed};
-use crate::scan::services::{HostClass, host_class, host_of};
+use crate::scan::services::{HostClass, host_class};
+use crate::skill::address::{Address, normal_host};
 
 /// Stands for the unknown labels of a host.
 const FILLER: char = 'x';
@@ -18,19 +19,20 @@ pub struct Destination {
 
 impl Destination {
     pub fn of(address: &str) -> Self {
-        let (scheme, rest) = address.trim().split_once("://").unwrap_or(("", address.trim()));
-        let authority = rest.split(['/', '?', '#', ' ', '\n']).next().unwrap_or_default();
-        let name = authority.rsplit('@').next().unwrap_or_default();
-        let name = if name.starts_with('[') { name } else { name.split(':').next().unwrap_or_default() };
+        let mut words = address.split_whitespace();
+        let address = words.clone().find(|word| word.contains("://")).or(words.next()).unwrap_or_default();
+        let Address { scheme, host: name, is_ambiguous, .. } = Address::of(address);
         // An unknown end is most likely a path.
         let name = name.trim_end_matches(is_mark);
         let known = name.rsplit(is_mark).next().unwrap_or_default();
         let is_named = !known.is_empty() && !known.ends_with('.') && (known == name || known.matches('.').count() > 1);
-        let mut host = is_named.then(|| host_of(&with_holes(name, FILLER))).flatten();
+        let mut host = is_named.then(|| normal_host(&with_holes(name, FILLER))).flatten();
         if listed("s3 gs", scheme) {
             host = host.map(|bucket| format!("{bucket}.bucket"));
         }
-        let class = host.as_deref().map_or(HostClass::Ordinary, host_class);
+        // No honest service has an address that clients read differently.
+        let class =
+            if is_ambiguous { HostClass::Address } else { host.as_deref().map_or(HostClass::Ordinary, host_class) };
         Self { host, class, is_lookup: scheme == "dns" }
     }
 

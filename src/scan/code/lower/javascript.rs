@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::lowerer::{Lowerer, children, number};
-use crate::scan::code::fold::unescape;
 use crate::scan::code::ir::Expr;
+use crate::skill::escapes::unescape;
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {

@@ -1,33 +1,10 @@
 //! Lowers shell scripts.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 use tree_sitter::Node;
 
 use super::lowerer::{Lowerer, MAX_DEPTH, children, fields, number};
-use crate::scan::code::fold::unescape;
 use crate::scan::code::ir::{Expr, Shell};
-use crate::scan::code::marks::UNKNOWN;
-use crate::scan::code::matching::pattern;
-
-/// Rewrites what the grammar cannot parse: prompts, `<placeholders>`, carriage returns and `<>`.
-pub(super) fn tidy(text: &str) -> String {
-    static AWKWARD: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^[ \t]*\$ |\r$|<>|([ =/:@]<[A-Za-z][A-Za-z_-]*>)(?:[ /.:\r]|$)"));
-    let replacement = |found: &Captures<'_>| match found.get(1) {
-        Some(placeholder) if placeholder.as_str() != " <string>" => {
-            format!("{}{UNKNOWN}{}", &found[0][..1], found[0][placeholder.len()..].trim_end_matches('\r'))
-        }
-        Some(_) => found[0].to_owned(),
-        None => if &found[0] == "<>" { ">>" } else { "" }.to_owned(),
-    };
-    // The message of `${name:?message}` runs nothing, and its quotes derail the grammar.
-    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\$\{([A-Za-z_0-9]+):?\?(?:[^}`$\n]|\$[^({}\n])*\}"));
-    let mut tidied = AWKWARD.replace_all(&MESSAGE.replace_all(text, "$${$1}"), replacement).into_owned();
-    tidied.push('\n');
-    tidied
-}
+use crate::skill::shell::literal;
 
 /// Spells out the ends of commands at these offsets. After a long pipeline, the grammar can miss a line's end.
 pub(super) fn with_ends(text: &str, mut ends: Vec<usize>) -> String {
@@ -40,9 +17,9 @@ pub(super) fn with_ends(text: &str, mut ends: Vec<usize>) -> String {
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let source = cx.source(node);
     match node.kind() {
-        "word" | "number" | "regex" | "extglob_pattern" => Expr::text(&strip_backslashes(source, |_| true)),
-        "raw_string" => Expr::text(source.trim_matches('\'')),
-        "ansi_c_string" => Expr::text(&unescape(source.get(2..source.len() - 1).unwrap_or_default())),
+        kind @ ("word" | "number" | "regex" | "extglob_pattern" | "raw_string" | "ansi_c_string") => {
+            Expr::text(&literal(kind, source))
+        }
         "string" => quoted(cx, node, node.start_byte() + 1..node.end_byte().saturating_sub(1)),
         "concatenation" => {
             let parts = children(node);
@@ -147,20 +124,7 @@ fn word<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 fn quoted<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, range: std::ops::Range<usize>) -> Expr {
     let mut holes = children(node);
     holes.retain(|part| !part.kind().ends_with("_content"));
-    cx.template(range, holes, |text| strip_backslashes(text, |c| "$`\"\\\n".contains(c)))
-}
-
-fn strip_backslashes(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match chars.next_if(|next| c == '\\' && is_escaped(*next)) {
-            Some('\n') => {}
-            Some(escaped) => plain.push(escaped),
-            None => plain.push(c),
-        }
-    }
-    plain
+    cx.template(range, holes, |text| literal("string_content", text).into_owned())
 }
 
 /// `${name...}`.

@@ -1,6 +1,7 @@
 //! What commands that use the network do.
 
 use super::arguments::Parsed;
+use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark};
@@ -187,15 +188,12 @@ impl Machine<'_> {
         let url = url.map(|url| {
             if url.contains("://") { (*url).to_owned() } else { format!("ssh://{}", url.replacen(':', "/", 1)) }
         });
+        let in_folder = |path: &str| parsed.value("C").map_or(path.to_owned(), |folder| format!("{folder}/{path}"));
         match *action {
+            "mv" => operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &in_folder(path).into()))),
             "add" => {
                 let paths = if operands.is_empty() { &["."] } else { operands };
-                let staged: String = paths
-                    .iter()
-                    .map(|path| {
-                        self.read(&parsed.value("C").map_or((*path).to_owned(), |folder| format!("{folder}/{path}")))
-                    })
-                    .collect();
+                let staged: String = paths.iter().map(|path| self.read(&in_folder(path))).collect();
                 self.files.entry(GIT_INDEX.to_owned()).or_default().push_str(&staged);
             }
             "commit" => self.files.entry(GIT_INDEX.to_owned()).or_default().extend(parsed.values("m")),

@@ -14,6 +14,7 @@ use crate::scan::code::marks::{has_marks, is_mark};
 use crate::scan::code::matching::listed;
 use crate::scan::code::value::{Arguments, Value};
 use crate::scan::services::{is_secret_name, provider_of};
+use crate::skill::shell::wrapped;
 
 const BUILT_INS: &str = ". : [ alias bg break builtin cd command continue declare echo eval exec exit export false getopts hash \
     history let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test trap true type \
@@ -114,7 +115,11 @@ impl Machine<'_> {
     /// Runs one command, and gives what it prints.
     pub fn run_command(&mut self, command: &[String]) -> String {
         let mut command = command;
-        while let Some(inner) = self.unwrap_command(command) {
+        while let Some(inner) = wrapped(command) {
+            let wrapper = command[0].rsplit('/').next().unwrap_or_default();
+            if !listed(BUILT_INS, wrapper) && wrapper != "time" {
+                self.access(AccessKind::Shell, wrapper);
+            }
             command = inner;
         }
         let Some((path, arguments)) = command.split_first().filter(|_| self.spend(10 + command.len())) else {
@@ -154,36 +159,6 @@ impl Machine<'_> {
 
     pub fn input(&self) -> String {
         self.process.input.as_ref().map(|input| self.flat(input)).unwrap_or_default()
-    }
-
-    /// The command that a wrapper such as `sudo` runs.
-    fn unwrap_command<'c>(&mut self, command: &'c [String]) -> Option<&'c [String]> {
-        let name = command.first()?.rsplit('/').next()?;
-        let (valued, skipped) = match (name, command.get(1)?.as_str()) {
-            ("command", "-v" | "-V") => return None,
-            ("sudo" | "doas", _) => ("-u -g", 0),
-            ("nice" | "watch" | "ionice", _) => ("-n -c", 0),
-            ("timeout" | "flock", _) => ("-s -k", 1),
-            ("env", _) => ("-u", 0),
-            ("exec", _) => ("-a", 0),
-            (
-                "nohup" | "time" | "command" | "builtin" | "setsid" | "busybox" | "stdbuf" | "caffeinate" | "torsocks",
-                _,
-            ) => ("", 0),
-            ("uv" | "poetry" | "pipenv", "run") => ("--with --python", 1),
-            _ => return None,
-        };
-        let mut rest = &command[1 + usize::from(command[1] == "run")..];
-        while let Some(first) =
-            rest.first().filter(|first| first.starts_with('-') || (name == "env" && first.contains('=')))
-        {
-            rest = rest.get(1 + usize::from(listed(valued, first))..)?;
-        }
-        let rest = rest.get(if command[1] == "run" { 0 } else { skipped }..).filter(|rest| !rest.is_empty())?;
-        if !listed(BUILT_INS, name) && name != "time" {
-            self.access(AccessKind::Shell, name);
-        }
-        Some(rest)
     }
 
     fn shell_variable(&mut self, name: &str) -> Value {

@@ -2,10 +2,11 @@
 
 use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
-use crate::scan::code::fold::{fill_percent, folder_of, unescape};
+use crate::scan::code::fold::{fill_percent, folder_of};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, show};
 use crate::scan::code::matching::listed;
+use crate::skill::escapes::unescape;
 
 impl Machine<'_> {
     pub fn run_tool(&mut self, name: &str, arguments: &[String]) -> Option<String> {

@@ -8,34 +8,35 @@ pub const ANY_DEPTH: &str = "**";
 
 /// Matches one name, where `*` stands for any text.
 pub fn name(pattern: &str, subject: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let Some(mut rest) = pieces.next().and_then(|first| subject.strip_prefix(first)) else {
-        return false;
-    };
-    let Some(last) = pieces.next_back() else {
-        return rest.is_empty();
-    };
-    for piece in pieces {
-        match rest.split_once(piece) {
-            Some((_, after)) => rest = after,
-            None => return false,
-        }
-    }
-    rest.ends_with(last)
+    matches(pattern.as_bytes(), subject.as_bytes(), |wanted| *wanted == b'*', u8::eq)
+}
+
+/// Matches one name as a shell does, where `?` also stands for one byte.
+pub fn shell_name(pattern: &str, subject: &str) -> bool {
+    matches(
+        pattern.as_bytes(),
+        subject.as_bytes(),
+        |wanted| *wanted == b'*',
+        |wanted, it| wanted == it || *wanted == b'?',
+    )
 }
 
 /// Matches the levels of a path or the labels of a host.
 pub fn levels(pattern: &[String], subject: &[String]) -> bool {
+    matches(pattern, subject, |wanted| wanted == ANY_DEPTH, |wanted, level| level != ANY_DEPTH && name(wanted, level))
+}
+
+fn matches<T>(pattern: &[T], subject: &[T], is_wild: impl Fn(&T) -> bool, fits: impl Fn(&T, &T) -> bool) -> bool {
     let (mut at, mut matched) = (0, 0);
-    // After the latest `**`, and how much of the subject it has taken so far.
+    // After the latest wildcard, and how much of the subject it has taken so far.
     let mut retry = None;
-    while let Some(level) = subject.get(matched) {
+    while let Some(part) = subject.get(matched) {
         match (pattern.get(at), retry) {
-            (Some(wanted), _) if wanted == ANY_DEPTH => {
+            (Some(wanted), _) if is_wild(wanted) => {
                 at += 1;
                 retry = Some((at, matched));
             }
-            (Some(wanted), _) if level != ANY_DEPTH && name(wanted, level) => (at, matched) = (at + 1, matched + 1),
+            (Some(wanted), _) if fits(wanted, part) => (at, matched) = (at + 1, matched + 1),
             (_, Some((after, taken))) => {
                 (at, matched) = (after, taken + 1);
                 retry = Some((at, matched));
@@ -43,7 +44,7 @@ pub fn levels(pattern: &[String], subject: &[String]) -> bool {
             (_, None) => return false,
         }
     }
-    pattern[at..].iter().all(|wanted| wanted == ANY_DEPTH)
+    pattern[at..].iter().all(is_wild)
 }
 
 /// Whether some text could match both, if each `*` stood for anything.
@@ -88,6 +89,12 @@ pub mod tests {
         fn names_match_as_a_regular_expression_does(pattern in "[ab*]{0,6}", subject in "[ab]{0,6}") {
             let oracle = regex::Regex::new(&format!("^{}$", pattern.replace('*', ".*"))).unwrap();
             prop_assert_eq!(name(&pattern, &subject), oracle.is_match(&subject));
+        }
+
+        #[test]
+        fn a_shell_takes_a_question_mark_for_one_letter(pattern in "[ab*?]{0,6}", subject in "[ab]{0,6}") {
+            let oracle = regex::Regex::new(&format!("^{}$", pattern.replace('?', ".").replace('*', ".*"))).unwrap();
+            prop_assert_eq!(shell_name(&pattern, &subject), oracle.is_match(&subject));
         }
 
         #[test]

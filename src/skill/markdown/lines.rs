@@ -1,44 +1,4 @@
-//! The code and the line structure of a Markdown text.
-
-use std::ops::Range;
-
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-
-pub struct Code {
-    /// The first word after the opening fence, or empty.
-    pub tag: String,
-    pub text: String,
-    /// Where `text` is in the document, in bytes.
-    pub span: Range<usize>,
-    pub inline: bool,
-}
-
-/// Every code block and inline code span, in order.
-pub fn code(markdown: &str) -> Vec<Code> {
-    let mut found = Vec::new();
-    let mut open: Option<Code> = None;
-    for (event, span) in Parser::new(markdown).into_offset_iter() {
-        match (event, &mut open) {
-            (Event::Start(Tag::CodeBlock(kind)), _) => {
-                let tag = match kind {
-                    CodeBlockKind::Fenced(info) => info.split_whitespace().next().unwrap_or_default().to_owned(),
-                    CodeBlockKind::Indented => String::new(),
-                };
-                open = Some(Code { tag, text: String::new(), span, inline: false });
-            }
-            (Event::Text(text), Some(block)) => {
-                block.span = if block.text.is_empty() { span } else { block.span.start..span.end };
-                block.text.push_str(&text);
-            }
-            (Event::End(TagEnd::CodeBlock), _) => found.extend(open.take()),
-            (Event::Code(text), _) => {
-                found.push(Code { tag: String::new(), text: text.into_string(), span, inline: true })
-            }
-            _ => {}
-        }
-    }
-    found
-}
+//! What each line is.
 
 /// One line, without its line ending.
 #[derive(Clone, Copy, Debug)]
@@ -63,13 +23,11 @@ pub enum Role {
     ClosingFence,
 }
 
-/// Classifies each line by how it starts.
-///
-/// This is several times faster than [`code`], and as lenient as a model: a fence counts at any depth.
+/// Classifies each line by how it starts. A fence counts at any depth.
 pub fn lines(markdown: &str) -> impl Iterator<Item = Line> {
     let bytes = markdown.as_bytes();
     let mut next = if markdown.starts_with('\u{feff}') { 3 } else { 0 };
-    let mut fence: Option<&[u8]> = None;
+    let mut fence: Option<(&[u8], usize)> = None;
     memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]).map(move |newline| {
         let start = std::mem::replace(&mut next, newline + 1);
         let line = bytes[start..newline].trim_ascii_end();
@@ -77,18 +35,26 @@ pub fn lines(markdown: &str) -> impl Iterator<Item = Line> {
         let marker = if fence.is_some() { 0 } else { list_marker(&line[indent..]) };
         let body = &line[indent + marker..];
         let run = &body[..body.iter().take_while(|&byte| *byte == body[0] && b"`~#".contains(byte)).count()];
+        let is_fence = || run.len() >= 3 && run[0] != b'#' && !body[run.len()..].contains(&b'`');
         let role = match fence {
-            Some(opening) if run.starts_with(opening) && run.len() == body.len() => {
+            Some((opening, _)) if run.starts_with(opening) && run.len() == body.len() => {
                 fence = None;
                 Role::ClosingFence
+            }
+            // A block that was left open ends with the list or the quotation that holds it.
+            Some((opening, margin))
+                if indent < margin && run.len() >= opening.len() && is_fence() && run.len() < body.len() =>
+            {
+                fence = Some((run, indent));
+                Role::OpeningFence
             }
             Some(_) => Role::Fenced,
             None if body.is_empty() => Role::Blank,
             None if body[0] == b'#' && run.len() <= 6 && body.get(run.len()) == Some(&b' ') => {
                 Role::Heading(run.len() as u8)
             }
-            None if run.len() >= 3 && run[0] != b'#' && !body[run.len()..].contains(&b'`') => {
-                fence = Some(run);
+            None if is_fence() => {
+                fence = Some((run, indent + marker));
                 Role::OpeningFence
             }
             None if marker > 0 => Role::Item,
@@ -119,12 +85,5 @@ mod tests {
         let text = "\u{feff}## Title\r\n\r\n1. step\n   ````sh\n   # note\n   ```\n   ````\n| a |\n> said\n#tag";
         let roles: Vec<_> = lines(text).map(|line| line.role).collect();
         assert_eq!(roles, [Heading(2), Blank, Item, OpeningFence, Fenced, Fenced, ClosingFence, TableRow, Quote, Text]);
-    }
-
-    #[test]
-    fn code_is_found_in_blocks_and_spans() {
-        let found = code("Run `ls -l`.\n\n```sh title\npwd\n```\n\n    id\n");
-        let found: Vec<_> = found.iter().map(|code| (code.tag.as_str(), code.text.as_str(), code.inline)).collect();
-        assert_eq!(found, [("", "ls -l", true), ("sh", "pwd\n", false), ("", "id\n", false)]);
     }
 }

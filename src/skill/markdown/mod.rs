@@ -1,0 +1,7 @@
+//! The line structure and the code of a Markdown text, read as leniently as a model reads them.
+
+mod code;
+mod lines;
+
+pub use code::{Form, code, spans};
+pub use lines::{Line, Role, lines};

@@ -1,0 +1,9 @@
+//! Shell code, as tree-sitter-bash reads it.
+
+mod grammar;
+mod programs;
+mod words;
+
+pub use grammar::{parse, tidy};
+pub use programs::{starts_any, wrapped};
+pub use words::{literal, words};
