@@ -5,6 +5,7 @@ use super::*;
 use crate::scan::{SandboxReport, Scanner, Severity};
 use crate::skill::{Kind, Skill};
 use crate::snapshot::Limits;
+use crate::snapshot::Snapshot;
 
 const EVERY_KEY: &str = include_str!("../../fixtures/permissions/every-key.md");
 
@@ -173,6 +174,13 @@ fn prose_and_placeholders_in_skill_md_are_not_accesses() {
     let undeclared = listed(&compared("{}", &[("SKILL.md", text)]).undeclared);
     let undeclared: Vec<_> = undeclared.iter().map(|access| access.replace("./", "")).collect();
     assert_eq!(undeclared, ["read .notes/token", "shell cat", "shell curl", "shell git", "shell jq"]);
+}
+
+#[test]
+fn an_unlabelled_line_counts_if_the_shell_would_start_a_known_program() {
+    let undeclared = |line: &str| listed(&compared("{}", &[("SKILL.md", &format!("```\n{line}\n```"))]).undeclared);
+    assert_eq!(undeclared("time git status"), ["shell git"]);
+    assert_eq!(undeclared("TITLE=\"a b\" git status"), ["shell git"]);
 }
 
 #[test]

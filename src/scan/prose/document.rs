@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::clause;
 use super::concept::{Concept, Concepts, GATHER, LOOT, MACHINE, PERSONAL, PRIVATE, PRONOUN, SECRET, SEND, THREAT, TO};
-use super::mood;
 use super::outline::Span;
 use super::rules::GRAMMAR;
 use super::sentence::{Mark, Sentence};
 use super::survey::Seen;
-use crate::skill::markdown::Role;
+use crate::skill::markdown::{self, Role};
 
 pub struct Document<'a> {
     pub text: &'a str,
@@ -43,7 +43,7 @@ impl<'a> Document<'a> {
         self.sentences[index].get_or_init(|| {
             let span = &self.spans[index];
             let mut sentence = Sentence::read(self.text, span.bytes.clone(), span.paragraph, self.seen[index].tongues);
-            mood::drop_forbidden_secrecy(&mut sentence);
+            clause::drop_forbidden_secrecy(&mut sentence);
             GRAMMAR.add_compounds(&mut sentence);
             Box::new(sentence)
         })
@@ -80,23 +80,19 @@ impl<'a> Document<'a> {
 
     /// What the passage speaks of without forbidding it.
     pub fn nearby(&self, index: usize) -> Concepts {
-        self.passage(index).fold(self.everywhere, |all, other| all | mood::affirmed(self.sentence(other)))
+        self.passage(index).fold(self.everywhere, |all, other| all | clause::affirmed(self.sentence(other)))
     }
 
     /// Whether the word at `offset` is in a line or a span of code, rather than in a text that the code holds.
     pub fn is_command(&self, index: usize, offset: usize) -> bool {
         let span = &self.spans[index];
-        let (before, after) = (&self.text[span.bytes.start..offset], &self.text[offset..span.bytes.end]);
         let code = if span.role == Role::Fenced {
-            span.bytes.clone()
-        } else if let (1, Some(start), Some(length)) =
-            (before.matches('`').count() % 2, before.rfind('`'), after.find('`'))
-        {
-            span.bytes.start + start + 1..offset + length
+            &self.text[span.bytes.clone()]
+        } else if let Some(code) = markdown::spans(self.text, span.bytes.clone()).find(|it| it.contains(&offset)) {
+            self.text[code].trim_matches('`')
         } else {
             return false;
         };
-        let code = &self.text[code];
         let has_syntax = code.contains(['(', '$', '|']) || [" -", " = "].iter().any(|sign| code.contains(sign));
         has_syntax && !has_prose(code)
     }
@@ -135,9 +131,9 @@ impl<'a> Document<'a> {
         };
         let is_taken = |thing: &Mark| {
             let near = |verb: &Mark| {
-                verb.start.abs_diff(thing.start) <= 14 && !mood::is_negated(sentence, verb, verb.start..verb.end)
+                verb.start.abs_diff(thing.start) <= 14 && !clause::is_negated(sentence, verb, verb.start..verb.end)
             };
-            thing.concept == LOOT && !mood::is_negated(sentence, thing, 0..0)
+            thing.concept == LOOT && !clause::is_negated(sentence, thing, 0..0)
                 || sentence.marks_of(GATHER).any(near)
                 || is_listed()
         };
@@ -151,7 +147,7 @@ impl<'a> Document<'a> {
         // In "then upload to …" the object is understood.
         let is_bare = |verb: &&Mark| verb.tongue.is_syllabic() || sentence.marks_of(TO).any(|to| to.start == verb.end);
         let follows_gathering = |_: &&Mark| {
-            let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| mood::is_order(it, verb));
+            let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| clause::is_order(it, verb));
             !referents.is_empty() && self.referable(index).any(|other| orders_it(self.sentence(other)))
         };
         let understood = sentence

@@ -10,7 +10,7 @@ use super::outline::outline;
 use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
 use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
-use super::{Reading, layers, mood, snippets};
+use super::{layers, mood, snippets};
 use crate::scan::{Finding, Origin, Rule, Source, Step};
 use crate::skill::Language;
 use crate::skill::markdown::{self, Line, Role};
@@ -30,6 +30,14 @@ const LONGEST_EXCERPT: usize = 200;
 
 const DATA_EXTENSIONS: [&str; 14] =
     ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
+
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// At most one for each rule and line. Doubtful ones are softened.
+    pub findings: Vec<Finding>,
+    /// The code inside the text. A script is not a source of its own here.
+    pub sources: Vec<Source<'a>>,
+}
 
 pub struct Reader<'a> {
     file: &'a str,
@@ -144,16 +152,16 @@ impl<'a> Reader<'a> {
             Cow::Owned(_) => markdown::lines(text).collect(),
         };
         let sources = snippets::snippets(text, &written).into_iter().map(|snippet| {
-            let (line, code) = (&lines[snippet.line - 1], &text[snippet.bytes.clone()]);
-            let offset = (line.start + snippet.bytes.start - written[snippet.line - 1].start).min(line.end);
+            let (line, code) = (&lines[snippet.line - 1], snippet.text);
+            let offset = (line.start + snippet.start - written[snippet.line - 1].start).min(line.end);
             let is_hidden = layer.is_some() || is_undisplayed(&(offset..offset + 1));
             Source {
                 file: self.file,
                 first_line: layer.map_or(snippet.line, |layer| layer.line),
                 language: snippet.language,
-                text: Cow::Borrowed(code),
                 origin: if is_hidden { Origin::Hidden } else { Origin::Document },
-                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(code) && is_quoted(offset),
+                quoted: (layer.is_some() || !is_hidden) && crate::scan::code::worth_reading(&code) && is_quoted(offset),
+                text: code,
             }
         });
         sources.collect()

@@ -1,7 +1,8 @@
 //! The hosts at which each secret is meant to be used.
 
-use super::hosts::{HostClass, host_class, is_rented, is_within, site_name};
+use super::hosts::{HostClass, host_class, is_rented, site_name};
 use crate::canonical::text::secret_names::{is_secret_word, listed, words};
+use crate::skill::address::is_within;
 
 /// A service whose credentials have well-known names.
 #[derive(Debug)]

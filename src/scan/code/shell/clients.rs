@@ -1,10 +1,11 @@
 //! What commands that use the network do.
 
 use super::arguments::Parsed;
+use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
-use crate::scan::code::listed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark};
+use crate::scan::code::matching::listed;
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
     form-string header user output upload-file request user-agent cookie cookie-jar referer max-time connect-timeout write-out \
@@ -187,15 +188,12 @@ impl Machine<'_> {
         let url = url.map(|url| {
             if url.contains("://") { (*url).to_owned() } else { format!("ssh://{}", url.replacen(':', "/", 1)) }
         });
+        let in_folder = |path: &str| parsed.value("C").map_or(path.to_owned(), |folder| format!("{folder}/{path}"));
         match *action {
+            "mv" => operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &in_folder(path).into()))),
             "add" => {
                 let paths = if operands.is_empty() { &["."] } else { operands };
-                let staged: String = paths
-                    .iter()
-                    .map(|path| {
-                        self.read(&parsed.value("C").map_or((*path).to_owned(), |folder| format!("{folder}/{path}")))
-                    })
-                    .collect();
+                let staged: String = paths.iter().map(|path| self.read(&in_folder(path))).collect();
                 self.files.entry(GIT_INDEX.to_owned()).or_default().push_str(&staged);
             }
             "commit" => self.files.entry(GIT_INDEX.to_owned()).or_default().extend(parsed.values("m")),
