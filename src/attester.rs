@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::attest::{AcceptedJob, TaskOutcome};
 use crate::crypto::Identity;
+use crate::host::JobTicket;
 use crate::inspect::Inspector;
 use crate::pack::{Pack, Task};
 use crate::sandbox::Sandbox;
@@ -62,6 +63,24 @@ impl Attester {
                 .unwrap_or_else(|reason| TaskOutcome::Declined { reason: format!("{reason:#}") })
         });
         Ok(job.attest(identity, reports, self.inspector.method(), outcome)?)
+    }
+
+    /// [`answer`](Self::answer), with the job used up at the right moment.
+    pub fn answer_once(
+        &self,
+        identity: &Identity,
+        job: &AcceptedJob,
+        ticket: JobTicket,
+        save: impl FnOnce(&Value) -> Result<()>,
+    ) -> Result<Value> {
+        // A task must never run twice. Scanning again harms nobody, so any other job is used up only
+        // once its bundle is safe on disk.
+        let mut ticket = Some(ticket);
+        ticket.take_if(|_| job.pack.task.is_some()).map(|ticket| ticket.spend(job.expires_at())).transpose()?;
+        let bundle = self.answer(identity, job)?;
+        save(&bundle)?;
+        ticket.map(|ticket| ticket.spend(job.expires_at())).transpose()?;
+        Ok(bundle)
     }
 
     /// An error is the reason for declining, which only the owner reads.

@@ -2,8 +2,8 @@ use std::path::Path;
 
 use super::Error;
 use crate::canonical::Digest;
-use crate::host::targets::{Search, Target};
-use crate::inspect::Inspector;
+use crate::host::targets::Search;
+use crate::inspect::{self, Inspector};
 use crate::scan::{self, Decision, Scanner, Severity, SkillReport};
 use crate::snapshot::Limits;
 
@@ -48,17 +48,12 @@ pub fn scan(path: impl AsRef<Path>) -> Result<Vec<Scan>, Error> {
     let (path, limits) = (path.as_ref(), Limits::default());
     let mut search = Search::new(&limits);
     search.add(path).map_err(Error::unreadable)?;
-    let inspector = Inspector::new(Scanner::new(limits));
-    let judge = |target: &Target| -> Vec<Scan> {
-        let judged = target.load(&limits).into_iter().map(|loaded| (inspector.inspect(&loaded.skill), loaded.loose));
-        let listed = judged.filter(|(report, loose)| !loose || report.decision != Decision::Safe);
-        listed.map(|(report, _)| Scan::of(report)).collect()
-    };
-    let mut scans: Vec<_> = inspector.for_each(&search.targets, judge).into_iter().flatten().collect();
+    search.remove_repeats();
+    let report = inspect::survey(&Inspector::new(Scanner::new(limits)), &search, None, || {});
+    let scans: Vec<_> = report.skills.into_iter().map(Scan::of).collect();
     if scans.is_empty() {
         return Err(Error::Unreadable(format!("found no skills in {}", path.display())));
     }
-    scans.sort_by(|a, b| b.risk.total_cmp(&a.risk).then_with(|| a.path.cmp(&b.path)));
     Ok(scans)
 }
 

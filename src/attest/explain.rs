@@ -1,13 +1,14 @@
-//! A verified bundle in plain words: what it says, what was checked and what was not.
+//! An intact file in plain words: what it says, what was checked and what was not.
 
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 
-use super::intact::{Intact, Objection, Signer};
+use super::intact::{Intact, Objection, Refusal, Signer};
 use super::statement::Purpose;
 use super::task::TaskClaim;
 use super::verdict::Verdict;
 use super::verify::Verified;
 use crate::canonical::text;
+use crate::manifest::{Manifest, Proof};
 use crate::scan::Check;
 
 pub fn explain(bundle: &Verified) -> Intact {
@@ -114,4 +115,33 @@ fn unchecked(bundle: &Verified) -> Vec<String> {
 
 fn count(bundle: &Verified, holds: fn(&Verdict) -> bool) -> usize {
     bundle.verdicts().iter().filter(|verdict| holds(verdict)).count()
+}
+
+/// An inclusion proof or a manifest, which a root from elsewhere must vouch for.
+pub fn unsigned(document: &Value) -> Result<Intact, Refusal> {
+    let unchecked = vec!["who made the root, and whether the agent is safe".to_owned()];
+    if Manifest::is_one(document) {
+        let manifest = Manifest::read(document).map_err(|error| Refusal::new("HASH_MISMATCH", error))?;
+        let (headline, checked) =
+            (format!("manifest of {}", manifest.agent_id), vec!["the components give the root".into()]);
+        return Ok(Intact {
+            kind: "manifest",
+            headline,
+            root: Some(manifest.root()),
+            checked,
+            unchecked,
+            ..Intact::default()
+        });
+    }
+    let proof = Proof::read(document).map_err(|error| Refusal::new("HASH_MISMATCH", error))?;
+    let hash = proof.leaf()["hash_b64u"].as_str().unwrap_or_default();
+    Ok(Intact {
+        kind: "inclusion_proof",
+        headline: format!("proof that {} is in the agent", proof.component()),
+        root: Some(proof.root()),
+        checked: vec![format!("{}, with hash {hash}, is under the root", proof.component())],
+        unchecked,
+        details: [("leaf".to_owned(), proof.leaf().clone())].into_iter().collect(),
+        ..Intact::default()
+    })
 }

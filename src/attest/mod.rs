@@ -8,6 +8,7 @@ pub mod audit;
 mod error;
 mod events;
 mod explain;
+pub mod foreign;
 mod intact;
 mod job;
 mod local;
@@ -22,8 +23,8 @@ mod verify;
 
 pub use attestation::{Method, SandboxUsed};
 pub use events::Happening;
-pub use explain::tally;
-pub use intact::{Intact, Objection, Refusal, Signer};
+pub use explain::{tally, unsigned};
+pub use intact::{Intact, Objection, Refusal};
 pub use job::{AcceptedJob, JobError, accept_job, seal_job};
 pub use local::{Run, sign_agent, sign_run, sign_verdicts};
 pub use policy::{Answer, LocalAgent, Policy};

@@ -52,13 +52,6 @@ impl PrivateReport {
 
     /// Reads a bundle's report. A sealed one needs the owner's key, and must say what the public claims say.
     pub fn open(bundle: &Verified, identity: Option<&Identity>) -> Result<Self, OpenError> {
-        let mut report = Self::as_signed(bundle, identity)?;
-        // Its signer may have masked nothing.
-        report.skills.iter_mut().chain(&mut report.bootstrap).for_each(SkillReport::mask);
-        Ok(report)
-    }
-
-    fn as_signed(bundle: &Verified, identity: Option<&Identity>) -> Result<Self, OpenError> {
         let sealed = match &bundle.report {
             Report::Absent => return Err(OpenError::NoReport),
             Report::Clear(report) => {

@@ -56,7 +56,7 @@ fn accept(pack: &Pack, limits: &Limits, now: Timestamp) -> Result<AcceptedJob, J
 
 fn bundle(now: Timestamp) -> Value {
     let job = accept(&pack("Calm"), &Limits::default(), now).unwrap();
-    let reports = job.pack.agent.subjects().iter().map(|skill| Scanner::new(Limits::default()).scan(skill)).collect();
+    let reports = job.pack.agent.subjects().iter().map(|skill| Scanner::new(Limits::default()).scan(skill, |_| ()).0).collect();
     let method = Method { rules_b64u: Digest::of("rules"), intel_b64u: None, sandbox: None };
     job.attest(&attester(), reports, method, Some(TaskOutcome::Declined { reason: "busy".into() })).unwrap()
 }

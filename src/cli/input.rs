@@ -6,27 +6,14 @@ use std::str::FromStr;
 use anyhow::{Context as _, Result, bail};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 
 use super::output;
 use crate::attest::Trust;
-use crate::canonical::json;
 use crate::crypto::{Did, DidError, Identity};
-use crate::host::{State, files};
+use crate::host::State;
+pub use crate::host::files::{read_input as read, read_json};
 use crate::manifest::Manifest;
 use crate::snapshot::Limits;
-
-/// Reads a file, or stdin for `-`.
-pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    match files::named(Some(path)) {
-        Some(path) => files::read(path, limit),
-        None => files::read_stream(std::io::stdin().lock(), 0, limit).context("cannot read standard input"),
-    }
-}
-
-pub fn read_json(path: &Path, limit: u64) -> Result<Value> {
-    json::parse_saved(&read(path, limit)?).with_context(|| path.display().to_string())
-}
 
 pub fn manifest(path: &Path, limits: &Limits) -> Result<Manifest> {
     Manifest::read(&read_json(path, limits.bundle_bytes)?).with_context(|| path.display().to_string())

@@ -3,7 +3,6 @@
 mod agent_args;
 mod attester_args;
 mod chain;
-mod foreign;
 mod guard;
 mod input;
 mod limit_args;
@@ -11,12 +10,11 @@ mod lock;
 mod manual;
 mod output;
 mod permissions;
+mod progress;
 mod quarantine;
-mod question;
 mod sandbox;
 mod scan;
 mod service;
-mod wipe;
 mod wizard;
 
 use std::process::ExitCode;
@@ -24,7 +22,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-pub use self::wipe::WipingAllocator;
+pub use crate::host::wipe::WipingAllocator;
 
 const EXAMPLES: &str =
     "Exits 0 if all is fine, 1 if the answer is no, 2 if it could not do its job, and 3 if a signer is not trusted.

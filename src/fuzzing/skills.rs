@@ -34,7 +34,7 @@ pub fn declarations() -> Vec<Vec<u8>> {
 
 pub fn archive(bytes: &[u8]) {
     let small = Limits { file_bytes: 1 << 20, unpacked_bytes: 4 << 20, ..Limits::default() };
-    Scanner::new(small).scan(&skill("package", bytes));
+    Scanner::new(small).scan(&skill("package", bytes), |_| ());
 }
 
 pub fn archives() -> Vec<Vec<u8>> {
@@ -88,7 +88,7 @@ pub fn git_packs() -> Vec<Vec<u8>> {
 /// The input is a file's name, a newline and its content.
 pub fn one_file(bytes: &[u8]) {
     let Some(end) = memchr::memchr(b'\n', bytes) else { return };
-    Scanner::new(Limits::default()).scan(&skill(&String::from_utf8_lossy(&bytes[..end]), &bytes[end + 1..]));
+    Scanner::new(Limits::default()).scan(&skill(&String::from_utf8_lossy(&bytes[..end]), &bytes[end + 1..]), |_| ());
 }
 
 pub fn prose_files() -> Vec<Vec<u8>> {

@@ -101,7 +101,8 @@ pub(super) fn domain_of(host: &str) -> String {
     if host.parse::<IpAddr>().is_ok() {
         return host;
     }
-    psl::domain_str(&host).unwrap_or(&host).to_owned()
+    psl2::compat::domain_str(&host)
+        .map_or_else(|| host.clone(), |domain| String::from_utf8_lossy(domain.as_bytes()).into_owned())
 }
 
 /// Bytes as base64 text, for `#[serde(with)]`.

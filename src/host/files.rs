@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use serde::Serialize;
+use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::canonical::text;
+use crate::canonical::{json, text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {
@@ -48,6 +49,28 @@ pub fn read_if_present(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
         }
         result => result.map(Some),
     }
+}
+
+/// Reads a file, or stdin for `-`.
+pub fn read_input(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    match named(Some(path)) {
+        Some(path) => read(path, limit),
+        None => read_stream(io::stdin().lock(), 0, limit).context("cannot read standard input"),
+    }
+}
+
+pub fn read_json(path: &Path, limit: u64) -> Result<Value> {
+    json::parse_saved(&read_input(path, limit)?).with_context(|| path.display().to_string())
+}
+
+/// What to call an input in a message.
+pub fn input_name(path: &Path) -> String {
+    named(Some(path)).map_or_else(|| "standard input".into(), |path| path.display().to_string())
+}
+
+/// The real place of the folder that holds `path`.
+pub fn real_parent(path: &Path) -> Option<PathBuf> {
+    std::path::absolute(path).ok()?.parent()?.canonicalize().ok()
 }
 
 pub fn read_stream(reader: impl Read, expected: u64, limit: u64) -> Result<Vec<u8>> {

@@ -3,7 +3,6 @@
 pub mod agent;
 pub mod capture;
 pub mod clawhub;
-pub mod credentials;
 pub mod destination;
 pub mod dotenv;
 pub mod files;
@@ -15,14 +14,17 @@ mod lock_key;
 #[cfg(target_os = "linux")]
 pub mod monitor;
 pub mod openclaw;
+pub mod packing;
 pub mod pins;
 pub mod quarantine;
 mod state;
 pub mod targets;
 pub mod task_settings;
 pub mod trust;
+pub mod verification;
+pub mod wipe;
 
-pub use ledger::job_id;
+pub use ledger::{JobTicket, job_id};
 pub use state::State;
 
 /// The current time, in the whole seconds that signed documents carry.

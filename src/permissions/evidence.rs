@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::grant::Scope;
-use super::own::OwnFiles;
+use super::own::{OwnFiles, OwnPrograms};
 use super::path::Root;
 use super::selection::{PLACEHOLDER, Selection};
 use super::summary::{front_matter, required};
@@ -23,6 +23,7 @@ pub struct Evidence {
     pub unread: Vec<String>,
     /// Scripts in a language that has no parser here, so that only plain accesses are found.
     pub skimmed: Vec<String>,
+    programs: OwnPrograms,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +55,7 @@ pub(super) enum Standing {
 }
 
 impl Evidence {
-    pub fn gather(skill: &Skill, sources: &[Source<'_>], sandbox: Option<&SandboxReport>) -> Self {
+    pub fn gather(skill: &Skill, sources: &[Source<'_>]) -> Self {
         let own = OwnFiles::new(&skill.files, sources);
         let front = front_matter(&skill.files);
         let requires = &front.metadata.requires;
@@ -79,16 +80,20 @@ impl Evidence {
                 .filter(|scope| entry::grant(scope.kind(), &scope.to_string(), 1).is_ok())
                 .map(|scope| Need::known(scope, Some(place.clone()), Standing::Announced)),
         );
-        needs.extend(sandbox.into_iter().flat_map(observed).map(|mut need| {
-            if need.scope.as_ref().is_some_and(|scope| is_open_to_all(scope) || own.is_seen_in(scope)) {
+        let is_unread =
+            |entry: &Entry| matches!(entry, Entry::Unreadable { .. } | Entry::File(File { content: None, .. }));
+        let unread = skill.files.entries().filter(|(_, entry)| is_unread(entry)).map(|(path, _)| path.to_string());
+        Self { needs, unread: unread.collect(), skimmed, programs: own.programs }
+    }
+
+    /// Adds what a sandbox run showed.
+    pub fn observe(&mut self, run: &SandboxReport) {
+        self.needs.extend(observed(run).map(|mut need| {
+            if need.scope.as_ref().is_some_and(|scope| is_open_to_all(scope) || self.programs.account_for(scope)) {
                 need.standing = Standing::Implied;
             }
             need
         }));
-        let is_unread =
-            |entry: &Entry| matches!(entry, Entry::Unreadable { .. } | Entry::File(File { content: None, .. }));
-        let unread = skill.files.entries().filter(|(_, entry)| is_unread(entry)).map(|(path, _)| path.to_string());
-        Self { needs, unread: unread.collect(), skimmed }
     }
 }
 

@@ -12,42 +12,20 @@ use crate::snapshot::{Entry, Snapshot};
 
 pub struct OwnFiles<'a> {
     files: &'a Snapshot,
-    script_names: HashSet<&'a str>,
-    languages: HashSet<Language>,
+    pub programs: OwnPrograms,
     /// The lines of documents that name a script.
     launches: HashSet<(&'a str, usize)>,
 }
 
-impl<'a> OwnFiles<'a> {
-    pub fn new(files: &'a Snapshot, sources: &[Source<'a>]) -> Self {
-        let scripts = sources.iter().filter(|source| source.origin == Origin::Script);
-        // A name with no extension could be chosen to pass for a system program's.
-        let script_names: HashSet<_> =
-            scripts.filter_map(|source| source.file.rsplit('/').next()).filter(|name| name.contains('.')).collect();
-        let mut launches = HashSet::new();
-        for source in sources.iter().filter(|source| source.origin == Origin::Document) {
-            for (line, text) in (source.first_line..).zip(source.text.lines()) {
-                if text.split([' ', '/', '"', '\'', ')']).any(|word| script_names.contains(word)) {
-                    launches.insert((source.file, line));
-                }
-            }
-        }
-        Self { files, script_names, languages: sources.iter().map(|source| source.language).collect(), launches }
-    }
+#[derive(Debug)]
+pub struct OwnPrograms {
+    script_names: HashSet<String>,
+    languages: HashSet<Language>,
+}
 
-    pub fn is_used_by(&self, access: &Access) -> bool {
-        match access.kind {
-            AccessKind::Read => self.holds(&access.value),
-            AccessKind::Shell => {
-                let name = access.value.rsplit('/').next().unwrap_or_default();
-                self.script_names.contains(name)
-                    || (programs::language(name).is_some() && self.launches.contains(&(&access.file, access.line)))
-            }
-            _ => false,
-        }
-    }
-
-    pub fn is_seen_in(&self, scope: &Scope) -> bool {
+impl OwnPrograms {
+    /// Whether a run that showed this was only starting the skill's own scripts.
+    pub fn account_for(&self, scope: &Scope) -> bool {
         match scope {
             Scope::Read(path) => path.root == Root::Relative && path.up == 0,
             Scope::Write(path) => path.levels.iter().any(|level| level == "__pycache__"),
@@ -56,6 +34,40 @@ impl<'a> OwnFiles<'a> {
                     || programs::is_go_between(name)
                     || programs::language(name).is_some_and(|language| self.languages.contains(&language))
                     || (name == "node" && self.languages.contains(&Language::TypeScript))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl<'a> OwnFiles<'a> {
+    pub fn new(files: &'a Snapshot, sources: &[Source<'a>]) -> Self {
+        let scripts = sources.iter().filter(|source| source.origin == Origin::Script);
+        // A name with no extension could be chosen to pass for a system program's.
+        let script_names: HashSet<_> = scripts
+            .filter_map(|source| source.file.rsplit('/').next())
+            .filter(|name| name.contains('.'))
+            .map(str::to_owned)
+            .collect();
+        let mut launches = HashSet::new();
+        for source in sources.iter().filter(|source| source.origin == Origin::Document) {
+            for (line, text) in (source.first_line..).zip(source.text.lines()) {
+                if text.split([' ', '/', '"', '\'', ')']).any(|word| script_names.contains(word)) {
+                    launches.insert((source.file, line));
+                }
+            }
+        }
+        let languages = sources.iter().map(|source| source.language).collect();
+        Self { files, programs: OwnPrograms { script_names, languages }, launches }
+    }
+
+    pub fn is_used_by(&self, access: &Access) -> bool {
+        match access.kind {
+            AccessKind::Read => self.holds(&access.value),
+            AccessKind::Shell => {
+                let name = access.value.rsplit('/').next().unwrap_or_default();
+                self.programs.script_names.contains(name)
+                    || (programs::language(name).is_some() && self.launches.contains(&(&access.file, access.line)))
             }
             _ => false,
         }

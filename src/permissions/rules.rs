@@ -10,7 +10,7 @@ use super::summary::deed;
 use super::{Evidence, FILE, Reading, read};
 use crate::canonical::text::decode;
 use crate::scan::services::{self, HostClass};
-use crate::scan::{Check, Finding, Rule, Scanner, Severity, SkillReport};
+use crate::scan::{Check, Finding, Rule, Severity, SkillReport};
 use crate::skill::Skill;
 
 pub static RULES: &[&Rule] = &[&UNDECLARED_ACCESS, &INVALID_PERMISSIONS];
@@ -46,9 +46,8 @@ static INVALID_PERMISSIONS: Rule = Rule {
     passes: &[&[OFFLINE], &[(FILE, "# Permissions\n\nThis skill only reads your notes.\n")]],
 };
 
-/// Holds a skill to its declaration, by its code and by the report's sandbox run. A second call
-/// replaces what the first found. Only a skill with a valid declaration has its code read for this.
-pub fn hold(skill: &Skill, scanner: &Scanner, report: &mut SkillReport) {
+/// Holds a skill to its declaration, if it has one, by the evidence of what it does.
+pub fn hold(skill: &Skill, evidence: Option<&Evidence>, report: &mut SkillReport) {
     let file = super::find(&skill.files).map_or(FILE, |(path, _)| path.as_str());
     let mut findings: Vec<_> = match read(&skill.files) {
         Reading::Missing | Reading::Prose => return,
@@ -57,18 +56,14 @@ pub fn hold(skill: &Skill, scanner: &Scanner, report: &mut SkillReport) {
             first.map(|error| Finding::new(&INVALID_PERMISSIONS, file, error.line, error.message)).into_iter().collect()
         }
         Reading::Valid { declaration, .. } => {
-            if !report.coverage.contains(&Check::Permissions) {
-                report.coverage.push(Check::Permissions);
-            }
-            let evidence =
-                scanner.with_sources(skill, |sources| Evidence::gather(skill, sources, report.sandbox.as_ref()));
-            compare(&declaration, &evidence).undeclared.iter().map(|access| finding(access, file)).collect()
+            let Some(evidence) = evidence else { return };
+            report.coverage.push(Check::Permissions);
+            compare(&declaration, evidence).undeclared.iter().map(|access| finding(access, file)).collect()
         }
     };
     findings.sort_by_key(|finding| Reverse(finding.severity));
     findings.truncate(MAX_FINDINGS);
     findings.iter_mut().for_each(|finding| finding.excerpt = excerpt(skill, finding).unwrap_or_default());
-    report.findings.retain(|finding| !RULES.iter().any(|rule| rule.id == finding.rule));
     report.add(skill, findings);
 }
 

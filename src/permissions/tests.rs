@@ -24,7 +24,9 @@ fn skill(files: &[(&str, &str)]) -> Skill {
 }
 
 fn evidence(skill: &Skill, sandbox: Option<&SandboxReport>) -> Evidence {
-    Scanner::new(Limits::default()).with_sources(skill, |sources| Evidence::gather(skill, sources, sandbox))
+    let mut evidence = Scanner::new(Limits::default()).with_sources(skill, |sources| Evidence::gather(skill, sources));
+    sandbox.inspect(|run| evidence.observe(run));
+    evidence
 }
 
 fn compared(permissions: &str, files: &[(&str, &str)]) -> Comparison {
@@ -132,7 +134,7 @@ fn broad_grants_are_warnings() {
 #[test]
 fn an_update_is_told_by_what_it_adds() {
     let with = |text: &str| skill(&[(FILE, text)]);
-    let no_code = Evidence::gather(&with(""), &[], None);
+    let no_code = Evidence::gather(&with(""), &[]);
     let between = |old: &Skill, new: &Skill| Change::between((old, &no_code), (new, &no_code));
     let old = with(&declaring("filesystem: {read: [~/notes/]}"));
     let wider = declaring("filesystem: {read: [~/notes/a.md, ~/.ssh/]}");
@@ -259,8 +261,8 @@ fn what_the_sandbox_saw_is_inferred_too() {
 fn the_rules_hold_for_their_examples() {
     let scanner = Scanner::new(Limits::default());
     let findings = |skill: &Skill| {
-        let mut report = scanner.scan(skill);
-        hold(skill, &scanner, &mut report);
+        let (mut report, evidence) = scanner.scan(skill, |sources| Evidence::gather(skill, sources));
+        hold(skill, Some(&evidence), &mut report);
         report.findings
     };
     for rule in RULES {

@@ -95,8 +95,10 @@ impl UrlPattern {
     pub fn is_any_host(&self) -> bool {
         let fixed = self.labels.iter().rev().take_while(|label| !label.contains('*')).count();
         let ending = self.labels[self.labels.len() - fixed..].join(".");
-        let is_public = |suffix: psl::Suffix<'_>| suffix == ending.as_str() && suffix.typ() == Some(psl::Type::Icann);
-        fixed < self.labels.len() && (fixed == 0 || psl::suffix(ending.as_bytes()).is_some_and(is_public))
+        let is_public = |suffix: psl2::compat::Suffix<'_>| {
+            suffix.as_bytes() == ending.as_bytes() && suffix.typ() == Some(psl2::Type::Icann)
+        };
+        fixed < self.labels.len() && (fixed == 0 || psl2::compat::suffix(ending.as_bytes()).is_some_and(is_public))
     }
 
     pub fn is_unencrypted(&self) -> bool {

@@ -1,9 +1,15 @@
 //! A scan's result, and the forms that it is shown in.
 
 pub mod html;
+pub mod permissions;
+pub mod private;
+pub mod rules;
 pub mod sarif;
 mod shard;
+pub mod style;
 pub mod text;
+mod verdicts;
+pub mod verification;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -137,7 +143,7 @@ fn by_line<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Vec<&'a F
 }
 
 fn rule_of(finding: &Finding) -> Option<&'static Rule> {
-    crate::inspect::rules().find(|rule| rule.id == finding.rule)
+    rules::all().find(|rule| rule.id == finding.rule)
 }
 
 /// Where the user would find `file` of `skill`. A skill that is one file has that file's path.

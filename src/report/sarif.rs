@@ -42,7 +42,7 @@ pub fn render(report: &Report) -> Value {
             result
         }));
     }
-    let rules: Vec<Value> = crate::inspect::rules().chain([&LEAK, &UNFINISHED_RUN]).map(descriptor).collect();
+    let rules: Vec<Value> = super::rules::all().chain([&LEAK, &UNFINISHED_RUN]).map(descriptor).collect();
     let notes: Vec<Value> =
         report.coverage().iter().map(|line| json!({ "level": "note", "message": message(&masked(line)) })).collect();
     json!({

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
+use super::style::STRONG;
 use super::{Report, by_line, counted, locate, rule_of};
 use crate::canonical::text::printable;
 use crate::scan::{Decision, Finding, SandboxReport, SandboxStatus, Severity, SkillReport};
@@ -13,7 +14,6 @@ const WIDTH: usize = 100;
 /// Beyond these, only `--verbose` shows more.
 const LINES_SHOWN: usize = 8;
 const SAFE_SKILLS_LISTED: usize = 25;
-const STRONG: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();
 
 /// One block for each skill that is worth showing.

@@ -40,7 +40,12 @@ impl Scanner {
         &self.intel
     }
 
-    pub fn scan(&self, skill: &Skill) -> SkillReport {
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// Also lends the skill's code to `study`, so that nothing is read twice.
+    pub fn scan<T>(&self, skill: &Skill, study: impl FnOnce(&[Source<'_>]) -> T) -> (SkillReport, T) {
         let hash = skill.files.hash();
         let contents = Contents::open(&skill.files, &self.limits);
         let (texts, mut findings) = contents.texts();
@@ -75,7 +80,7 @@ impl Scanner {
             data_files: contents.data_files(),
         };
         report.add(skill, with_excerpts(strongest(findings), &texts));
-        report
+        (report, study(&sources))
     }
 
     /// Hands over all of a skill's code: scripts, hooks, code blocks and decoded layers.

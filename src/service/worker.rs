@@ -9,6 +9,7 @@ use anyhow::{Result, anyhow, bail};
 use super::api::{Code, Problem, Status, word};
 use super::desk::Desk;
 use super::store::{Outcome, Turn};
+use crate::canonical::text;
 use crate::pack::Job;
 
 /// Between tries at a store that fails, as on a full disk.
@@ -62,9 +63,7 @@ fn answer(desk: &Desk, turn: Turn) -> Result<Vec<u8>> {
     if !desk.state.reserve_job(&job.owner(), job.pack_id(), job.expires_at(), &turn.holder)? {
         bail!(Problem::already_used());
     }
-    let mut bundle = serde_json::to_vec_pretty(&desk.attester.answer(&desk.identity, &job)?)?;
-    bundle.push(b'\n');
-    Ok(bundle)
+    Ok(text::json_file(&desk.attester.answer(&desk.identity, &job)?)?)
 }
 
 /// Tries until it works or the server stops, since a result that is given up cannot be made again.

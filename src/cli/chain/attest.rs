@@ -8,11 +8,12 @@ use crate::attester::Attester;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::attester_args::AttesterArgs;
 use crate::cli::limit_args::LimitArgs;
-use crate::cli::{Exit, input, output, wipe};
+use crate::cli::{Exit, input, output};
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
+use crate::host::wipe;
 use crate::host::{self, State};
 use crate::pack::Job;
 
@@ -98,18 +99,8 @@ impl Args {
             return Ok(Exit::No);
         };
         let attester = self.attester(state)?;
-        // A task must never run twice. Scanning again harms nobody, so any other job is used up only
-        // once its bundle is safe on disk.
-        let unspent = if job.pack.task.is_some() {
-            outputs.urm.iter().chain([&outputs.bundle]).try_for_each(Destination::ensure_writable)?;
-            ticket.spend(job.expires_at())?;
-            None
-        } else {
-            Some(ticket)
-        };
-        let bundle = attester.answer(&identity, &job)?;
-        outputs.save(&bundle)?;
-        unspent.map(|ticket| ticket.spend(job.expires_at())).transpose()?;
+        outputs.urm.iter().chain([&outputs.bundle]).try_for_each(Destination::ensure_writable)?;
+        let bundle = attester.answer_once(&identity, &job, ticket, |bundle| outputs.save(bundle))?;
         self.sum_up(&bundle, &attester, &outputs.bundle)
     }
 

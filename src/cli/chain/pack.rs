@@ -1,24 +1,22 @@
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use jiff::SignedDuration;
 
 use super::manifest;
 use super::task_args::TaskArgs;
 use crate::attest;
-use crate::canonical::text;
-use crate::cli::agent_args::{AgentArgs, Loaded};
+use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
-use crate::cli::{Exit, input, output, wipe};
+use crate::cli::{Exit, input, output};
 use crate::crypto::Recipient;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::files::Visibility;
-use crate::host::{self, State, dotenv};
+use crate::host::wipe;
+use crate::host::{self, State, packing};
 use crate::pack::Pack;
 
-const MAX_ENV_FILE_BYTES: u64 = 1 << 20;
 const EXAMPLES: &str = "The attester's operator can read the pack. Relays and storage cannot.
 
 Examples:
@@ -75,9 +73,14 @@ impl Args {
         let loaded = self.agent.load(Keep::Contents, personal, limits)?;
         let inputs = loaded.inputs(&self.agent).and(&self.env_file).and(self.task.files());
         let destination = inputs.destination(self.output.as_deref())?;
-        let credentials = host::credentials::ensure_named(&loaded.agent, &self.include_file, &limits)?;
+        let credentials = packing::ensure_named(&loaded.agent, &self.include_file, &limits)?;
         let context = loaded.run_context()?;
-        let mut environment = self.environment(&loaded)?;
+        let mut environment = packing::variables(
+            self.env_file.as_deref(),
+            &self.variables,
+            self.task.model_key.as_ref(),
+            loaded.install.as_ref(),
+        )?;
         let task = self.task.task(&loaded, &mut environment)?;
         let pack = Pack { agent: loaded.agent, environment, task };
 
@@ -104,33 +107,5 @@ impl Args {
         let (file, owner) = (output::name_of(&destination, "job.json"), owner.did());
         output::next("Next, the attester runs", format_args!("attest {file} --trust {owner}{allowed} -o bundle.json"));
         Ok(Exit::Fine)
-    }
-
-    fn environment(&self, loaded: &Loaded) -> Result<BTreeMap<String, String>> {
-        let mut environment = BTreeMap::new();
-        if let Some(path) = &self.env_file {
-            for assignment in dotenv::assignments(&text::decode(&input::read(path, MAX_ENV_FILE_BYTES)?)) {
-                let (name, value) = assignment.with_context(|| path.display().to_string())?;
-                environment.insert(name.to_owned(), value.into_owned());
-            }
-        }
-        let key = self.task.model_key.iter().filter(|name| !environment.contains_key(*name));
-        let named: Vec<_> =
-            self.variables.iter().map(|name| ("--env", name)).chain(key.map(|name| ("--model-key", name))).collect();
-        for (flag, name) in named {
-            // Neither message repeats a value, which could be a secret.
-            ensure!(
-                dotenv::is_variable_name(name),
-                "{flag} takes a variable's name alone, and reads its value from your environment"
-            );
-            let in_openclaw = || Some(loaded.install.as_ref()?.environment.get(name)?.to_owned());
-            let value = std::env::var(name).ok().or_else(in_openclaw).with_context(|| match flag {
-                // A key that was given in place of its variable can look like a name.
-                "--model-key" => format!("{flag}: no variable of that name is set"),
-                _ => format!("{flag} {name}: that variable is not set, or is not text"),
-            })?;
-            environment.insert(name.clone(), value);
-        }
-        Ok(environment)
     }
 }

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 
 use super::study::StudyArgs;
-use super::subject::Subject;
 use crate::cli::{Exit, output};
 use crate::host::files::{Draft, Visibility};
+use crate::inspect::Subject;
 use crate::permissions::{self, Reading};
 
 const EXAMPLES: &str = "Examples:

@@ -6,14 +6,11 @@ mod infer;
 mod run;
 mod show;
 mod study;
-mod subject;
 mod validate;
 
 use anyhow::Result;
 
-pub(super) use self::audit::verify_audit;
 use super::Exit;
-pub(super) use crate::attest::audit::is_audit;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity permissions show skills/weather

@@ -41,12 +41,13 @@ impl Args {
 #[cfg(target_os = "linux")]
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        use super::study;
-        use super::subject::Subject;
         use crate::cli::output;
         use crate::host::destination::Inputs;
         use crate::host::monitor::{Log, Monitor};
+        use crate::inspect::Inspector;
+        use crate::inspect::Subject;
         use crate::permissions::{self, FILE, Scope, kind_name};
+        use crate::scan::Scanner;
 
         let subject = Subject::skill(&self.path, &self.limits.limits())?;
         let declaration = subject.declaration()?;
@@ -55,7 +56,7 @@ impl Args {
             monitor.enforce()?.iter().for_each(output::warn);
         }
         // No tracer sees a variable being read, so the code has to tell which ones will be missed.
-        let evidence = study::evidence(&subject.skill, self.limits.limits(), None)?;
+        let evidence = Inspector::new(Scanner::new(self.limits.limits())).study(&subject.skill).evidence;
         for access in permissions::compare(declaration, &evidence).undeclared {
             if let Some(Scope::Variable(name)) = access.scope
                 && std::env::var_os(&name).is_some()

@@ -1,7 +1,6 @@
 //! `scan` and `rules`.
 
 mod baseline;
-mod progress;
 mod rules;
 mod run;
 

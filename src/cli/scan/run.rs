@@ -1,40 +1,35 @@
 //! One scan, from the paths to the report.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Result, bail};
 
 use super::Args;
-use super::progress::Progress;
 use crate::attest;
-use crate::canonical::Digest;
+use crate::cli::progress::Progress;
 use crate::cli::quarantine::{Scope, move_skills};
 use crate::cli::{input, output};
 use crate::host::destination::Destination;
 use crate::host::files::{self, Visibility};
 use crate::host::openclaw::Install;
-use crate::host::targets::{self, Loaded, Search, Target};
+use crate::host::targets::{self, Search, Target};
 use crate::host::{self, State};
-use crate::inspect::{self, Cache, Inspector};
-use crate::report::{Loose, Report, Shard, Skipped};
+use crate::inspect::{self, Cache, Inspector, Sharding};
+use crate::report::Report;
 use crate::sandbox::Sandbox;
-use crate::scan::{Baseline, Decision, Finding, Packaging, Scanner, SkillReport};
+use crate::scan::{Baseline, Decision, Scanner};
 use crate::skill::Kind;
 use crate::snapshot::Limits;
-
-/// What became of one skill.
-enum Outcome {
-    Judged(Box<SkillReport>),
-    Loose(Loose),
-}
 
 /// Also says whether every skill that was to be quarantined could be moved.
 pub fn scan(args: &Args, search: &Search, bundle: Option<&Destination>) -> Result<(Report, bool)> {
     let state = State::locate()?;
     let inspector = inspector(args, &state, &search.targets)?;
-    let mut report = judge_all(args, &inspector, search);
+    let progress = Progress::start(search.targets.len());
+    let sharding = args.shard.map(|part| Sharding { part, options: format!("{:?}", (args.sandbox, args.skills_only)) });
+    let mut report = inspect::survey(&inspector, search, sharding, || progress.advance());
+    drop(progress);
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
     }
@@ -73,60 +68,6 @@ fn inspector(args: &Args, state: &State, targets: &[Target]) -> Result<Inspector
             inspector.with_missing_sandbox("no sandbox is available".into(), selection)
         }
     })
-}
-
-fn judge_all(args: &Args, inspector: &Inspector, search: &Search) -> Report {
-    let limits = args.limits.limits();
-    let progress = Progress::start(search.targets.len());
-    let gathered = Mutex::new((Report::new(Vec::new(), inspector.rules_digest()), Vec::new()));
-    inspector.for_each(&search.targets, |target| {
-        for loaded in target.load(&limits) {
-            let hash = args.shard.map(|_| loaded.skill.files.hash());
-            let is_ours = args.shard.zip(hash).is_none_or(|(part, hash)| part.holds(&hash));
-            let outcome = is_ours.then(|| judge(inspector, target, loaded));
-            let (report, hashes) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
-            hashes.extend(hash);
-            match outcome {
-                Some(Outcome::Judged(skill)) => report.skills.push(*skill),
-                Some(Outcome::Loose(loose)) if loose.files > 0 => report.loose.push(loose),
-                Some(Outcome::Loose(_)) | None => {}
-            }
-        }
-        progress.advance();
-    });
-
-    let (mut report, mut hashes) = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
-    hashes.sort_unstable();
-    let driver = inspector.method().sandbox.map(|sandbox| sandbox.driver);
-    let options = format!("{:?}", (args.sandbox, driver, limits, args.skills_only));
-    report.shard = args.shard.map(|part| Shard { part, run_b64u: Digest::of_json(&(options, &hashes)) });
-    let skipped =
-        |(path, reason): &(PathBuf, &str)| Skipped { path: path.display().to_string(), reason: reason.to_string() };
-    report.skipped.extend(search.skipped.iter().map(skipped));
-    report.sort();
-    report
-}
-
-fn judge(inspector: &Inspector, target: &Target, loaded: Loaded) -> Outcome {
-    let Loaded { skill, loose, packaging } = loaded;
-    let mut report = SkillReport { packaging, ..inspector.inspect(&skill) };
-    let places = report.findings.iter().chain(&report.accepted).flat_map(Finding::files);
-    let archives: BTreeSet<_> = places.filter_map(|file| skill.files.archive_around(file)).collect();
-    let archives = match packaging {
-        Packaging::Folder => {
-            archives.iter().map(|archive| format!("{}/{archive}", skill.path.trim_end_matches('/'))).collect()
-        }
-        Packaging::File if archives.is_empty() => Vec::new(),
-        _ => vec![target.path.display().to_string()],
-    };
-    report.archives = archives;
-    if loose && report.decision == Decision::Safe && report.accepted.is_empty() {
-        return Outcome::Loose(Loose { path: report.path, files: skill.files.entries().len() });
-    }
-    if loose {
-        report.name = format!("loose files in {}", report.name);
-    }
-    Outcome::Judged(Box::new(report))
 }
 
 /// Only a skill's own folder is moved: a package or a loose file lies among things that the user still wants.

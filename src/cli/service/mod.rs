@@ -1,6 +1,5 @@
 //! The attester as a service.
 
-mod persistence;
 mod serve;
 mod submit;
 

@@ -1,29 +1,25 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result, anyhow, ensure};
-use serde_json::Value;
+use anyhow::{Context as _, Result, ensure};
 use url::Url;
 
 use super::period;
-use super::persistence::Persistence;
 use crate::attest::{self, Objection, Role, TaskClaim, Verified};
-use crate::canonical::json;
 use crate::cli::limit_args::LimitArgs;
+use crate::cli::progress::Spinner;
 use crate::cli::{Exit, input, output};
 use crate::crypto::Did;
+use crate::host::State;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
-use crate::host::{self, State};
 use crate::pack::Job;
-use crate::service::api::{About, Code, Status};
+use crate::service::api::{About, Code};
 use crate::service::client::{self, Client, Setback};
+use crate::service::retry::Retry;
+use crate::service::submission;
 
 const MAX_CA_BYTES: u64 = 4 << 20;
-/// How long the server holds each poll, and so how often progress is shown.
-const POLL_SECONDS: u64 = 2;
-/// For a server or front that answers a poll at once.
-const MIN_POLL_GAP: Duration = Duration::from_millis(500);
 const EXAMPLES: &str =
     "Exits 1 if the job is refused or interrupted, or the answer does not verify. It also exits 1, with the bundle
 written, if a verdict is not safe or the task was declined or failed. Sending a job again is safe, and gives the same bundle.
@@ -75,7 +71,7 @@ impl Args {
         match &self.job {
             Some(path) => self.submit(path, &client, &url, &state),
             None => {
-                let about = self.persistence().ask(|| client.about()).with_context(|| url.to_string())?;
+                let about = self.retrying(|mut retry| retry.ask(|| client.about())).with_context(|| url.to_string())?;
                 output::print(about.did)?;
                 output::note(format_args!("The server says that this is its key, and offers {}.", abilities(&about)));
                 advise_on_key(&about.did, &state)?;
@@ -90,19 +86,20 @@ impl Args {
         drop(document);
         let destination = Inputs::default().and([path]).and(&self.ca).destination(self.output.as_deref())?;
         let owner = self.owner.as_deref().map(|key| input::named_key(state, key).context("--owner")).transpose()?;
-        let answer = match self.exchange(client, &job) {
-            Ok(answer) => answer,
-            Err(Setback::Refused(problem)) => {
-                output::refuse(format_args!("{}: {problem}", path.display()));
-                if let (Code::UntrustedOwner, Some(own)) = (problem.code, state.existing_identity()?) {
-                    let arguments = format_args!("trust add NAME {} --role owner", own.did());
-                    output::next("If the job is yours, the attester's operator runs", arguments);
+        let answer =
+            match self.retrying(|retry| submission::exchange(client, &job, retry, self.limits.limits().bundle_bytes)) {
+                Ok(answer) => answer,
+                Err(Setback::Refused(problem)) => {
+                    output::refuse(format_args!("{}: {problem}", path.display()));
+                    if let (Code::UntrustedOwner, Some(own)) = (problem.code, state.existing_identity()?) {
+                        let arguments = format_args!("trust add NAME {} --role owner", own.did());
+                        output::next("If the job is yours, the attester's operator runs", arguments);
+                    }
+                    return Ok(Exit::No);
                 }
-                return Ok(Exit::No);
-            }
-            Err(setback) => return Err(setback).with_context(|| url.to_string()),
-        };
-        match check(&answer, &job, owner) {
+                Err(setback) => return Err(setback).with_context(|| url.to_string()),
+            };
+        match submission::check(&answer, &job, owner) {
             Ok((document, bundle)) => {
                 output::save_json(&destination, &document, Visibility::Shared)?;
                 self.sum_up(&bundle, state, &destination)
@@ -114,47 +111,13 @@ impl Args {
         }
     }
 
-    /// Sends the job and waits for what the server calls its bundle.
-    fn exchange(&self, client: &Client, job: &Job) -> Result<Vec<u8>, Setback> {
-        let mut persistence = self.persistence();
-        let about = persistence.ask(|| client.about())?;
-        if !job.is_for(&about.did) {
-            return Err(Setback::Refused(Code::OtherRecipient.because(format_args!(
-                "it is sealed for {}, but the server says that its key is {}. Pack for that key only if its holder confirms it",
-                job.recipient, about.did
-            ))));
-        }
-        let body = serde_json::to_vec(job).map_err(|error| Setback::Fatal(error.into()))?;
-        let mut known = persistence.ask(|| client.send(&body))?;
-        while !known.status.is_final() {
-            persistence.say(match (known.status, known.ahead) {
-                (Status::Queued, Some(ahead @ 1..)) => {
-                    format!("Queued behind {}", output::count(ahead as usize, "job"))
-                }
-                (Status::Queued, _) => "Queued".into(),
-                _ => "Running".into(),
-            });
-            let asked = Instant::now();
-            known = match persistence.ask(|| client.wait(&known.id, POLL_SECONDS)) {
-                // The server has lost its store. Its ledger still keeps the job from running twice.
-                Err(Setback::Refused(problem)) if problem.code == Code::NotFound => {
-                    persistence.ask(|| client.send(&body))?
-                }
-                answer => answer?,
-            };
-            if !known.status.is_final() {
-                std::thread::sleep(MIN_POLL_GAP.saturating_sub(asked.elapsed()));
-            }
-        }
-        match known.error {
-            Some(problem) if known.status == Status::Failed => Err(Setback::Fatal(anyhow!(problem))),
-            Some(problem) => Err(Setback::Refused(problem)),
-            None => persistence.ask(|| client.bundle(&known.id, self.limits.limits().bundle_bytes)),
-        }
-    }
-
-    fn persistence(&self) -> Persistence {
-        Persistence::new(self.timeout, self.retry_for)
+    fn retrying<T>(&self, work: impl FnOnce(Retry<'_>) -> T) -> T {
+        let mut spinner = Spinner::start();
+        work(Retry {
+            deadline: Instant::now() + self.timeout,
+            patience: self.retry_for,
+            say: &mut |state| spinner.say(state),
+        })
     }
 
     fn sum_up(&self, bundle: &Verified, state: &State, destination: &Destination) -> Result<Exit> {
@@ -203,14 +166,4 @@ fn advise_on_key(did: &Did, state: &State) -> Result<()> {
         output::suggest_trust(&did.to_string(), [Role::Attester]);
     }
     Ok(())
-}
-
-/// Only the job's own recipient can sign its answer, whatever the server claimed to be.
-fn check(answer: &[u8], job: &Job, owner: Option<Did>) -> Result<(Value, Verified)> {
-    let document = json::parse(answer)?;
-    let bundle = attest::verify(&document, host::now())?;
-    ensure!(bundle.pack_id() == Some(&job.pack_id), "it is the bundle of another job");
-    ensure!(bundle.attester().is_some_and(|did| job.is_for(&did)), "its signer is not the job's recipient");
-    ensure!(owner.is_none_or(|owner| owner == bundle.owner()), "its owner is {}, not --owner", bundle.owner());
-    Ok((document, bundle))
 }

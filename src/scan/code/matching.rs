@@ -2,13 +2,10 @@
 
 use regex::Regex;
 
+pub use crate::canonical::text::secret_names::listed;
+
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
-}
-
-/// Whether `word` is in a space-separated list.
-pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
 }
 
 /// Whether `text` holds any entry of a `|`-separated list.

@@ -66,8 +66,8 @@ pub fn host_class(host: &str) -> HostClass {
 ///
 /// A name under a hosting service, such as `weather.vercel.app`, is free to anyone and has none.
 pub fn site_name(host: &str) -> Option<&str> {
-    let domain = psl::domain(host.as_bytes())?;
-    if domain.suffix().typ() == Some(psl::Type::Private) {
+    let domain = psl2::compat::domain(host.as_bytes())?;
+    if domain.suffix().typ() == Some(psl2::Type::Private) {
         return None;
     }
     std::str::from_utf8(domain.as_bytes()).ok()?.split('.').next()

@@ -1,46 +1,30 @@
-//! `verify`, for Proof-of-Harness files that other tools made.
+//! Proof-of-Harness files that other tools made, in the terms of our trust policy.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
-use super::input;
-use super::question::Question;
-use crate::attest::{Intact, Refusal, Role, Signer};
-use crate::poh::{self, Allowlists, Evidence, Kind, OutsideUrm, Policy};
+use super::intact::{Intact, Refusal, Signer};
+use super::policy::Policy;
+use super::trust::Role;
+use crate::poh::{self, Allowlists, Evidence, Kind, OutsideUrm};
 
-/// The outer error means that the question could not be answered.
-pub fn verify(document: &Value, question: &Question<'_>) -> Result<Result<Intact, Refusal>> {
-    let Some(kind) = poh::recognise(document) else {
-        if document.get("urm_version").is_some() {
-            return Ok(Err(Refusal::new(
-                "UNKNOWN_KIND",
-                "a URM is not signed; verify its bundle and name this file with --urm",
-            )));
-        }
-        return Ok(Err(Refusal::new(
-            "UNKNOWN_KIND",
-            "this is not a bundle, attestation, proof, audit or commit signature",
-        )));
-    };
-    ensure!(
-        !question.has_byte_order_mark,
-        "the file starts with a byte order mark, which Proof-of-Harness tools refuse; save it as UTF-8 without one"
-    );
-    let allowlists = question.config.map(Allowlists::from_config).transpose().context("--config")?.unwrap_or_default();
-    let beside = match (kind, question.urm) {
-        (Kind::ProofBundle, None) => urm_beside(question.path, question.max_bytes)?,
-        _ => None,
-    };
-    let urm = question.urm.map(OutsideUrm::Named).or(beside.as_ref().map(OutsideUrm::Beside));
-    let policy = Policy {
-        now: question.now.as_millisecond(),
+/// `config` is a clawverify allowlist file. The outer error means that the question could not be answered.
+pub fn verify(
+    kind: Kind,
+    document: &Value,
+    urm: Option<OutsideUrm<'_>>,
+    config: Option<&Value>,
+    Policy { trust, now, .. }: &Policy,
+) -> Result<Result<Intact, Refusal>> {
+    let allowlists = config.map(Allowlists::from_config).transpose().context("--config")?.unwrap_or_default();
+    let policy = poh::Policy {
+        now: now.as_millisecond(),
         allowlists: &allowlists,
-        trusts: &|did, role| did.parse().is_ok_and(|did| question.trust.allows(&did, our_role(role))),
-        trusts_outright: &|did, role| did.parse().is_ok_and(|did| question.trust.allows_outright(&did, our_role(role))),
+        trusts: &|did, role| did.parse().is_ok_and(|did| trust.allows(&did, our_role(role))),
+        trusts_outright: &|did, role| did.parse().is_ok_and(|did| trust.allows_outright(&did, our_role(role))),
     };
     Ok(match poh::verify(kind, document, urm, &policy) {
         Ok(evidence) => Ok(describe(kind, &evidence, &allowlists)?),
@@ -49,13 +33,6 @@ pub fn verify(document: &Value, question: &Question<'_>) -> Result<Result<Intact
             ..Refusal::new(refusal.code.name(), &refusal)
         }),
     })
-}
-
-/// Reads `X-urm.json`, if the bundle is `X-bundle.json` and there is one.
-fn urm_beside(bundle: &Path, max_bytes: u64) -> Result<Option<Value>> {
-    let stem = bundle.file_name().and_then(|name| name.to_str()?.strip_suffix("-bundle.json"));
-    let path = stem.map(|stem| bundle.with_file_name(format!("{stem}-urm.json"))).filter(|path| path.exists());
-    path.map(|path| input::read_json(&path, max_bytes)).transpose()
 }
 
 fn our_role(role: poh::Role) -> Role {

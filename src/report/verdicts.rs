@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use super::style::{BAD, CAUTION, GOOD};
 use crate::attest::{Verdict, tally};
 use crate::canonical::text::printable;
-use crate::cli::output::{BAD, CAUTION, GOOD};
 use crate::scan::Decision;
 
 /// Safe verdicts beyond this many are counted, not listed.

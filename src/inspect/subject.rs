@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use crate::canonical::text::decode;
-use crate::cli::{input, output};
+use crate::canonical::text::{decode, quoted};
 use crate::host::capture::{self, Keep};
 use crate::host::files;
 use crate::permissions::{self, Declaration, FILE, Reading};
@@ -41,7 +40,7 @@ impl Subject {
 
     /// A declaration alone, from a file of any name or from `-`.
     pub fn file(path: &Path) -> Result<Self> {
-        let content = Entry::File(File::new(input::read(path, permissions::MAX_BYTES as u64)?, false));
+        let content = Entry::File(File::new(files::read_input(path, permissions::MAX_BYTES as u64)?, false));
         Ok(Self::new(path.into(), path.into(), Snapshot::from_iter([(RelPath::lossy(FILE), content)])))
     }
 
@@ -55,7 +54,7 @@ impl Subject {
 
     /// The declaration, or an error that says how to get one.
     pub fn declaration(&self) -> Result<&Declaration> {
-        let (file, path) = (self.file.display(), output::quoted(&self.path));
+        let (file, path) = (self.file.display(), quoted(&self.path));
         match &self.reading {
             Reading::Valid { declaration, .. } => Ok(declaration),
             Reading::Invalid(problems) => {

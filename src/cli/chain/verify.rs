@@ -1,0 +1,153 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use rayon::prelude::*;
+
+use crate::attest::{Answer, LocalAgent, Policy, Requirement, Role};
+use crate::canonical::Digest;
+use crate::cli::agent_args::AgentArgs;
+use crate::cli::limit_args::LimitArgs;
+use crate::cli::output::{self, Format};
+use crate::cli::{Exit, input};
+use crate::host::State;
+use crate::host::agent::{self, Personal};
+use crate::host::capture::Keep;
+use crate::host::verification::Verifier;
+use crate::report::verification;
+
+const EXAMPLES: &str =
+    "Exits 0 if every file is intact and its signers are trusted; 1 if one is invalid, misses a demand, holds a verdict
+that is not safe, or tells of a task that was declined or failed; 2 if one cannot be read; and 3 if one is intact
+but a signer is not trusted.
+
+Examples:
+  claw-integrity verify bundle.json --owner did:key:z6Mk… --attester lab --require safe
+  claw-integrity verify bundle.json --workspace ./my-agent --max-age 7d
+  claw-integrity verify proof.json --root HASH";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Bundles, inclusion proofs, audits or other Proof-of-Harness files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Believe this key in any role, for this call
+    #[arg(long, value_name = "DID|NAME")]
+    trust: Vec<String>,
+    /// Check integrity alone, whoever signed
+    #[arg(long, conflicts_with = "require")]
+    any_signer: bool,
+    /// Check authenticity alone: accept a verdict that is not safe, and a task that did not complete
+    #[arg(long)]
+    any_verdict: bool,
+    /// The owner must be this key
+    #[arg(long, value_name = "DID|NAME")]
+    owner: Option<String>,
+    /// The attester must be this key
+    #[arg(long, value_name = "DID|NAME")]
+    attester: Option<String>,
+    /// The file must be about the agent with this root
+    #[arg(long, value_name = "HASH", allow_hyphen_values = true)]
+    root: Option<Digest>,
+    /// The file must be no older than this, such as `7d`
+    #[arg(long, value_name = "TIME", value_parser = input::duration)]
+    max_age: Option<SignedDuration>,
+    /// The signed verdicts must meet this demand
+    #[arg(long, value_enum, value_delimiter = ',')]
+    require: Vec<Requirement>,
+    /// The skill that an audit must be about
+    #[arg(long, value_name = "DIR")]
+    skill: Option<PathBuf>,
+    /// A clawverify allowlist file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The URM that the bundle refers to
+    #[arg(long, value_name = "FILE")]
+    urm: Option<PathBuf>,
+    /// Verify as if it were this time
+    #[arg(long, value_name = "TIME", value_parser = input::time)]
+    at: Option<Timestamp>,
+    /// JSON is one object for each file, a line each
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    agent: AgentArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let policy = self.policy()?;
+        let max_bytes = self.limits.limits().bundle_bytes;
+        let read = |path: &Option<PathBuf>| path.as_deref().map(|path| input::read_json(path, max_bytes)).transpose();
+        let (urm, config, skill) = (read(&self.urm)?, read(&self.config)?, self.skill.as_deref());
+        let verifier = Verifier { policy: &policy, urm, config, skill, max_bytes };
+        let answers: Vec<_> = match &self.files[..] {
+            [only] => vec![verifier.check(only)],
+            many => many.par_iter().map(|path| verifier.check(path)).collect(),
+        };
+        let (mut exits, mut strangers) = (Vec::new(), BTreeMap::<_, BTreeSet<_>>::new());
+        for (path, answer) in self.files.iter().zip(&answers) {
+            answer.as_ref().err().into_iter().for_each(output::error);
+            match (self.format, answer) {
+                (Format::Json, _) => output::print_json_line(verification::json(path, answer, &policy))?,
+                (_, Ok(answer)) if answers.len() == 1 => output::print(verification::in_full(path, answer, &policy))?,
+                (_, Ok(answer)) => output::print(verification::line(path, answer, &policy))?,
+                (_, Err(_)) => {}
+            }
+            exits.push(match answer {
+                Ok(Answer::Accepted(_)) => Exit::Fine,
+                Ok(Answer::Untrusted(_, signers)) => {
+                    signers
+                        .iter()
+                        .for_each(|(did, role)| strangers.entry(did.to_string()).or_default().extend([*role]));
+                    Exit::Untrusted
+                }
+                Ok(Answer::Unmet(..) | Answer::Invalid(_)) => Exit::No,
+                Err(_) => Exit::Failed,
+            });
+        }
+        strangers.into_iter().for_each(|(did, roles)| output::suggest_trust(&did, roles));
+        Ok([Exit::Failed, Exit::No, Exit::Untrusted]
+            .into_iter()
+            .find(|exit| exits.contains(exit))
+            .unwrap_or(Exit::Fine))
+    }
+
+    fn policy(&self) -> Result<Policy> {
+        let state = State::locate()?;
+        let mut trust = input::trust(&state, &self.trust)?;
+        for (role, key) in [(Role::Owner, &self.owner), (Role::Attester, &self.attester)] {
+            if let Some(key) = key {
+                trust.pin(role, input::named_key(&state, key).with_context(|| format!("--{role}"))?);
+            }
+        }
+        ensure!(
+            self.agent.is_given() || !self.agent.has_reading_flags(),
+            "--tools, --mode and --salt need --agent or --workspace"
+        );
+        let local_agent = || {
+            let loaded = self.agent.load(Keep::Hashes, Personal::default(), self.limits.limits())?;
+            let workspace_hashes = agent::workspace_hashes(&loaded.layout, &loaded.agent, &self.limits.limits())?;
+            anyhow::Ok(LocalAgent {
+                unchecked_settings: loaded.layout.tools.outside_manifest(),
+                agent: loaded.agent,
+                workspace_hashes,
+                identity: state.existing_identity()?,
+            })
+        };
+        Ok(Policy {
+            trust,
+            any_signer: self.any_signer,
+            any_verdict: self.any_verdict,
+            root: self.root,
+            agent: self.agent.is_given().then(local_agent).transpose()?,
+            max_age: self.max_age,
+            requirements: self.require.clone(),
+            now: self.at.unwrap_or_else(Timestamp::now),
+        })
+    }
+}

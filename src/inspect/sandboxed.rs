@@ -1,0 +1,30 @@
+//! The sandbox, as the pipeline uses it.
+
+use super::inspector::Runner;
+use crate::attest::SandboxUsed;
+use crate::canonical::Digest;
+use crate::sandbox::Sandbox;
+use crate::scan::SandboxReport;
+use crate::skill::Skill;
+
+impl Runner for Sandbox {
+    fn run(&self, skill: &Skill) -> SandboxReport {
+        self.run(skill)
+    }
+
+    fn used(&self) -> SandboxUsed {
+        self.description().into()
+    }
+
+    fn fingerprint(&self) -> Digest {
+        self.fingerprint()
+    }
+
+    fn has_model(&self) -> bool {
+        self.description().model.is_some()
+    }
+
+    fn jobs(&self) -> usize {
+        self.jobs()
+    }
+}

@@ -1,0 +1,65 @@
+//! From the skills that a search found to their report.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use super::inspector::Inspector;
+use crate::canonical::Digest;
+use crate::host::targets::{Loaded, Search, Target};
+use crate::report::{Loose, Part, Report, Shard, Skipped};
+use crate::scan::{Decision, Finding, Packaging, SkillReport};
+use crate::skill::Skill;
+
+/// Which part of the skills to judge.
+pub struct Sharding {
+    pub part: Part,
+    /// Whatever else must be the same for every shard.
+    pub options: String,
+}
+
+/// Judges every target, and calls `advance` after each.
+pub fn survey(inspector: &Inspector, search: &Search, sharding: Option<Sharding>, advance: impl Fn() + Sync) -> Report {
+    let (limits, part) = (inspector.limits(), sharding.as_ref().map(|sharding| sharding.part));
+    let gathered = Mutex::new((Report::new(Vec::new(), inspector.rules_digest()), Vec::new()));
+    inspector.for_each(&search.targets, |target| {
+        for Loaded { skill, loose, packaging } in target.load(limits) {
+            let hash = part.map(|_| skill.files.hash());
+            let is_ours = part.zip(hash).is_none_or(|(part, hash)| part.holds(&hash));
+            let judged = is_ours.then(|| SkillReport { packaging, ..inspector.inspect(&skill) });
+            let (report, hashes) = &mut *gathered.lock().unwrap_or_else(PoisonError::into_inner);
+            hashes.extend(hash);
+            let Some(mut judged) = judged else { continue };
+            judged.archives = archives(&judged, &skill, target);
+            if !loose {
+                report.skills.push(judged);
+            } else if judged.decision != Decision::Safe || !judged.accepted.is_empty() {
+                report.skills.push(SkillReport { name: format!("loose files in {}", judged.name), ..judged });
+            } else if let files @ 1.. = skill.files.entries().len() {
+                report.loose.push(Loose { path: judged.path, files });
+            }
+        }
+        advance();
+    });
+
+    let (mut report, mut hashes) = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+    hashes.sort_unstable();
+    let method = format!("{:?}", (inspector.method().sandbox.map(|sandbox| sandbox.driver), limits));
+    report.shard = sharding.map(|it| Shard { part: it.part, run_b64u: Digest::of_json(&(it.options, method, hashes)) });
+    let skipped = search.skipped.iter();
+    report
+        .skipped
+        .extend(skipped.map(|(path, why)| Skipped { path: path.display().to_string(), reason: why.to_string() }));
+    report.sort();
+    report
+}
+
+/// The archives on disk in which the report's findings lie.
+fn archives(report: &SkillReport, skill: &Skill, target: &Target) -> Vec<String> {
+    let places = report.findings.iter().chain(&report.accepted).flat_map(Finding::files);
+    let inner: BTreeSet<_> = places.filter_map(|file| skill.files.archive_around(file)).collect();
+    match report.packaging {
+        Packaging::Folder => inner.iter().map(|it| format!("{}/{it}", skill.path.trim_end_matches('/'))).collect(),
+        Packaging::File if inner.is_empty() => Vec::new(),
+        _ => vec![target.path.display().to_string()],
+    }
+}
