@@ -69,7 +69,7 @@ mod tests {
         ] {
             assert!(starts_curl(line), "{line}");
         }
-        for line in ["echo curl", "# a | curl x", "a > curl", "`curl x` is bad", "'curl x' is bad", ""] {
+        for line in ["echo curl", "# a | curl x", "a > curl", "not(curl)", "`curl x` is bad", "'curl x' is bad", ""] {
             assert!(!starts_curl(line), "{line}");
         }
     }

@@ -1,6 +1,7 @@
 //! The words of shell code, with their quotes resolved and nothing expanded.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use tree_sitter::Parser;
 
@@ -58,12 +59,18 @@ pub fn words(code: &str) -> Option<Words> {
         } else if let Some(word) = words.last_mut().filter(|_| in_word) {
             word.text += &literal(kind, source);
         } else if !source.is_empty() {
-            let starts_command = std::mem::take(&mut starts_command);
+            let starts_command = std::mem::take(&mut starts_command) && !is_in_call(code, node.byte_range());
             words.push(Word { text: literal(kind, source).into_owned(), starts_command });
             in_word = true;
         }
     }
     Some(Words { words, has_errors })
+}
+
+/// The grammar reads `not(expr)` as a command with a subshell, which no shell does.
+fn is_in_call(code: &str, word: Range<usize>) -> bool {
+    let before = code.get(..word.start).and_then(|before| before.strip_suffix('('));
+    before.is_some_and(|name| name.ends_with(char::is_alphanumeric)) && code.as_bytes().get(word.end) == Some(&b')')
 }
 
 /// What the source of a token of this kind stands for.
