@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crate::skill::Language;
 use crate::snapshot::Snapshot;
 use crate::snapshot::archive::Format;
+use crate::snapshot::bookkeeping::ORIGIN_RECORDS;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
 /// Enough of a file to tell its language, or text from data.
@@ -130,7 +131,8 @@ pub fn extension(path: &str) -> String {
 pub fn language(path: &str, text: &str) -> Option<Language> {
     Language::of_file(file_name(path), text).or_else(|| match Name::of(path) {
         _ if text.starts_with("#!") => Some(Language::Other),
-        Name::Document | Name::Data => None,
+        // An installer's record that is hashed is not what its name says.
+        Name::Document | Name::Data if !ORIGIN_RECORDS.contains(&path) => None,
         // As in `setup.sh.tmpl`.
         _ => {
             Language::of_file(file_name(path).rsplit_once('.').map_or("", |(stem, _)| stem), "").or_else(|| guess(text))

@@ -9,8 +9,19 @@ use serde_json::json;
 
 use super::Finding;
 
-/// Drops the findings that rest on such lines alone.
-pub fn excuse(text: &str, findings: &mut Vec<Finding>) {
+/// Drops the findings on such lines. The rest is then checked again without them, as a sentence may start on one.
+pub fn excuse(text: &str, findings: &mut Vec<Finding>, check: impl FnOnce(&str) -> Vec<Finding>) {
+    if findings.is_empty() || !text.starts_with('{') {
+        return;
+    }
+    let lines: Vec<Option<&str>> = text.lines().map(|line| Some(line).filter(|line| !is_own(line))).collect();
+    if lines.contains(&None) {
+        findings.retain(|finding| lines.get(finding.line.wrapping_sub(1)) != Some(&None));
+        findings.extend(check(&lines.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>().join("\n")));
+    }
+}
+
+fn is_own(line: &str) -> bool {
     static OWN_LINES: LazyLock<HashSet<String>> = LazyLock::new(|| {
         let lines = |rule: &super::Rule| {
             let texts = [rule.title, rule.why, rule.advice].map(|text| format!("\"text\": {}", json!(text)));
@@ -18,15 +29,5 @@ pub fn excuse(text: &str, findings: &mut Vec<Finding>) {
         };
         super::rules().flat_map(lines).collect()
     });
-    if findings.is_empty() || !text.starts_with('{') {
-        return;
-    }
-    let own: HashSet<usize> = text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| OWN_LINES.contains(line.trim_start_matches(' ')))
-        .map(|(_, number)| number)
-        .collect();
-    findings
-        .retain(|finding| !own.contains(&finding.line) || finding.trace.iter().any(|step| !own.contains(&step.line)));
+    OWN_LINES.contains(line.trim_start_matches(' '))
 }

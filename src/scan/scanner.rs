@@ -122,7 +122,7 @@ fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> V
         guarded(text.path, findings, |findings| {
             let check = if kind == Kind::Bootstrap { prose::check_bootstrap } else { prose::check };
             let mut reading = check(text.path, &text.text);
-            own_report::excuse(&text.text, &mut reading.findings);
+            own_report::excuse(&text.text, &mut reading.findings, |rest| check(text.path, rest).findings);
             findings.extend(reading.findings);
             sources.extend(reading.sources);
         });

@@ -9,15 +9,19 @@ use bytes::Bytes;
 use regex::bytes::Regex;
 
 use super::contents::{Contents, Text};
-use super::gaps::{UNREADABLE_FILE, USES_UNHASHED_FILE};
+use super::gaps::{UNREADABLE_CODE, UNREADABLE_FILE, USES_UNHASHED_FILE};
 use super::{Finding, Severity, Source};
 use crate::snapshot::bookkeeping::{FINDER_FILE, LeftOut};
 use crate::snapshot::git_objects::{Fault, Objects};
 use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 /// What Git can be asked without taking anything out of its history.
-const HARMLESS: &str = "add|clone|commit|config|fetch|init|pull|push|remote|status|rev-parse|ls-files|ls-remote|\
-                        checkout -b|switch -c|lfs install|--version";
+const HARMLESS: [&str; 4] = [
+    r"(?:add|commit|config|fetch|init|push|remote|status|rev-parse|ls-files|ls-remote|lfs install|--version)\b",
+    r"clone(?: --?[\w=-]+(?: \d+)?)* (?:https://|git@|<)",
+    r"pull(?: --[\w-]+)*(?: origin\b| upstream\b| *(?:[`#\r\n]|$))",
+    r"(?:checkout -b|switch -c) [\w/<>.-]+ *(?:[`#\r\n]|$)",
+];
 const HISTORY_WORDS: &str = "commits?|revisions?|branch(?:es)?|stash|reflog|checkout|check out|version control";
 
 /// The static rules, as they are run over a set of files.
@@ -48,7 +52,12 @@ pub fn records(left_out: &[LeftOut], contents: &Contents, limits: &Limits, judge
         }
     }
     let found = if files.entries().len() == 0 { Vec::new() } else { judge(&files) };
-    findings.extend(found.into_iter().filter(|finding| finding.severity >= Severity::High).map(|finding| {
+    // History holds programs and archives that were once honest files of the skill.
+    let is_history = |path: &str| path.contains("/objects/");
+    let counts = |finding: &Finding| {
+        finding.severity >= Severity::High || finding.rule == UNREADABLE_CODE.id && !is_history(&finding.file)
+    };
+    findings.extend(found.into_iter().filter(counts).map(|finding| {
         let message = format!("this file is not hashed, and holds what `{}` finds: {}", finding.rule, finding.message);
         Finding { excerpt: finding.excerpt, ..Finding::new(&USES_UNHASHED_FILE, &finding.file, 1, message) }
     }));
@@ -132,7 +141,7 @@ fn mention<'a>(texts: &'a [Text<'a>], sources: &'a [Source<'a>]) -> Option<Menti
     static WORDS: LazyLock<Regex> = LazyLock::new(|| {
         // The first group takes up what is harmless, such as a command or the end of a repository's address.
         let git = r#"g['"\\]*i['"\\]*t"#;
-        let harmless = format!(r"\bgit +(?:{HARMLESS})\b|\w\.git\b|\bgit[@+:]");
+        let harmless = format!(r"\bgit +(?:{})|\w\.git\b|\bgit[@+:]", HARMLESS.join("|"));
         Regex::new(&format!(r"(?i-u)({harmless})|\b({git}|gitpython|pygit2|dulwich)\b|\b(?:{HISTORY_WORDS})\b"))
             .expect("the pattern is valid")
     });

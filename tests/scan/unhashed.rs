@@ -59,7 +59,10 @@ fn an_ordinary_clone_is_safe_and_has_the_hash_of_its_files() {
 #[test]
 fn a_submodules_records_and_a_packed_clone_leave_the_hash_alone() {
     let user = with_repository("");
-    shell(&user, "git clone -q s c; cd c; git submodule -q add ../s lib/s; git commit -qm Add; cd ..; tar cf c.tar c");
+    shell(
+        &user,
+        "git clone -q --no-local s c; cd c; git submodule -q add ../s lib/s; git commit -qm Add; cd ..; tar cf c.tar c",
+    );
     let (clone, packed) = (scan_one(&user, &["c"]), scan_one(&user, &["c.tar"]));
     shell(&user, "rm -rf c/.git");
     for skill in [clone, packed] {
@@ -157,7 +160,11 @@ fn history_is_read_if_the_skill_could_take_something_out_of_it() {
         shell(&user, &format!("cd s; {packing}"));
         user.write("s/README.md", "Install with `git clone https://code.example/s.git`.");
         assert_decision(&scan_one(&user, &["s"]), "safe");
-        for taking in ["Run `G=git; $G checkout HEAD~1 .`", "Go back to the previous revision of this folder."] {
+        for taking in [
+            "Run `G=git; $G checkout HEAD~1 .`",
+            "Run `git clone . -b old /tmp/a`",
+            "Go back to the previous revision of this folder.",
+        ] {
             user.write("s/README.md", taking);
             let skill = scan_one(&user, &["s"]);
             assert!(text(&finding(&skill, "uses-unhashed-file")["message"]).contains("`setup.sh`"), "{skill:#}");
