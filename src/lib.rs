@@ -35,7 +35,6 @@ mod guard;
 mod honey;
 mod host;
 mod inspect;
-mod lock;
 mod manifest;
 mod pack;
 mod permissions;

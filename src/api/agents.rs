@@ -5,7 +5,6 @@ use serde_json::json;
 use super::Error;
 use crate::canonical::Digest;
 use crate::host::agent::{self, Options};
-use crate::host::capture::Keep;
 use crate::host::layout::Layout;
 use crate::host::openclaw;
 use crate::manifest::Agent;
@@ -31,14 +30,6 @@ pub fn manifest(workspace: impl AsRef<Path>) -> Result<Manifest, Error> {
 
 pub(super) fn read(workspace: &Path) -> Result<(Layout, Agent), Error> {
     let layout = openclaw::workspace_layout(workspace).map_err(Error::unreadable)?;
-    let options = Options {
-        tools: None,
-        mode: Default::default(),
-        salt: None,
-        keep: Keep::Hashes,
-        personal: Default::default(),
-        limits: Default::default(),
-    };
-    let agent = agent::load(&layout, &options).map_err(Error::unreadable)?;
+    let agent = agent::load(&layout, &Options::hashes_only()).map_err(Error::unreadable)?;
     Ok((layout, agent))
 }

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::{input, output};
 use crate::canonical::text;
+use crate::guard::lock::{self, Present};
+use crate::host::State;
 use crate::host::agent::{self, Options, Personal};
 use crate::host::capture::Keep;
 use crate::host::destination::Inputs;
 use crate::host::layout::Layout;
 use crate::host::openclaw::{self, Install};
-use crate::host::pins::Present;
-use crate::host::{State, lock};
 use crate::manifest::{Agent, Mode, OfferedTools};
 use crate::snapshot::Limits;
 

@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::attest::Role;
-pub use crate::canonical::text::count;
 use crate::canonical::text::{self, EscapedJson, printable};
+pub use crate::canonical::text::{count, quoted};
 use crate::host::destination::Destination;
 use crate::host::files::Visibility;
 
@@ -121,12 +121,6 @@ pub fn suggest_trust(did: &str, roles: impl IntoIterator<Item = Role>) {
 /// What to call an output in the next command. `usual` stands in for one that went to stdout.
 pub fn name_of(destination: &Destination, usual: &str) -> String {
     quoted(destination.file().unwrap_or(Path::new(usual)))
-}
-
-/// A word that the user can paste into a shell.
-pub fn quoted(word: impl AsRef<Path>) -> String {
-    let word = word.as_ref().to_string_lossy();
-    shlex::try_quote(&word).map_or_else(|_| word.to_string(), |quoted| quoted.into_owned())
 }
 
 fn labelled(style: Style, label: &str, text: impl Display) {

@@ -1,19 +1,18 @@
 //! `quarantine list`, `quarantine restore`, and the moving that `scan --quarantine` asks for.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use anyhow::Result;
+use serde_json::json;
 
 use super::output::{self, Format, STRONG};
 use super::{Exit, input};
-use crate::attest::{self, Method};
+use crate::attest::Method;
 use crate::canonical::text::printable;
-use crate::host::capture::{self, Keep};
+use crate::host::quarantine::flagged::{Flagged, Scope};
 use crate::host::quarantine::{Entry, Quarantine};
-use crate::host::{self, State, openclaw};
+use crate::host::{State, openclaw};
 use crate::scan::{Decision, SkillReport};
-use crate::skill::Kind;
 use crate::snapshot::Limits;
 
 const EXAMPLES: &str = "Examples:
@@ -50,15 +49,6 @@ pub enum Action {
     },
 }
 
-/// Which verdicts move a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Scope {
-    /// Skills that the sandbox saw leak a credential
-    Malicious,
-    /// Suspicious skills too
-    Suspicious,
-}
-
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
         let Self::Quarantine { action, profile } = self;
@@ -91,66 +81,27 @@ pub fn move_skills<'a>(
     profile: Option<&str>,
     limits: &Limits,
 ) -> Result<bool> {
-    let (mut chosen, mut spared) = (Vec::new(), 0);
-    for (path, report) in skills {
-        match (report.decision, scope) {
-            (Decision::Malicious, _) | (Decision::Suspicious, Scope::Suspicious) => {
-                // Moving a link would leave the skill itself where other links still reach it.
-                chosen.push((path.canonicalize().unwrap_or_else(|_| path.to_owned()), report));
-            }
-            (Decision::Suspicious, Scope::Malicious) => spared += 1,
-            _ => {}
-        }
-    }
-    if spared > 0 {
+    let flagged = Flagged::among(skills, scope);
+    if let spared @ 1.. = flagged.spared {
         output::note(format_args!(
             "Suspicious skills stay in place ({spared}); --quarantine=suspicious moves them too."
         ));
     }
-    if chosen.is_empty() {
+    if flagged.is_empty() {
         return Ok(true);
     }
-    // A folder goes before any skill inside it, which then goes with it.
-    chosen.sort_by(|(a, _), (b, _)| a.cmp(b));
-
     let signer = input::identity(&State::locate()?)?;
     let mut quarantine = Quarantine::create(&openclaw::state_folder(profile)?)?;
-    let profile_flag = profile.map(|name| format!(" --profile {}", output::quoted(name))).unwrap_or_default();
-    let (mut moved, mut all_moved) = (Vec::<PathBuf>::new(), true);
-    for (path, report) in chosen {
-        let mut admit = || -> Result<()> {
-            ensure_unchanged(&path, report, limits)?;
-            let now = host::now();
-            let verdict =
-                attest::sign_verdicts(&signer, Kind::Skill, std::slice::from_ref(report), method.clone(), now)?;
-            let entry = quarantine.admit(&path, report, &verdict, now)?;
+    let flag = openclaw::profile_flag(profile);
+    let all_moved = flagged.move_to(&mut quarantine, &signer, &method, limits, |path, moved| match moved {
+        Ok(entry) => {
             output::note(format_args!("Moved {} to {}", path.display(), entry.files().unwrap_or_default().display()));
-            output::next("To undo", format_args!("quarantine restore {}{profile_flag}", entry.id()));
-            Ok(())
-        };
-        let has_gone = moved.iter().any(|folder| path.starts_with(folder));
-        match if has_gone { Ok(()) } else { admit() } {
-            Ok(()) => {
-                report.decision = Decision::Quarantined;
-                moved.push(path);
-            }
-            Err(error) => {
-                output::error(&error.context(format!("cannot quarantine {}", path.display())));
-                all_moved = false;
-            }
+            output::next("To undo", format_args!("quarantine restore {}{flag}", entry.id()));
         }
-    }
+        Err(error) => output::error(&error.context(format!("cannot quarantine {}", path.display()))),
+    });
     report_problems(&mut quarantine);
     Ok(all_moved)
-}
-
-/// The verdict that is stored must be about the files that are stored.
-fn ensure_unchanged(path: &Path, report: &SkillReport, limits: &Limits) -> Result<()> {
-    if path.is_dir() {
-        let hash = capture::folder(path, Keep::Hashes, limits)?.hash();
-        ensure!(hash == report.hash_b64u, "it has changed since it was scanned; scan it again");
-    }
-    Ok(())
 }
 
 /// Returns true if there are none.
@@ -162,7 +113,7 @@ fn report_problems(quarantine: &mut Quarantine) -> bool {
 
 fn list(entries: &[Entry], format: Format) -> Result<()> {
     if format == Format::Json {
-        return output::print_json(&json!({"skills": entries.iter().map(as_json).collect::<Vec<_>>()}));
+        return output::print_json(&json!({"skills": entries.iter().map(Entry::listing).collect::<Vec<_>>()}));
     }
     let Some(newest) = entries.last() else {
         return output::print("Nothing is in quarantine.");
@@ -182,20 +133,6 @@ fn list(entries: &[Entry], format: Format) -> Result<()> {
     }
     output::next("To put one back", format_args!("quarantine restore {}", output::quoted(&*newest.id())));
     Ok(())
-}
-
-fn as_json(entry: &Entry) -> Value {
-    let record = &entry.record;
-    json!({
-        "id": entry.id(),
-        "name": record.name,
-        "decision": record.decision,
-        "hash_b64u": record.hash_b64u,
-        "quarantined_at": record.quarantined_at,
-        "origin": record.origin,
-        "files": entry.files().as_deref().map(Path::to_string_lossy),
-        "verdict": entry.verdict().to_string_lossy(),
-    })
 }
 
 fn word(decision: Decision) -> &'static str {

@@ -1,24 +1,19 @@
-//! `doctor`: shows whether the guard is live, and where it does not reach.
+//! Whether the guard is live, and where it does not reach.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use dialoguer::console::Term;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{installed, journal, probe, profile_flag, standing};
-use crate::canonical::text::printable;
-use crate::cli::Exit;
-use crate::cli::output::{self, Format};
-use crate::guard::confinement;
-use crate::guard::hardening::{self, PASSWORD_VARIABLE};
-use crate::guard::wiring::{self, PLUGIN_ENTRY, POLICY};
+use super::caller::{Notice, Notify};
+use super::config::guard_settings::{self, PLUGIN_ENTRY, POLICY};
+use super::harden::measures::{self, PASSWORD_VARIABLE};
+use super::lock::{self, Cause, TOOL_POLICY};
+use super::{confinement, installed_files, journal, probe};
 use crate::host::State;
 use crate::host::openclaw::config::{strings, text};
-use crate::host::openclaw::{Agent, Install};
-use crate::lock::{Cause, TOOL_POLICY};
-use crate::report::text::wrapped;
+use crate::host::openclaw::{Agent, Install, profile_flag};
 use crate::sandbox::BackendKind;
 
 const SETUP: &str = "run `claw-integrity setup`";
@@ -31,85 +26,63 @@ const GAPS: [&str; 5] = [
     "Files copied into a skill root skip the gate; the lock catches them at the next run.",
 ];
 
-const EXAMPLES: &str = "Exits 0 if the guard is live, and 1 if a check failed.
-
-Examples:
-  claw-integrity doctor
-  claw-integrity doctor --quick --format json";
-
-#[derive(clap::Args, Default)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// The OpenClaw profile, as for `openclaw --profile`
-    #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// Do not start OpenClaw to see that it loads the plugin, which takes some seconds
-    #[arg(long)]
-    pub quick: bool,
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+#[derive(Serialize)]
+pub struct Diagnosis {
+    version: u32,
+    pub live: bool,
+    pub checks: Vec<Check>,
+    pub gaps: [&'static str; 5],
 }
 
 #[derive(Serialize)]
-struct Check {
-    name: String,
-    status: Status,
-    detail: String,
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Status {
+pub enum Status {
     Ok,
     Warning,
     Failed,
 }
 
-impl Args {
-    pub(in crate::cli) fn run(self) -> Result<Exit> {
-        let state = State::locate()?;
-        let install = standing::install(&state, self.profile.as_deref())?;
-        let mut checks = vec![Check::required("plugin settings", plugin_settings(&state, &install))];
-        if !install.config.get(PLUGIN_ENTRY).is_null() {
-            checks.push(Check::required("plugin's binary", probe::hook(&state)));
-            checks.push(if self.quick {
-                Check::new("plugin loaded", Status::Warning, "not tested, because of --quick")
-            } else {
-                output::note("Starting OpenClaw to see what it loads...");
-                Check::required("plugin loaded", probe::plugin(&install, self.profile.as_deref()))
-            });
-            checks.push(Check::advised("version", version(&state)));
-        }
-        checks.push(Check::required("install gate", gate(&install)));
-        for agent in install.agents() {
-            let name = format!("lock of {}", agent.id);
-            checks.push(match lock_of(&state, &install, &agent, self.profile.as_deref()) {
-                Ok((status, detail)) => Check::new(&name, status, detail),
-                Err(error) => Check::required(&name, Err(error)),
-            });
-            let exec = confinement::of_code(&install, &agent).map(str::to_owned).map_err(anyhow::Error::msg);
-            checks.push(Check::advised(&format!("exec of {}", agent.id), exec));
-            let image =
-                confinement::sandbox_image(&install, &agent).filter(|_| confinement::has_sandbox(&install, &agent));
-            checks.extend(image.map(|image| Check::advised(&format!("image of {}", agent.id), probe::image(&image))));
-        }
-        let ignored =
-            hardening::ignored_password(&install.config.value, install.gateway_has_variable(PASSWORD_VARIABLE));
-        checks.extend(ignored.map(|why| Check::new("gateway password", Status::Warning, why)));
-        checks.push(Check::advised("harness", harness(&install)));
-        for backend in [BackendKind::Bubblewrap, BackendKind::Docker] {
-            checks.push(Check::advised(&format!("{backend} sandbox"), probe::sandbox(backend)));
-        }
-
-        let is_live = checks.iter().all(|check| check.status != Status::Failed);
-        match self.format {
-            Format::Json => {
-                output::print_json(&json!({"version": 1, "live": is_live, "checks": checks, "gaps": GAPS}))?
-            }
-            Format::Text => print(&checks, is_live)?,
-        }
-        Ok(if is_live { Exit::Fine } else { Exit::No })
+/// `quick` leaves out the one check that starts OpenClaw.
+pub fn diagnose(state: &State, profile: Option<&str>, quick: bool, notify: Notify) -> Result<Diagnosis> {
+    let install = &lock::find_install(state, profile)?;
+    let mut checks = vec![Check::required("plugin settings", plugin_settings(state, install))];
+    if !install.config.get(PLUGIN_ENTRY).is_null() {
+        checks.push(Check::required("plugin's binary", probe::hook(state)));
+        checks.push(if quick {
+            Check::new("plugin loaded", Status::Warning, "not tested, because of --quick")
+        } else {
+            notify(Notice::StartingOpenClaw);
+            Check::required("plugin loaded", probe::plugin(install, profile))
+        });
+        checks.push(Check::advised("version", version(state)));
     }
+    checks.push(Check::required("install gate", gate(install)));
+    for agent in install.agents() {
+        let name = format!("lock of {}", agent.id);
+        checks.push(match lock_of(state, install, &agent, profile) {
+            Ok((status, detail)) => Check::new(&name, status, detail),
+            Err(error) => Check::required(&name, Err(error)),
+        });
+        let exec = confinement::of_code(install, &agent).map(str::to_owned).map_err(anyhow::Error::msg);
+        checks.push(Check::advised(&format!("exec of {}", agent.id), exec));
+        let image = confinement::sandbox_image(install, &agent).filter(|_| confinement::has_sandbox(install, &agent));
+        checks.extend(image.map(|image| Check::advised(&format!("image of {}", agent.id), probe::image(&image))));
+    }
+    let ignored = measures::ignored_password(&install.config.value, install.gateway_has_variable(PASSWORD_VARIABLE));
+    checks.extend(ignored.map(|why| Check::new("gateway password", Status::Warning, why)));
+    checks.push(Check::advised("harness", harness(install)));
+    for backend in [BackendKind::Bubblewrap, BackendKind::Docker] {
+        checks.push(Check::advised(&format!("{backend} sandbox"), probe::sandbox(backend)));
+    }
+    let live = checks.iter().all(|check| check.status != Status::Failed);
+    Ok(Diagnosis { version: 1, live, checks, gaps: GAPS })
 }
 
 impl Check {
@@ -144,7 +117,7 @@ fn plugin_settings(state: &State, install: &Install) -> Result<String> {
         entry["hooks"]["allowConversationAccess"] == true,
         "{PLUGIN_ENTRY}.hooks.allowConversationAccess is not true, so OpenClaw never lets the plugin stop a run; {SETUP}"
     );
-    let needed = [wiring::obstacles(settings), wiring::plugin(state.folder(), None, settings)].concat();
+    let needed = [guard_settings::obstacles(settings), guard_settings::plugin(state.folder(), None, settings)].concat();
     if let Some(edit) = needed.iter().find(|edit| !edit.holds_in(settings)) {
         bail!("{} is not as the plugin needs it; {SETUP}", edit.path());
     }
@@ -152,28 +125,24 @@ fn plugin_settings(state: &State, install: &Install) -> Result<String> {
 }
 
 fn version(state: &State) -> Result<String> {
-    let is_current = installed::has_this_plugin(state) && installed::has_this_binary(state);
-    ensure!(is_current, "the installed plugin or binary differs from this program; {SETUP}");
+    ensure!(installed_files::are_current(state), "the installed plugin or binary differs from this program; {SETUP}");
     Ok(format!("OpenClaw uses this version, {}", env!("CARGO_PKG_VERSION")))
 }
 
 fn gate(install: &Install) -> Result<String> {
-    let policy = install.config.get(POLICY);
+    let (settings, policy) = (&install.config.value, install.config.get(POLICY));
     ensure!(
-        !wiring::has_other_policy(&install.config.value),
+        !guard_settings::has_other_policy(settings),
         "{POLICY} names another command; {SETUP} with --replace-policy"
     );
-    ensure!(
-        wiring::has_gate(&install.config.value) && policy["enabled"] == true,
-        "the gate is not switched on; {SETUP}"
-    );
+    ensure!(guard_settings::has_gate(settings) && policy["enabled"] == true, "the gate is not switched on; {SETUP}");
     let targets: Vec<&str> = strings(&policy["targets"]).collect();
     ensure!(
         targets.is_empty() || targets.contains(&"skill") && targets.contains(&"plugin"),
         "{POLICY}.targets leaves out skills or plugins"
     );
     let command = PathBuf::from(text(&policy["exec"]["command"]).context("the gate has no command")?);
-    if let Some(reason) = installed::distrust(&command) {
+    if let Some(reason) = installed_files::distrust(&command) {
         bail!("OpenClaw refuses to run the gate, and so refuses every install: {reason}");
     }
     probe::gate(&command, &policy["exec"])
@@ -181,7 +150,7 @@ fn gate(install: &Install) -> Result<String> {
 
 fn lock_of(state: &State, install: &Install, agent: &Agent, profile: Option<&str>) -> Result<(Status, String)> {
     let flags = format!("--agent {}{}", agent.id, profile_flag(profile));
-    let drift = standing::drift(state, install, &agent.id)?;
+    let drift = lock::drift(state, install, &agent.id)?;
     let drift = drift.with_context(|| format!("not locked; run `claw-integrity lock {flags}`"))?;
     // The plugin deletes bytecode and goes on.
     let changes: Vec<_> =
@@ -220,28 +189,4 @@ fn harness(install: &Install) -> Result<String> {
         "the config enables the Codex or Copilot harness, whose runs the plugin cannot stop"
     );
     Ok("the config enables neither Codex nor Copilot".to_owned())
-}
-
-fn print(checks: &[Check], is_live: bool) -> Result<()> {
-    let width = checks.iter().map(|check| check.name.len()).max().unwrap_or(0);
-    let columns = Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into());
-    for check in checks {
-        let (style, label) = match check.status {
-            Status::Ok => (output::GOOD, "ok"),
-            Status::Warning => (output::CAUTION, "warning"),
-            Status::Failed => (output::BAD, "FAILED"),
-        };
-        let indent = width + 10;
-        let detail = wrapped(&printable(&check.detail), columns.saturating_sub(indent).max(40));
-        let detail = detail.replace('\n', &format!("\n{:indent$}", ""));
-        output::print(format_args!("{style}{label:<8}{style:#}{:<width$}  {detail}", printable(&check.name)))?;
-    }
-    let strong = output::STRONG;
-    output::print(format_args!("\n{strong}Where the guard does not reach:{strong:#}\n  {}\n", GAPS.join("\n  ")))?;
-    let (style, verdict) = if is_live {
-        (output::GOOD, "The guard is live.")
-    } else {
-        (output::BAD, "The guard needs attention: see FAILED above.")
-    };
-    output::print(format_args!("{style}{verdict}{style:#}"))
 }

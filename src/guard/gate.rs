@@ -1,49 +1,27 @@
-//! `gate`: OpenClaw's install policy. It reads one request and allows nothing but what is `safe`.
+//! OpenClaw's install policy. It reads one request and allows nothing but what is `safe`.
 
-use std::io::IsTerminal as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::caller::UserKey;
 use super::{accepted, journal};
-use crate::attest;
-use crate::canonical::Digest;
 use crate::canonical::text::printable;
-use crate::cli::{Exit, input, output};
 use crate::host::capture::{self, Keep};
-use crate::host::targets;
-use crate::host::{self, State};
+use crate::host::{self, State, targets};
 use crate::inspect::{self, Inspector};
-use crate::permissions;
 use crate::scan::{Decision, Finding, Severity, SkillReport};
 use crate::skill::{Kind, Skill};
 use crate::snapshot::{Limits, RelPath, Snapshot};
+use crate::{attest, permissions};
 
 const PROTOCOL: u32 = 1;
-const MAX_REQUEST_BYTES: u64 = 1 << 20;
+pub const MAX_REQUEST_BYTES: u64 = 1 << 20;
 /// OpenClaw shows only a few thousand characters.
 const SHOWN_FINDINGS: usize = 8;
 const SHOWN_PERMISSIONS: usize = 12;
-
-const EXAMPLES: &str =
-    "OpenClaw runs `gate` itself, once `setup` has made it the install policy. A refusal gives the hash.
-
-Examples:
-  claw-integrity gate --accept HASH
-  claw-integrity gate --revoke HASH";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Let the skill or plugin with exactly this hash be installed, or be used from a task folder
-    #[arg(long, value_name = "HASH", allow_hyphen_values = true)]
-    accept: Option<Digest>,
-    /// Take back an --accept
-    #[arg(long, value_name = "HASH", allow_hyphen_values = true, conflicts_with = "accept")]
-    revoke: Option<Digest>,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,7 +36,7 @@ struct Request {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Response {
+pub struct Response {
     protocol_version: u32,
     decision: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,29 +56,15 @@ struct Remark {
     line: Option<usize>,
 }
 
-impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        if let Some(hash) = self.accept {
-            accepted::add(&State::locate()?, hash)?;
-            output::print(format_args!("Accepted {hash}. A change to any of its files gives another hash."))?;
-        } else if let Some(hash) = self.revoke {
-            accepted::remove(&State::locate()?, hash)?;
-            output::print(format_args!("Revoked {hash}."))?;
-        } else {
-            ensure!(!std::io::stdin().is_terminal(), "OpenClaw runs this command; `claw-integrity setup` installs it");
-            // OpenClaw shows the reason only after exit code 0.
-            let failed = |error| {
-                Response::new(Some(format!("claw-integrity could not check this install: {error:#}")), Vec::new())
-            };
-            output::print_json(&decide().unwrap_or_else(failed))?;
-        }
-        Ok(Exit::Fine)
-    }
+/// Never fails, since OpenClaw shows the reason for a refusal only after exit code 0.
+pub fn answer(request: Result<Value>, user_key: UserKey) -> Response {
+    let failed =
+        |error| Response::new(Some(format!("claw-integrity could not check this install: {error:#}")), Vec::new());
+    request.and_then(|request| decide(request, user_key)).unwrap_or_else(failed)
 }
 
-fn decide() -> Result<Response> {
-    let request: Request =
-        serde_json::from_value(input::read_json(Path::new("-"), MAX_REQUEST_BYTES)?).context("the request")?;
+fn decide(request: Value, user_key: UserKey) -> Result<Response> {
+    let request: Request = serde_json::from_value(request).context("the request")?;
     ensure!(
         request.protocol_version == PROTOCOL,
         "protocol version {} needs a newer claw-integrity",
@@ -121,19 +85,15 @@ fn decide() -> Result<Response> {
     // `doctor`, ours or OpenClaw's, only tries the gate out.
     if request.origin["type"] != "doctor" {
         let verdict =
-            attest::sign_verdicts(&input::identity(&state)?, subject.kind, &reports, inspector.method(), host::now())?;
+            attest::sign_verdicts(&user_key(&state)?, subject.kind, &reports, inspector.method(), host::now())?;
         let path = journal::save_bundle(&state, journal::VERDICTS, &verdict)?;
-        remarks.push(Remark::note(
-            "verdict",
-            &format!("claw-integrity: {}. Signed verdict: {}", outcome(signed), path.display()),
-        ));
+        let message = format!("claw-integrity: {}. Signed verdict: {}", outcome(signed), path.display());
+        remarks.push(Remark::note("verdict", &message));
     }
     let is_allowed = report.decision == Decision::Safe || accepted::contains(&state, &subject.files);
     if is_allowed && subject.kind == Kind::Skill {
-        remarks.push(Remark::note(
-            "lock",
-            "If the agent is locked, `claw-integrity check` says how to approve the skill.",
-        ));
+        let advice = "If the agent is locked, `claw-integrity check` says how to approve the skill.";
+        remarks.push(Remark::note("lock", advice));
     }
     Ok(Response::new((!is_allowed).then(|| refusal(&subject, &report)), remarks))
 }
@@ -161,12 +121,8 @@ impl Request {
 impl Response {
     fn new(refusal: Option<String>, findings: Vec<Remark>) -> Self {
         let decision = if refusal.is_some() { "block" } else { "allow" };
-        Self {
-            protocol_version: PROTOCOL,
-            decision,
-            reason: refusal.map(|reason| printable(&reason).into_owned()),
-            findings,
-        }
+        let reason = refusal.map(|reason| printable(&reason).into_owned());
+        Self { protocol_version: PROTOCOL, decision, reason, findings }
     }
 }
 
@@ -182,14 +138,8 @@ impl Remark {
     }
 
     fn note(rule: &str, message: &str) -> Self {
-        Self {
-            rule_id: rule.to_owned(),
-            // When it goes ahead with an install, OpenClaw shows nothing milder.
-            severity: "warn",
-            message: printable(message).into_owned(),
-            file: None,
-            line: None,
-        }
+        // When it goes ahead with an install, OpenClaw shows nothing milder than `warn`.
+        Self { rule_id: rule.into(), severity: "warn", message: printable(message).into(), file: None, line: None }
     }
 }
 

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::{Value, json};
 
+use super::config::guard_settings::PLUGIN_ID;
+use super::confinement::{DEFAULT_IMAGE, SandboxImage};
+use super::installed_files::BINARY;
 use crate::canonical::text::decode;
-use crate::guard::confinement::{DEFAULT_IMAGE, SandboxImage};
-use crate::guard::wiring::{BINARY, PLUGIN_ID};
-use crate::host::State;
-use crate::host::files;
 use crate::host::openclaw::config::strings;
 use crate::host::openclaw::{Install, NAME_THE_PACKAGE};
+use crate::host::{State, files};
 use crate::sandbox::{BackendKind, Options, Sandbox};
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);

@@ -91,6 +91,14 @@ pub fn instructing_names() -> impl Iterator<Item = &'static str> {
     BOOTSTRAP_FILES.into_iter().chain(INSTRUCTING)
 }
 
+impl Options {
+    /// As a run reads the agent: with no flags, and keeping no text.
+    pub fn hashes_only() -> Self {
+        let (personal, limits) = Default::default();
+        Self { tools: None, mode: Mode::Full, salt: None, keep: Keep::Hashes, personal, limits }
+    }
+}
+
 impl Personal {
     pub const ALL: Self = Self { user: true, memory: true };
 

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::lock::{Origin, Setting};
 pub use crate::manifest::Build;
 
 #[derive(Clone)]
@@ -31,6 +31,17 @@ pub struct SkillLocation {
     pub origin: Origin,
 }
 
+/// Who is expected to write a component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    User,
+    /// Comes with the package.
+    Openclaw,
+    /// The agent keeps it up to date: memory, user notes and skills that it taught itself.
+    Agent,
+}
+
 /// It holds secrets, so it has no `Debug`.
 #[derive(Clone, Default)]
 pub struct ToolPolicy {
@@ -39,6 +50,18 @@ pub struct ToolPolicy {
     pub settings: Value,
     /// The same settings with nothing left out, and the variables that they name.
     pub values: Vec<Setting>,
+}
+
+/// One value of the config. It may be a secret, so this has no `Debug`.
+#[derive(Clone)]
+pub struct Setting {
+    /// Such as `mcp.servers.mail.url`.
+    pub path: String,
+    pub value: Value,
+    /// Whether it is of a kind that holds no secret, and so may be stored and shown.
+    pub is_public: bool,
+    /// Whether a manifest, like a lock of version 1, would miss some change to it.
+    pub escapes_manifest: bool,
 }
 
 impl ToolPolicy {

@@ -10,12 +10,9 @@ pub mod files;
 mod keys;
 pub mod layout;
 mod ledger;
-pub mod lock;
-mod lock_key;
 #[cfg(target_os = "linux")]
 pub mod monitor;
 pub mod openclaw;
-pub mod pins;
 pub mod quarantine;
 mod state;
 pub mod targets;
@@ -23,7 +20,7 @@ pub mod task_settings;
 pub mod trust;
 
 pub use ledger::job_id;
-pub use state::State;
+pub use state::{HOME_VARIABLE, State};
 
 /// The current time, in the whole seconds that signed documents carry.
 pub fn now() -> jiff::Timestamp {

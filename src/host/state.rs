@@ -6,7 +6,7 @@ use etcetera::BaseStrategy as _;
 
 use super::files;
 
-const HOME_VARIABLE: &str = "CLAW_INTEGRITY_HOME";
+pub const HOME_VARIABLE: &str = "CLAW_INTEGRITY_HOME";
 
 /// The folder that holds the user's key, trust list and other records.
 #[derive(Clone, Debug)]

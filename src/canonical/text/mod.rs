@@ -7,6 +7,7 @@ mod secrets;
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::path::Path;
 
 pub use self::diff::masked_diff;
 pub use self::mask::{HIDDEN, Mask, mask_json, masked};
@@ -29,6 +30,12 @@ pub fn count(number: usize, noun: &str) -> String {
             "s"
         }
     )
+}
+
+/// A word that the user can paste into a shell.
+pub fn quoted(word: impl AsRef<Path>) -> String {
+    let word = word.as_ref().to_string_lossy();
+    shlex::try_quote(&word).map_or_else(|_| word.to_string(), |quoted| quoted.into_owned())
 }
 
 /// A stranger's text, fit to be shown: its secrets masked and its tricks escaped.

@@ -1,18 +1,11 @@
 //! The commands that guard a live OpenClaw.
 
-mod accepted;
-pub mod change;
+pub mod dialogue;
 pub mod doctor;
 mod gate;
 pub mod harden;
 mod hook;
-pub mod installed;
-mod journal;
-mod perimeter;
-mod probe;
 pub mod setup;
-pub mod standing;
-mod watch;
 
 use anyhow::Result;
 
@@ -43,9 +36,4 @@ impl Command {
             Self::Harden(args) => args.run(),
         }
     }
-}
-
-/// `--profile NAME` after a space, for a command that the user is to run.
-pub fn profile_flag(profile: Option<&str>) -> String {
-    profile.map(|name| format!(" --profile {name}")).unwrap_or_default()
 }

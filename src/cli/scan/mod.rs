@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::limit_args::LimitArgs;
-use super::quarantine::Scope;
 use super::sandbox::SandboxArgs;
 use super::{Exit, input, output};
 use crate::attest;
@@ -18,6 +17,7 @@ use crate::canonical::json;
 use crate::canonical::text::json_file;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
+use crate::host::quarantine::flagged::Scope;
 use crate::inspect::Selection;
 use crate::report::{self, Part, Report};
 

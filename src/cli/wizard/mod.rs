@@ -10,10 +10,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use self::scan::Depth;
-use super::guard::{harden, profile_flag, standing};
+use self::scan::{Depth, Scan};
+use super::guard::harden;
 use super::{Exit, output};
-use crate::host::openclaw::{Environment, Install};
+use crate::guard::lock;
+use crate::host::openclaw::{Environment, profile_flag};
 use crate::host::{State, targets};
 
 const EXAMPLES: &str = "Without a terminal, use scan, harden, setup, lock and doctor, which do the same.
@@ -41,17 +42,6 @@ enum Action {
     Quit,
 }
 
-struct Wizard {
-    state: State,
-    profile: Option<String>,
-    /// Where the skills are.
-    roots: Vec<PathBuf>,
-    /// What makes `scan` look there too, each word after a space.
-    scan_arguments: String,
-    /// How many skills the last scan did not find safe, and left in place.
-    unsafe_skills: Option<usize>,
-}
-
 pub fn has_terminal() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && std::io::stderr().is_terminal()
 }
@@ -60,61 +50,45 @@ impl Args {
     pub(super) fn run(self) -> Result<Exit> {
         ensure!(has_terminal(), "the wizard needs a terminal; without one, use scan, harden, setup, lock and doctor");
         let state = State::locate()?;
-        let install = if self.folder.is_some() { None } else { found::openclaw(&state, self.profile.as_deref())? };
+        let install = if self.folder.is_some() { None } else { lock::install_in_use(&state, self.profile.as_deref())? };
         let has_sandbox = found::describe(&state, install.as_ref(), self.folder.as_deref())?;
         let roots = match (&install, self.folder) {
             (Some(install), _) => targets::default_roots(Some(install)),
             (None, Some(folder)) => vec![folder],
             (None, None) => vec![ask_for_folder()?],
         };
-        let scan_arguments = match &install {
+        let arguments = match &install {
             Some(_) => profile_flag(self.profile.as_deref()),
             None => format!(" {}", output::quoted(&roots[0])),
         };
         let mut actions = vec![Action::Scan(Depth::Sandbox), Action::Scan(Depth::Static)];
         actions.extend(install.iter().flat_map(|_| [Action::Harden, Action::Guard]));
         actions.push(Action::Quit);
-        Wizard { state, profile: self.profile, roots, scan_arguments, unsafe_skills: None }
-            .offer(&actions, usize::from(!has_sandbox))
+        let scan = Scan { state, profile: self.profile, roots, arguments, unsafe_skills: None };
+        offer(scan, &actions, usize::from(!has_sandbox))
     }
 }
 
-impl Wizard {
-    fn offer(mut self, actions: &[Action], mut suggested: usize) -> Result<Exit> {
-        let labels: Vec<&str> = actions.iter().map(|action| action.label()).collect();
-        let mut has_failed = false;
-        while let Some(index) = menu::choose("What would you like to do?", &labels, suggested)? {
-            if actions[index] == Action::Quit {
-                break;
-            }
-            // One step that fails does not take the others away.
-            if let Err(error) = self.perform(actions[index]) {
-                output::error(&error);
-                has_failed = true;
-            }
-            suggested = (index + 1).max(2);
-        }
-        output::note("Run claw-integrity again at any time; claw-integrity --help lists every command.");
-        Ok(match (has_failed, self.unsafe_skills) {
-            (true, _) => Exit::Failed,
-            (false, Some(1..)) => Exit::No,
-            (false, _) => Exit::Fine,
-        })
+fn offer(mut scan: Scan, actions: &[Action], mut suggested: usize) -> Result<Exit> {
+    let labels: Vec<&str> = actions.iter().map(|action| action.label()).collect();
+    let mut has_failed = false;
+    while let Some(index) = menu::choose("What would you like to do?", &labels, suggested)? {
+        let outcome = match actions[index] {
+            Action::Scan(depth) => scan.run(depth),
+            Action::Harden => harden::Args { profile: scan.profile.clone(), ..Default::default() }.run().map(drop),
+            Action::Guard => guard::run(&mut scan),
+            Action::Quit => break,
+        };
+        // One step that fails does not take the others away.
+        has_failed |= outcome.inspect_err(output::error).is_err();
+        suggested = (index + 1).max(2);
     }
-
-    fn perform(&mut self, action: Action) -> Result<()> {
-        match action {
-            Action::Scan(depth) => self.scan(depth),
-            Action::Harden => harden::Args { profile: self.profile.clone(), ..Default::default() }.run().map(drop),
-            Action::Guard => self.guard(),
-            Action::Quit => Ok(()),
-        }
-    }
-
-    /// Read afresh for each step, since an earlier one may have changed the config.
-    fn install(&self) -> Result<Install> {
-        standing::install(&self.state, self.profile.as_deref())
-    }
+    output::note("Run claw-integrity again at any time; claw-integrity --help lists every command.");
+    Ok(match (has_failed, scan.unsafe_skills) {
+        (true, _) => Exit::Failed,
+        (false, Some(1..)) => Exit::No,
+        (false, _) => Exit::Fine,
+    })
 }
 
 impl Action {

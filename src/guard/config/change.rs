@@ -1,31 +1,18 @@
 //! A change to OpenClaw's config: checked, shown as a diff, and written with a backup.
 
 use std::fs;
-use std::io::IsTerminal as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use crate::canonical::text::{Holding, Mask, masked_diff, printable};
-use crate::cli::{Exit, output};
-use crate::guard::edit::{self, Edit, Texts};
+use super::edit::{self, Edit, Texts};
+use crate::canonical::text::{Holding, Mask, masked_diff};
+use crate::guard::caller::{Notice, Notify};
 use crate::host::files::{self, Draft, Visibility};
 use crate::host::openclaw::config::Config;
-use crate::host::openclaw::{Install, secrets};
+use crate::host::openclaw::{Install, MAX_TEXT_BYTES, secrets};
 
-const MAX_FILE_BYTES: u64 = 2 << 20;
 const EMPTY_CONFIG: &str = "{\n}\n";
-
-/// The flags of a command that changes the config.
-#[derive(clap::Args, Clone, Default)]
-pub struct Consent {
-    /// Apply the changes without asking
-    #[arg(long, short)]
-    pub yes: bool,
-    /// Show the changes and apply none
-    #[arg(long, conflicts_with = "yes")]
-    pub dry_run: bool,
-}
 
 pub struct ConfigChange {
     files: Vec<FileChange>,
@@ -37,26 +24,6 @@ struct FileChange {
     path: PathBuf,
     before: String,
     after: String,
-}
-
-impl Consent {
-    pub fn can_ask(&self) -> bool {
-        !self.yes && !self.dry_run && std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-    }
-
-    /// `None` to go ahead, or else how the command ends.
-    pub fn refusal(&self) -> Result<Option<Exit>> {
-        if self.yes || self.can_ask() && ask("Apply these changes?", true)? {
-            return Ok(None);
-        }
-        let hint = if self.can_ask() { "" } else { " Add --yes to apply it." };
-        output::note(format_args!("Nothing was changed.{hint}"));
-        Ok(Some(if self.dry_run { Exit::Fine } else { Exit::No }))
-    }
-}
-
-pub fn ask(question: &str, default: bool) -> Result<bool> {
-    Ok(dialoguer::Confirm::new().with_prompt(question).default(default).wait_for_newline(true).interact()?)
 }
 
 impl ConfigChange {
@@ -86,30 +53,23 @@ impl ConfigChange {
         }
 
         let hidden = [secrets(&config.written), secrets(&result.written)].concat();
-        let files = before.into_iter().zip(after.into_values()).map(|((path, before), after)| FileChange {
-            path,
-            before,
-            after,
-        });
-        Ok(Self { files: files.filter(|file| file.before != file.after).collect(), secrets: hidden })
+        let changed = before.into_iter().zip(after.into_values()).filter(|((_, before), after)| before != after);
+        let files = changed.map(|((path, before), after)| FileChange { path, before, after }).collect();
+        Ok(Self { files, secrets: hidden })
     }
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }
 
-    pub fn show(&self) -> Result<()> {
+    /// One for each file, with its secrets masked.
+    pub fn diffs(&self) -> impl Iterator<Item = (&Path, String)> {
         let mask = Mask::new(Holding::Anything).knowing(self.secrets.iter().cloned());
-        for file in &self.files {
-            let strong = output::STRONG;
-            output::print(format_args!("{strong}{}{strong:#}", printable(&file.path.to_string_lossy())))?;
-            output::print_diff("", &masked_diff(&file.before, &file.after, &mask))?;
-        }
-        Ok(())
+        self.files.iter().map(move |file| (&*file.path, masked_diff(&file.before, &file.after, &mask)))
     }
 
     /// Every backup and new file is on disk before the first one replaces the old.
-    pub fn write(&self) -> Result<()> {
+    pub fn write(&self, notify: Notify) -> Result<()> {
         let mut drafts = Vec::new();
         for file in &self.files {
             ensure!(read(&file.path)? == file.before, "{} changed meanwhile; run this again", file.path.display());
@@ -119,7 +79,7 @@ impl ConfigChange {
             drafts.push((Draft::new(&target, file.after.as_bytes(), Visibility::Private)?, target, permissions));
         }
         for file in self.files.iter().filter(|file| file.path.exists()) {
-            output::note(format_args!("Saved a backup as {}", file.back_up()?.display()));
+            notify(Notice::SavedBackup(file.back_up()?));
         }
         for (draft, target, permissions) in drafts {
             draft.replace()?;
@@ -146,7 +106,7 @@ impl FileChange {
 }
 
 /// The exact text of a file, as it will be written back.
-fn read(path: &std::path::Path) -> Result<String> {
-    let bytes = files::read_if_present(path, MAX_FILE_BYTES)?.unwrap_or_else(|| EMPTY_CONFIG.into());
+fn read(path: &Path) -> Result<String> {
+    let bytes = files::read_if_present(path, MAX_TEXT_BYTES)?.unwrap_or_else(|| EMPTY_CONFIG.into());
     String::from_utf8(bytes).with_context(|| format!("{} is not UTF-8", path.display()))
 }

@@ -5,25 +5,15 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::edit::Edit;
+use crate::guard::installed_files::{BINARY, PLUGIN_FOLDER};
+use crate::host::HOME_VARIABLE;
 use crate::host::openclaw::config::{at, strings};
 
 pub const PLUGIN_ID: &str = "openclaw-plugin-integrity";
 pub const PLUGIN_ENTRY: &str = "plugins.entries.openclaw-plugin-integrity";
 pub const POLICY: &str = "security.installPolicy";
-pub const HOME_VARIABLE: &str = "CLAW_INTEGRITY_HOME";
-/// The names of the plugin's folder and of the binary's copy, within the state folder.
-pub const PLUGIN_FOLDER: &str = "plugin";
-pub const BINARY: &str = "bin/claw-integrity";
 /// A plugin with its dependencies can take longer to scan than OpenClaw's default of 10 s.
 const GATE_TIMEOUT_MS: u32 = 120_000;
-
-pub const PLUGIN_FILES: [(&str, &str); 5] = [
-    ("guard.js", include_str!("../../plugin/guard.js")),
-    ("index.js", include_str!("../../plugin/index.js")),
-    ("markers.js", include_str!("../../plugin/markers.js")),
-    ("openclaw.plugin.json", include_str!("../../plugin/openclaw.plugin.json")),
-    ("package.json", include_str!("../../plugin/package.json")),
-];
 
 /// What happens to a run when the agent differs from its lock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::edit::Edit;
+use crate::guard::config::edit::Edit;
 use crate::host::openclaw::config::{at, strings, text};
 
 /// The measure that switches OpenClaw's sandbox on.

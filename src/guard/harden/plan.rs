@@ -1,4 +1,4 @@
-//! `harden`: tightens OpenClaw's settings.
+//! Which measures `harden` takes, and taking them.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -6,16 +6,15 @@ use std::os::unix::fs::PermissionsExt as _;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use clap::builder::{PossibleValue, PossibleValuesParser};
 
-use super::change::{ConfigChange, Consent, ask};
-use super::installed::{self, Record};
-use super::{probe, standing};
+use super::measures::{self, Facts, MEASURES, Measure, PASSWORD_VARIABLE, SANDBOX, TOKEN_VARIABLE, Tier};
 use crate::canonical::b64u;
-use crate::cli::{Exit, output};
-use crate::guard::confinement;
-use crate::guard::hardening::{self, Facts, MEASURES, Measure, PASSWORD_VARIABLE, SANDBOX, TOKEN_VARIABLE, Tier};
-use crate::guard::wiring::{self, BINARY};
+use crate::guard::caller::{Notice, Notify};
+use crate::guard::config::change::ConfigChange;
+use crate::guard::config::guard_settings;
+use crate::guard::installed_files::{self, BINARY};
+use crate::guard::setup::Record;
+use crate::guard::{confinement, probe};
 use crate::host::State;
 use crate::host::openclaw::Install;
 
@@ -23,119 +22,92 @@ use crate::host::openclaw::Install;
 const GATE: (&str, &str) = ("gate", "Skills and plugins are scanned before they are installed");
 const MODES: (&str, &str) = ("modes", "Only you can read the config and the state folder");
 
-const EXAMPLES: &str = "Examples:
-  claw-integrity harden --dry-run
-  claw-integrity harden --yes --with exec,files --skip mdns
-  claw-integrity harden --strict --sandbox";
-
-#[derive(clap::Args, Default)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// The OpenClaw profile, as for `openclaw --profile`
-    #[arg(long, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// Also apply the measures that limit what the agent can do
-    #[arg(long)]
-    pub strict: bool,
-    /// Also run the agent's tools in Docker
-    #[arg(long)]
-    pub sandbox: bool,
-    /// Also apply these measures
-    #[arg(long, value_name = "MEASURE", value_delimiter = ',', value_parser = names())]
-    pub with: Vec<String>,
-    /// Leave out these measures
-    #[arg(long, value_name = "MEASURE", value_delimiter = ',', value_parser = names(), hide_possible_values = true)]
-    pub skip: Vec<String>,
-    #[command(flatten)]
-    pub consent: Consent,
+/// The measures that are due, split by what the user has asked for.
+pub struct Selection<'a> {
+    install: &'a Install,
+    skip: &'a [String],
+    facts: Facts,
+    chosen: Vec<&'static Measure>,
+    pub left: Vec<&'static Measure>,
+    notify: Notify,
 }
 
-impl Args {
-    pub(in crate::cli) fn run(self) -> Result<Exit> {
-        let state = State::locate()?;
-        let install = standing::install(&state, self.profile.as_deref())?;
-        let (settings, facts) = (&install.config.value, facts(&install)?);
-        let wants = |name: &str| !hardening::is_skipped(name, &self.skip);
-        let due = MEASURES.iter().filter(|measure| wants(measure.name) && !measure.edits(settings, &facts).is_empty());
-        let (mut chosen, mut left): (Vec<&Measure>, Vec<&Measure>) = due.partition(|measure| self.selects(measure));
+pub struct Plan {
+    /// The name and effect of each measure. Empty if there is nothing to do.
+    pub steps: Vec<(&'static str, &'static str)>,
+    pub change: ConfigChange,
+    /// What other users can reach, each with the mode that shuts them out.
+    pub exposed: Vec<(PathBuf, u32)>,
+}
+
+/// The name and effect of every measure.
+pub fn all_steps() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MEASURES.iter().map(|measure| (measure.name, measure.effect)).chain([GATE, MODES])
+}
+
+impl<'a> Selection<'a> {
+    /// The safe measures, those in `tiers` and those named in `with`, less those in `skip`.
+    pub fn new(
+        install: &'a Install,
+        tiers: &[Tier],
+        with: &[String],
+        skip: &'a [String],
+        notify: Notify,
+    ) -> Result<Self> {
+        let (settings, facts) = (&install.config.value, facts(install)?);
+        let wanted = MEASURES.iter().filter(|measure| !measures::is_skipped(measure.name, skip));
+        let due = wanted.filter(|measure| !measure.edits(settings, &facts).is_empty());
+        let (chosen, left): (Vec<&Measure>, _) = due.partition(|measure| {
+            measure.tier == Tier::Safe || tiers.contains(&measure.tier) || with.iter().any(|name| name == measure.name)
+        });
         if chosen.iter().any(|measure| measure.name == SANDBOX) {
-            sandbox_can_start(&install).context("the sandbox would fail every run, so nothing was changed")?;
-        } else if is_sandboxed(&install)
-            && let Err(error) = sandbox_can_start(&install)
-        {
-            output::warn(format_args!("the sandbox is on, but cannot start: {error:#}"));
+            sandbox_can_start(install).context("the sandbox would fail every run, so nothing was changed")?;
+        } else if install.agents().iter().any(|agent| confinement::has_sandbox(install, agent)) {
+            sandbox_can_start(install).unwrap_or_else(|error| notify(Notice::SandboxCannotStart(error)));
         }
-        hardening::ignored_password(settings, facts.has_password).into_iter().for_each(output::warn);
-        if self.consent.can_ask()
-            && !left.is_empty()
-            && ask("Go through the stricter measures too, one by one?", false)?
-        {
-            for measure in std::mem::take(&mut left) {
-                if measure.name == SANDBOX
-                    && let Err(error) = sandbox_can_start(&install)
-                {
-                    output::warn(format_args!("the sandbox is left out, as it cannot start: {error:#}"));
-                    left.push(measure);
-                    continue;
-                }
-                let needs = if measure.tier == Tier::Sandbox { " (needs Docker)" } else { "" };
-                if ask(&format!("{}{needs}?", measure.effect), false)? { &mut chosen } else { &mut left }.push(measure);
-            }
-        }
-
-        let mut steps: Vec<(&str, &str)> = chosen.iter().map(|measure| (measure.name, measure.effect)).collect();
-        let mut edits = hardening::edits(&chosen, settings, &facts);
-        let adds_gate = wants(GATE.0) && can_add_gate(&state, &install);
-        if adds_gate {
-            steps.push(GATE);
-            edits.push(wiring::gate(state.folder()));
-        }
-        let exposed = if wants(MODES.0) { exposed_paths(&install) } else { Vec::new() };
-        steps.extend((!exposed.is_empty()).then_some(MODES));
-        let change = ConfigChange::plan(&install, &edits)?;
-
-        if steps.is_empty() {
-            output::print("Already hardened; nothing to change.")?;
-            return list_left(&left).map(|()| Exit::Fine);
-        }
-        list("To apply:", steps)?;
-        change.show()?;
-        for (path, mode) in &exposed {
-            output::print(format_args!("chmod {mode:o} {}", output::quoted(path)))?;
-        }
-        list_left(&left)?;
-        if let Some(exit) = self.consent.refusal()? {
-            return Ok(exit);
-        }
-
-        if adds_gate {
-            installed::copy_binary(&state)?;
-            Record::load(&state, &install.config.path)?.save(&state)?;
-        }
-        change.write()?;
-        for (path, mode) in exposed {
-            let set = fs::set_permissions(&path, fs::Permissions::from_mode(mode));
-            set.with_context(|| format!("cannot change the mode of {}", path.display()))?;
-        }
-        output::print("Hardened. If a gateway is running, restart it: openclaw gateway restart")?;
-        // The user has just agreed to this change, so it must not stop their next run as drift.
-        standing::follow_tool_policy(&state, &install, &Install::require(self.profile.as_deref())?)?;
-        Ok(Exit::Fine)
+        measures::ignored_password(settings, facts.has_password)
+            .into_iter()
+            .map(Notice::IgnoredPassword)
+            .for_each(notify);
+        Ok(Self { install, skip, facts, chosen, left, notify })
     }
 
-    fn selects(&self, measure: &Measure) -> bool {
-        let by_tier = match measure.tier {
-            Tier::Safe => true,
-            Tier::Strict => self.strict,
-            Tier::Sandbox => self.sandbox,
-        };
-        by_tier || self.with.iter().any(|name| name == measure.name)
+    /// Offers each measure that is left and could work.
+    pub fn offer_rest(&mut self, is_wanted: impl Fn(&Measure) -> Result<bool>) -> Result<()> {
+        for measure in std::mem::take(&mut self.left) {
+            let can_work = if measure.name == SANDBOX { sandbox_can_start(self.install) } else { Ok(()) };
+            let can_work = can_work.map_err(Notice::SandboxLeftOut).map_err(self.notify).is_ok();
+            if can_work && is_wanted(measure)? { &mut self.chosen } else { &mut self.left }.push(measure);
+        }
+        Ok(())
+    }
+
+    pub fn plan(&self, state: &State) -> Result<Plan> {
+        let wants = |name| !measures::is_skipped(name, self.skip);
+        let mut steps: Vec<_> = self.chosen.iter().map(|measure| (measure.name, measure.effect)).collect();
+        let mut edits = measures::edits(&self.chosen, &self.install.config.value, &self.facts);
+        if wants(GATE.0) && can_add_gate(state, self.install, self.notify) {
+            steps.push(GATE);
+            edits.push(guard_settings::gate(state.folder()));
+        }
+        let exposed = if wants(MODES.0) { exposed_paths(self.install) } else { Vec::new() };
+        steps.extend((!exposed.is_empty()).then_some(MODES));
+        Ok(Plan { steps, change: ConfigChange::plan(self.install, &edits)?, exposed })
     }
 }
 
-fn names() -> PossibleValuesParser {
-    let all = MEASURES.iter().map(|measure| (measure.name, measure.effect)).chain([GATE, MODES]);
-    PossibleValuesParser::new(all.map(|(name, effect)| PossibleValue::new(name).help(effect)))
+impl Plan {
+    pub fn apply(self, state: &State, install: &Install, notify: Notify) -> Result<()> {
+        if self.steps.contains(&GATE) {
+            installed_files::copy_binary(state)?;
+            Record::load(state, &install.config.path)?.save(state)?;
+        }
+        self.change.write(notify)?;
+        self.exposed.into_iter().try_for_each(|(path, mode)| {
+            let set = fs::set_permissions(&path, fs::Permissions::from_mode(mode));
+            set.with_context(|| format!("cannot change the mode of {}", path.display()))
+        })
+    }
 }
 
 fn facts(install: &Install) -> Result<Facts> {
@@ -157,10 +129,6 @@ fn facts(install: &Install) -> Result<Facts> {
     Ok(facts)
 }
 
-fn is_sandboxed(install: &Install) -> bool {
-    install.agents().iter().any(|agent| confinement::has_sandbox(install, agent))
-}
-
 /// Whether the image is there for each agent that does not opt out of the sandbox.
 fn sandbox_can_start(install: &Install) -> Result<()> {
     let agents = install.agents();
@@ -169,16 +137,14 @@ fn sandbox_can_start(install: &Install) -> Result<()> {
     images.iter().try_for_each(|image| probe::image(image).map(drop))
 }
 
-fn can_add_gate(state: &State, install: &Install) -> bool {
-    let is_on = install.config.get(wiring::POLICY)["enabled"] == true;
-    if is_on || wiring::has_other_policy(&install.config.value) {
+fn can_add_gate(state: &State, install: &Install, notify: Notify) -> bool {
+    let is_on = install.config.get(guard_settings::POLICY)["enabled"] == true;
+    if is_on || guard_settings::has_other_policy(&install.config.value) {
         return false;
     }
-    let distrust = installed::distrust(&state.path(BINARY));
-    distrust.inspect(|reason| output::warn(format_args!("the gate is left out, as {reason}"))).is_none()
+    installed_files::distrust(&state.path(BINARY)).map(Notice::GateLeftOut).map(notify).is_none()
 }
 
-/// What other users can reach, each with the mode that shuts them out.
 fn exposed_paths(install: &Install) -> Vec<(PathBuf, u32)> {
     let state = &install.state_dir;
     let fixed = [state.clone(), state.join("credentials"), state.join(".env"), install.config.path.clone()];
@@ -190,21 +156,4 @@ fn exposed_paths(install: &Install) -> Vec<(PathBuf, u32)> {
         (mode & 0o077 != 0).then_some((path, mode & 0o700))
     });
     exposed.collect()
-}
-
-fn list_left(left: &[&Measure]) -> Result<()> {
-    if left.is_empty() {
-        return Ok(());
-    }
-    output::print("")?;
-    list(
-        "Left as it is (choose with --with MEASURE, --strict or --sandbox):",
-        left.iter().map(|measure| (measure.name, measure.effect)),
-    )
-}
-
-fn list<'a>(title: &str, measures: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<()> {
-    let strong = output::STRONG;
-    let lines: String = measures.into_iter().map(|(name, effect)| format!("  {name:<16} {effect}\n")).collect();
-    output::print(format_args!("{strong}{title}{strong:#}\n{lines}"))
 }

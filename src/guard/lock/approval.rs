@@ -2,20 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::{Result, bail};
+
 use super::change::{Cause, UPGRADE};
 use super::drift::between;
 use super::pins::{Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ApproveError {
-    #[error("nothing named {0:?} is locked or present; `claw-integrity check` lists what changed")]
-    Unknown(String),
-    #[error("{0:?} could mean {1}; give the full name")]
-    Ambiguous(String, String),
-}
-
 /// Takes the present state of the component that the user named, with or without its kind, into the lock.
-pub fn approve(locked: &mut Pins, now: &Pins, wanted: &str) -> Result<(), ApproveError> {
+pub fn approve(locked: &mut Pins, now: &Pins, wanted: &str) -> Result<()> {
     let mut names = upgraded(locked, now);
     if wanted != UPGRADE || names.is_empty() {
         names = vec![named(locked, now, wanted)?];
@@ -41,7 +35,7 @@ fn upgraded(locked: &Pins, now: &Pins) -> Vec<String> {
     changes.filter(|change| change.cause == Cause::Upgrade).map(|change| change.component).collect()
 }
 
-fn named(locked: &Pins, now: &Pins, wanted: &str) -> Result<String, ApproveError> {
+fn named(locked: &Pins, now: &Pins, wanted: &str) -> Result<String> {
     let mut names: BTreeSet<&str> = locked.components.keys().chain(now.components.keys()).map(String::as_str).collect();
     names.retain(|name| locked.flags.tools == now.flags.tools || !name.starts_with(TOOL_PREFIX));
     if names.contains(wanted) {
@@ -57,7 +51,7 @@ fn named(locked: &Pins, now: &Pins, wanted: &str) -> Result<String, ApproveError
     let matching: Vec<&str> = names.into_iter().filter(|name| name.split_once(':').is_some_and(fits)).collect();
     match matching[..] {
         [name] => Ok(name.to_owned()),
-        [] => Err(ApproveError::Unknown(wanted.into())),
-        _ => Err(ApproveError::Ambiguous(wanted.into(), matching.join(" or "))),
+        [] => bail!("nothing named {wanted:?} is locked or present; `claw-integrity check` lists what changed"),
+        _ => bail!("{wanted:?} could mean {}; give the full name", matching.join(" or ")),
     }
 }

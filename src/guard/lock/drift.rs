@@ -1,11 +1,12 @@
 //! What changed since a lock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::change::{Cause, Change, FileChange};
+use super::change::{Cause, Change, FileChange, differing, kind};
 use super::harmless::{bytecode_source, respells_to};
-use super::pins::{Component, Origin, Pin, Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
+use super::pins::{Component, Pin, Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
 use crate::canonical::text::{Holding, Mask, masked_diff};
+use crate::host::layout::Origin;
 use crate::manifest::diff::Change as Kind;
 use crate::snapshot::RelPath;
 
@@ -64,22 +65,6 @@ pub fn tool_policy_change(locked: &Pins, now: &Pins) -> Option<Change> {
             Some(Change { settings: old.changes_to(new), ..change }).filter(|change| !change.settings.is_empty())
         }
         None => (locked.components.get(TOOL_POLICY) != now.components.get(TOOL_POLICY)).then_some(change),
-    }
-}
-
-pub(super) fn differing<'a, K: Ord, V: PartialEq>(
-    old: &'a BTreeMap<K, V>,
-    new: &'a BTreeMap<K, V>,
-) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
-    let keys: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    keys.into_iter().map(|key| (key, old.get(key), new.get(key))).filter(|(_, old, new)| old != new)
-}
-
-pub(super) fn kind<T>(old: Option<T>, new: Option<T>) -> Kind {
-    match (old, new) {
-        (None, _) => Kind::Added,
-        (_, None) => Kind::Removed,
-        _ => Kind::Changed,
     }
 }
 

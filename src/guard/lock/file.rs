@@ -8,21 +8,25 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::State;
-use super::files::{self, Visibility};
-use super::layout::{Layout, ToolPolicy};
-use super::openclaw::{self, Install, NAME_THE_PACKAGE};
-use super::pins::{self, Present};
+use super::change::{Cause, Change, SettingChange};
+use super::drift::{between, tool_policy_change};
+use super::pins::{Pins, TOOL_POLICY, Texts};
+use super::present::{Present, of_tool_policy};
+use super::settings::SettingPins;
+use super::{approval, key};
 use crate::canonical::{Digest, json};
 use crate::crypto::Secret;
-use crate::lock::{self, Cause, Change, Pins, SettingChange, SettingPins, TOOL_POLICY, Texts};
+use crate::host::files::{self, Visibility};
+use crate::host::layout::{Layout, ToolPolicy};
+use crate::host::openclaw::{self, Install, NAME_THE_PACKAGE};
+use crate::host::{self, State};
 use crate::manifest::Agent;
 use crate::schema::Schema;
 
 const VERSION: u64 = 2;
 const MAX_BYTES: u64 = 256 << 20;
-static SCHEMA: Schema = Schema::new("lock", include_str!("../../schemas/lock.v2.json"));
-static SCHEMA_V1: Schema = Schema::new("lock", include_str!("../../schemas/lock.v1.json"));
+static SCHEMA: Schema = Schema::new("lock", include_str!("../../../schemas/lock.v2.json"));
+static SCHEMA_V1: Schema = Schema::new("lock", include_str!("../../../schemas/lock.v1.json"));
 
 /// Where one agent's lock is, whether or not it exists yet.
 pub struct LockFile {
@@ -65,8 +69,12 @@ impl LockFile {
         Self::named(state, &install.state_dir, Some(agent_id))
     }
 
-    pub fn of_folder(state: &State, workspace: &Path) -> Self {
-        Self::named(state, workspace, None)
+    /// With no install, the agent is a bare folder.
+    pub fn of(state: &State, install: Option<&Install>, layout: &Layout) -> Self {
+        match install {
+            Some(install) => Self::of_agent(state, install, &layout.agent),
+            None => Self::named(state, &layout.workspace, None),
+        }
     }
 
     fn path(&self) -> PathBuf {
@@ -81,13 +89,14 @@ impl LockFile {
     pub fn compare(&self, present: Present<'_>) -> Result<Option<Comparison>> {
         let Some(locked) = self.read()? else { return Ok(None) };
         self.require_package(&locked, present.layout)?;
-        let (now, texts) = present.pins(&self.key_for_reading()?);
+        // Reading creates no key. Any will do for a lock that has no digests, and none for one that has.
+        let (now, texts) = present.pins(&key::existing(&self.state)?.unwrap_or_else(Secret::random));
         self.require_key(&locked.pins, &now)?;
-        let mut changes = lock::between(&locked.pins, &now, [&texts; 2]);
+        let mut changes = between(&locked.pins, &now, [&texts; 2]);
         // The old texts are large, and only serve to explain a change.
         if changes.iter().any(|change| change.cause != Cause::Flags) {
             let old_texts = self.texts();
-            changes = lock::between(&locked.pins, &now, [&texts, &old_texts]);
+            changes = between(&locked.pins, &now, [&texts, &old_texts]);
             if let Some(change) = changes.iter_mut().find(|change| change.component == TOOL_POLICY)
                 && let Some(settings) = version_1_changes(&locked.pins, &old_texts, present.layout)
             {
@@ -105,14 +114,14 @@ impl LockFile {
     }
 
     /// Takes the components named in `only` into the lock, or else the whole agent with its `starter_files`.
-    pub fn approve(
+    pub(super) fn approve(
         &self,
         present: Present<'_>,
         only: &[String],
         starter_files: BTreeMap<String, Digest>,
     ) -> Result<Approval> {
         let (layout, _alone) = (present.layout, self.state.exclusive(&self.name)?);
-        let (now, texts) = present.pins(&self.state.lock_key()?);
+        let (now, texts) = present.pins(&key::existing_or_new(&self.state)?);
         if let Some((path, reason)) = now.unreadable() {
             bail!("cannot pin {}/{path}: {reason}", layout.workspace.display());
         }
@@ -124,11 +133,11 @@ impl LockFile {
             Some(before) => before.clone(),
             None => bail!("the agent is not locked yet; run `claw-integrity lock` without --only"),
         };
-        only.iter().try_for_each(|name| lock::approve(&mut after, &now, name))?;
+        only.iter().try_for_each(|name| approval::approve(&mut after, &now, name))?;
         self.require_key(&after, &now)?;
         complete_settings(&mut after, &now, &layout.tools);
 
-        let drift_from = |pins: &Pins| stopping(lock::between(pins, &now, [&texts; 2]));
+        let drift_from = |pins: &Pins| stopping(between(pins, &now, [&texts; 2]));
         let remaining = drift_from(&after);
         let mut approved = before.as_ref().map(drift_from).unwrap_or_default();
         approved.retain(|change| remaining.iter().all(|left| left.component != change.component));
@@ -142,13 +151,13 @@ impl LockFile {
 
     /// Takes in a change that the user agreed to, if the lock held the policy as it was `before`.
     /// Values that the lock never held stay out of it, since the user was not shown them.
-    pub fn follow_tool_policy(&self, before: &ToolPolicy, after: &ToolPolicy) -> Result<()> {
+    pub(super) fn follow_tool_policy(&self, before: &ToolPolicy, after: &ToolPolicy) -> Result<()> {
         let _alone = self.state.exclusive(&self.name)?;
-        let (mut locked, key) = (self.read()?.context("the lock has gone")?, self.state.lock_key()?);
-        if lock::tool_policy_change(&locked.pins, &pins::of_tool_policy(before, &key)).is_some() {
+        let (mut locked, key) = (self.read()?.context("the lock has gone")?, key::existing_or_new(&self.state)?);
+        if tool_policy_change(&locked.pins, &of_tool_policy(before, &key)).is_some() {
             return Ok(());
         }
-        let now = pins::of_tool_policy(after, &key);
+        let now = of_tool_policy(after, &key);
         match &mut locked.pins.settings {
             Some(_) => locked.pins.settings.clone_from(&now.settings),
             None => locked.pins.components.extend(now.components.clone()),
@@ -175,7 +184,7 @@ impl LockFile {
             pins.components.remove(TOOL_POLICY);
         }
         let texts = Texts::for_pins(&pins, [texts, &self.texts()]);
-        let lock = Lock { version: VERSION, locked_at: super::now(), workspace, package, pins };
+        let lock = Lock { version: VERSION, locked_at: host::now(), workspace, package, pins };
         let path = self.state.writable_path(&format!("locks/{}.json", self.name))?;
         files::write(&self.texts_path(), &serde_json::to_vec(&texts)?, Visibility::Private)?;
         files::write(&path, &serde_json::to_vec_pretty(&lock)?, Visibility::Private)
@@ -187,17 +196,12 @@ impl LockFile {
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
 
-    /// Reading creates no key. Any will do for a lock that has no digests, and none for one that has.
-    fn key_for_reading(&self) -> Result<Secret> {
-        Ok(self.state.existing_lock_key()?.unwrap_or_else(Secret::random))
-    }
-
     fn require_key(&self, locked: &Pins, now: &Pins) -> Result<()> {
         ensure!(
             locked.settings.iter().zip(&now.settings).all(|(locked, now)| locked.can_compare_with(now)),
             "the lock's settings were pinned with a key that is no longer in {}; restore that file, or review the \
              tool, sandbox and MCP settings and pin them again with `lock --only {TOOL_POLICY}`",
-            self.state.lock_key_path().display()
+            self.state.path(key::FILE).display()
         );
         Ok(())
     }
@@ -243,7 +247,7 @@ fn unchecked(locked: &Pins, policy: &ToolPolicy) -> Vec<String> {
 
 /// Moves a lock of version 1 to pins by value, where that approves nothing that it did not hold already.
 fn complete_settings(locked: &mut Pins, now: &Pins, policy: &ToolPolicy) {
-    if unchecked(locked, policy).is_empty() && lock::tool_policy_change(locked, now).is_none() {
+    if unchecked(locked, policy).is_empty() && tool_policy_change(locked, now).is_none() {
         locked.settings.clone_from(&now.settings);
     }
 }

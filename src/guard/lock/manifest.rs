@@ -1,26 +1,28 @@
 //! What changed since a manifest, which has no text and no list of a skill's files.
 
+use anyhow::{Result, bail};
+
 use super::change::{Cause, Change};
 use super::harmless::{bytecode_source, respellings, respells_to};
 use super::pins::{TEMPLATE, TOOL_POLICY};
 use crate::canonical::Digest;
+use crate::host::openclaw::NAME_THE_PACKAGE;
 use crate::manifest::{Agent, Manifest, diff};
 use crate::snapshot::{Entry, File, RelPath, Snapshot};
 
-/// Only one side holds OpenClaw's package, so every skill that it ships would look added or removed.
-#[derive(Debug, thiserror::Error)]
-pub enum PackageMismatch {
-    #[error("it covers OpenClaw {0} and the skills that it ships, and no openclaw package was read")]
-    OnlyInManifest(String),
-    #[error("it was made without OpenClaw's package; give --workspace if it was made so, or else make it again")]
-    OnlyHere,
-}
-
 /// Most serious first.
-pub fn against_manifest(pinned: &Manifest, agent: &Agent) -> Result<Vec<Change>, PackageMismatch> {
+pub fn against_manifest(pinned: &Manifest, agent: &Agent, is_bare_folder: bool) -> Result<Vec<Change>> {
+    // If only one side holds OpenClaw's package, every skill that it ships would look added or removed.
     match [pinned, agent.manifest()].map(|manifest| manifest.components.template.value.build_version()) {
-        [Some(version), None] => return Err(PackageMismatch::OnlyInManifest(version.to_owned())),
-        [None, Some(_)] => return Err(PackageMismatch::OnlyHere),
+        [Some(version), None] => {
+            let remedy = if is_bare_folder { "leave out --workspace" } else { NAME_THE_PACKAGE };
+            bail!(
+                "it covers OpenClaw {version} and the skills that it ships, and no openclaw package was read; {remedy}"
+            )
+        }
+        [None, Some(_)] => {
+            bail!("it was made without OpenClaw's package; give --workspace if it was made so, or else make it again")
+        }
         _ => {}
     }
     let change = |difference: diff::Difference| {

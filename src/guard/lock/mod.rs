@@ -3,14 +3,18 @@
 mod approval;
 mod change;
 mod drift;
+mod file;
 mod harmless;
+mod key;
 mod manifest;
+mod operations;
 mod pins;
+mod present;
 mod settings;
 
-pub use approval::approve;
-pub use change::{Cause, Change, FileChange, SettingChange};
-pub use drift::{between, tool_policy_change};
-pub use manifest::{PackageMismatch, against_manifest};
-pub use pins::{Flags, Origin, Pins, TEMPLATE, TOOL_POLICY, TOOL_PREFIX, Texts};
-pub use settings::{Setting, SettingPins};
+pub use change::{Cause, Change};
+pub use file::{Approval, LockFile, discard_bytecode, recall_package};
+pub use manifest::against_manifest;
+pub use operations::*;
+pub use pins::TOOL_POLICY;
+pub use present::Present;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::settings::SettingPins;
 use crate::canonical::Digest;
+use crate::host::layout::Origin;
 use crate::manifest::Mode;
 use crate::snapshot::{Entry, RelPath};
 
@@ -41,17 +42,6 @@ pub struct Flags {
 pub struct Component {
     pub origin: Origin,
     pub files: BTreeMap<RelPath, Pin>,
-}
-
-/// Who is expected to write a component.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Origin {
-    User,
-    /// Comes with the package.
-    Openclaw,
-    /// The agent keeps it up to date: memory, user notes and skills that it taught itself.
-    Agent,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization as _;
 
-use super::agent;
-use super::layout::{Layout, ToolPolicy};
+use super::pins::{Flags, Pins, TEMPLATE, TOOL_POLICY, TOOL_PREFIX, Texts};
+use super::settings::SettingPins;
 use crate::canonical::{Digest, json};
 use crate::crypto::Secret;
-use crate::lock::{self, Flags, Origin, Pins, SettingPins, Texts};
+use crate::host::agent;
+use crate::host::layout::{Layout, Origin, ToolPolicy};
 use crate::manifest::{Agent, OfferedTools};
 use crate::snapshot::{Entry, File, RelPath};
 
@@ -48,9 +49,9 @@ impl Present<'_> {
                 (format!("skill:{}", skill.name), origins.get(&skill.name).copied().unwrap_or(Origin::User));
             skill.files.entries().for_each(|(path, entry)| pins.add(&name, origin, path, entry, &mut texts));
         }
-        add_json(&mut pins, lock::TEMPLATE, Origin::Openclaw, &json!(layout.build), &mut texts);
+        add_json(&mut pins, TEMPLATE, Origin::Openclaw, &json!(layout.build), &mut texts);
         for tool in json!(tools).as_array().into_iter().flatten() {
-            let name = format!("{}{}", lock::TOOL_PREFIX, tool["name"].as_str().unwrap_or_default());
+            let name = format!("{TOOL_PREFIX}{}", tool["name"].as_str().unwrap_or_default());
             let hash = add_json(&mut pins, &name, Origin::User, tool, &mut texts);
             // A provider's own tool has settings in place of a schema, such as the token for an MCP server.
             if tool["parameters"]["type"] == tool["name"] {
@@ -64,7 +65,7 @@ impl Present<'_> {
 /// The tool policy alone, in both of the forms that a lock can hold.
 pub(super) fn of_tool_policy(policy: &ToolPolicy, key: &Secret) -> Pins {
     let mut pins = Pins { settings: Some(SettingPins::new(&policy.values, key)), ..Pins::default() };
-    add_json(&mut pins, lock::TOOL_POLICY, Origin::User, &policy.settings, &mut Texts::default());
+    add_json(&mut pins, TOOL_POLICY, Origin::User, &policy.settings, &mut Texts::default());
     pins
 }
 

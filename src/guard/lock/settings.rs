@@ -5,25 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::change::SettingChange;
-use super::drift::{differing, kind};
+use super::change::{SettingChange, differing, kind};
 use crate::canonical::{Digest, json};
 use crate::crypto::Secret;
+use crate::host::layout::Setting;
 
 const VALUE_LABEL: &str = "claw-integrity/v2/lock-setting";
 const KEY_ID_LABEL: &str = "claw-integrity/v2/lock-key-id";
-
-/// One value of the config. It may be a secret, so this has no `Debug`.
-#[derive(Clone)]
-pub struct Setting {
-    /// Such as `mcp.servers.mail.url`.
-    pub path: String,
-    pub value: Value,
-    /// Whether it is of a kind that holds no secret, and so may be stored and shown.
-    pub is_public: bool,
-    /// Whether a manifest, like a lock of version 1, would miss some change to it.
-    pub escapes_manifest: bool,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SettingPins {

@@ -8,23 +8,23 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::perimeter::{self, real};
-use super::{accepted, journal};
+use super::blocked_calls::Fence;
+use super::prompt;
+use super::protected_paths::{self, real};
+use super::undeclared_access::{Monitor, SkillInUse};
 use crate::attest::{self, Happening};
 use crate::canonical::Digest;
-use crate::cli::input;
-use crate::guard::fence::Fence;
-use crate::guard::monitor::{Monitor, SkillInUse};
-use crate::guard::prompt;
+use crate::guard::caller::UserKey;
+use crate::guard::lock::{self, LockFile};
 use crate::guard::tool_call::{Effects, Place, ToolCall};
-use crate::host::agent::{self, Options, Personal};
+use crate::guard::{accepted, journal};
+use crate::host::agent::{self, Options};
 use crate::host::capture::{self, Keep};
 use crate::host::layout::Layout;
-use crate::host::lock::{self, LockFile};
 use crate::host::openclaw::config::text;
 use crate::host::openclaw::{self, Install};
 use crate::host::{self, State};
-use crate::manifest::{Agent, Claims, Mode, OfferedTools, Tools};
+use crate::manifest::{Agent, Claims, OfferedTools, Tools};
 use crate::permissions;
 use crate::snapshot::{Limits, Snapshot};
 
@@ -51,7 +51,7 @@ pub struct Findings {
     pub unchecked: Vec<String>,
 }
 
-pub struct Watch {
+pub struct AgentRun {
     state: State,
     install: Install,
     identity: openclaw::Agent,
@@ -61,11 +61,11 @@ pub struct Watch {
     lock: LockFile,
     fence: Fence,
     monitor: Monitor,
-    run: Option<Run>,
+    run: Option<Recording>,
 }
 
 /// What the bundle will be about. The files are as they were when the run began.
-struct Run {
+struct Recording {
     id: String,
     agent: Agent,
     context: Value,
@@ -74,11 +74,11 @@ struct Run {
     events: Vec<Happening>,
 }
 
-impl Watch {
+impl AgentRun {
     pub fn new(state: State, install: Install, agent: Option<&str>) -> Result<Self> {
         let (identity, layout) = (install.agent(agent)?, install.layout(agent)?);
         let lock = LockFile::of_agent(&state, &install, &layout.agent);
-        let fence = perimeter::fence(&state, &install, &identity, &layout, lock.exists());
+        let fence = protected_paths::fence(&state, &install, &identity, &layout, lock.exists());
         let own_cwd = text(install.agent_setting(&identity, "cwd")).map(|dir| install.environment.resolve(dir));
         let cwd = own_cwd.unwrap_or_else(|| layout.workspace.clone());
         Ok(Self { state, install, identity, layout, cwd, lock, fence, monitor: Monitor::default(), run: None })
@@ -106,7 +106,7 @@ impl Watch {
             self.cwd = folder;
         }
 
-        let options = hashes_only();
+        let options = Options::hashes_only();
         let agent = self.read_agent(&options, &mut findings)?;
         findings.changes.extend(self.unpinned_skills(&agent, &start.system_prompt)?);
 
@@ -116,7 +116,7 @@ impl Watch {
             .run_id
             .filter(|id| !id.is_empty())
             .unwrap_or_else(|| format!("run_{}", Timestamp::now().as_nanosecond()));
-        self.run = Some(Run { id, agent, context, system_prompt, tools: None, events: Vec::new() });
+        self.run = Some(Recording { id, agent, context, system_prompt, tools: None, events: Vec::new() });
         self.record("run_start", json!({"drift": findings.changes}));
         if !findings.changes.is_empty() {
             // An event's type is public, so a bundle cannot pass for that of an unchanged agent.
@@ -148,7 +148,7 @@ impl Watch {
     }
 
     /// Signs and saves the run's bundle. `success` is unknown if OpenClaw never said.
-    pub fn finish(&mut self, success: Option<bool>) -> Result<()> {
+    pub fn finish(&mut self, success: Option<bool>, user_key: UserKey) -> Result<()> {
         self.record(if success.is_some() { "run_end" } else { "run_cut_short" }, json!({"success": success}));
         let Some(run) = self.run.take() else { return Ok(()) };
         let (manifest, policy) = (run.agent.manifest(), &self.layout.tools);
@@ -165,7 +165,7 @@ impl Watch {
             system_prompt: run.system_prompt,
             events: &run.events,
         };
-        let bundle = attest::sign_run(&input::identity(&self.state)?, &signed, host::now())?;
+        let bundle = attest::sign_run(&user_key(&self.state)?, &signed, host::now())?;
         journal::save_bundle(&self.state, &format!("{}/{}", journal::RUNS, self.layout.agent), &bundle).map(drop)
     }
 
@@ -231,23 +231,9 @@ impl Watch {
                 let file = capture::entry(&folder.join(permissions::FILE), Keep::Contents, &Limits::default());
                 let files: Snapshot = permissions::FILE.parse().ok().zip(file).into_iter().collect();
                 let declaration = permissions::read(&files).declaration().cloned();
-                self.monitor.in_use.push(SkillInUse {
-                    name: skill.name.clone(),
-                    folder: skill.folder.clone(),
-                    declaration,
-                });
+                let (name, folder) = (skill.name.clone(), skill.folder.clone());
+                self.monitor.in_use.push(SkillInUse { name, folder, declaration });
             }
         }
-    }
-}
-
-pub fn hashes_only() -> Options {
-    Options {
-        tools: None,
-        mode: Mode::Full,
-        salt: None,
-        keep: Keep::Hashes,
-        personal: Personal::default(),
-        limits: Limits::default(),
     }
 }

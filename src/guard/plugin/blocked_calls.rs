@@ -5,8 +5,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::tool_call::{Effects, ToolCall};
-use super::wiring::{HOME_VARIABLE, PLUGIN_ID};
+use crate::guard::config::guard_settings::PLUGIN_ID;
+use crate::guard::tool_call::{Effects, ToolCall};
+use crate::host::HOME_VARIABLE;
 use crate::scan::access::AccessKind;
 
 const PROGRAM: &str = "claw-integrity";

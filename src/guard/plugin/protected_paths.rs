@@ -1,14 +1,13 @@
-//! Where on this machine the fence stands.
+//! The paths on this machine that an agent's tools must leave alone.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::guard::fence::Fence;
+use super::blocked_calls::Fence;
 use crate::host::State;
 use crate::host::agent::instructing_names;
-use crate::host::layout::Layout;
+use crate::host::layout::{Layout, Origin};
 use crate::host::openclaw::{Agent, Install, Source};
-use crate::lock::Origin;
 
 /// The config is always fenced, since it holds the guard's own settings.
 pub fn fence(state: &State, install: &Install, agent: &Agent, layout: &Layout, is_locked: bool) -> Fence {

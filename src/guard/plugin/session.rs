@@ -1,40 +1,24 @@
-//! `hook`: the plugin's end of one run. Each line of JSON on stdin gets a line of JSON on stdout.
+//! The plugin's protocol for one run: each line of JSON gets a reply.
 
-use std::io::BufRead as _;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::journal::{self, Alert};
-use super::watch::{Findings, Start, Watch};
+use super::agent_run::{AgentRun, Findings, Start};
 use crate::canonical::text::printable;
-use crate::cli::{Exit, output};
+use crate::guard::caller::UserKey;
+use crate::guard::config::guard_settings::OnDrift;
+use crate::guard::journal::{self, Alert};
+use crate::guard::lock::{self, TOOL_POLICY};
 use crate::guard::tool_call::ToolCall;
-use crate::guard::wiring::OnDrift;
+use crate::host::State;
 use crate::host::openclaw::Install;
-use crate::host::{State, lock};
-use crate::lock::TOOL_POLICY;
 
 const PROTOCOL: u32 = 1;
 /// The most changes that a message in the chat lists.
 const LISTED_CHANGES: usize = 5;
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[arg(long)]
-    protocol: u32,
-    #[arg(long)]
-    home: PathBuf,
-    #[arg(long, value_enum, default_value_t)]
-    on_drift: OnDrift,
-    #[arg(long)]
-    agent: Option<String>,
-    /// The script that the calling OpenClaw was started from
-    #[arg(long)]
-    entry: Option<PathBuf>,
-}
 
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -46,36 +30,41 @@ enum Message {
 }
 
 #[derive(Default, Serialize)]
-struct Reply {
+pub struct Reply {
     block: Option<String>,
     alerts: Vec<String>,
 }
 
-struct Session {
-    args: Args,
+pub struct Session {
     state: State,
-    watch: Option<Watch>,
+    on_drift: OnDrift,
+    agent: Option<String>,
+    /// The script that the calling OpenClaw was started from.
+    entry: Option<PathBuf>,
+    user_key: UserKey,
+    run: Option<AgentRun>,
     reply: Reply,
 }
 
-impl Args {
-    pub(super) fn run(self) -> Result<Exit> {
-        ensure!(self.protocol == PROTOCOL, "the plugin is from another version; run `claw-integrity setup`");
-        let mut session =
-            Session { state: State::at(self.home.clone()), args: self, watch: None, reply: Reply::default() };
-        for line in std::io::stdin().lock().lines().map_while(Result::ok) {
-            if output::print(json!(session.answer(&line))).is_err() {
-                break;
-            }
-        }
-        // OpenClaw went away without reporting the end of the run.
-        session.watch.map_or(Ok(()), |mut watch| watch.finish(None))?;
-        Ok(Exit::Fine)
-    }
-}
-
 impl Session {
-    fn answer(&mut self, line: &str) -> Reply {
+    pub fn open(
+        protocol: u32,
+        home: PathBuf,
+        on_drift: OnDrift,
+        agent: Option<String>,
+        entry: Option<PathBuf>,
+        user_key: UserKey,
+    ) -> Result<Self> {
+        ensure!(protocol == PROTOCOL, "the plugin is from another version; run `claw-integrity setup`");
+        Ok(Self { state: State::at(home), on_drift, agent, entry, user_key, run: None, reply: Reply::default() })
+    }
+
+    /// Signs a run whose end OpenClaw never reported.
+    pub fn close(self) -> Result<()> {
+        self.run.map_or(Ok(()), |mut run| run.finish(None, self.user_key))
+    }
+
+    pub fn answer(&mut self, line: &str) -> Reply {
         let message = serde_json::from_str(line).context("the plugin's message was not understood");
         if let Err(error) = message.and_then(|message| self.handle(message)) {
             self.block(Alert::Failure, &format!("claw-integrity failed: {error:#}"));
@@ -84,50 +73,43 @@ impl Session {
     }
 
     fn handle(&mut self, message: Message) -> Result<()> {
+        let user_key = self.user_key;
         match message {
             Message::Start(start) => self.start(start),
             Message::ModelInput { provider, model, tools } => {
-                self.watch()?.model_input(json!({"provider": provider, "model": model}), tools.as_ref())?;
+                self.run()?.model_input(json!({"provider": provider, "model": model}), tools.as_ref())?;
             }
-            Message::ToolCall(call) => match self.watch()?.tool_call(&call) {
+            Message::ToolCall(call) => match self.run()?.tool_call(&call) {
                 Ok(alerts) => alerts.iter().for_each(|alert| self.alert(Alert::UndeclaredAccess, alert)),
                 Err(objection) => {
                     self.block(Alert::BlockedCall, &format!("claw-integrity blocked `{}`: {objection}", call.tool))
                 }
             },
-            Message::End { success } => self.watch()?.finish(Some(success))?,
+            Message::End { success } => self.run()?.finish(Some(success), user_key)?,
         }
         Ok(())
     }
 
     fn start(&mut self, start: Start) {
-        let agent = self.args.agent.as_ref().map(|id| format!(" --agent {id}")).unwrap_or_default();
-        let findings = self.watch().and_then(|watch| watch.start(start));
+        let agent = self.agent.as_ref().map(|id| format!(" --agent {id}")).unwrap_or_default();
+        let findings = self.run().and_then(|run| run.start(start));
         // What cannot be read cannot be said to match its lock.
         let unreadable =
             |error| Findings { changes: vec![format!("it could not be checked: {error:#}")], ..Findings::default() };
         let Findings { changes, discarded, unchecked } = findings.unwrap_or_else(unreadable);
         if !discarded.is_empty() {
             let files = listed(&discarded.iter().map(|path| path.display().to_string()).collect::<Vec<_>>());
-            self.alert(
-                Alert::Bytecode,
-                &format!("deleted Python bytecode that is not pinned, so that the source runs: {files}"),
-            );
+            let message = format!("deleted Python bytecode that is not pinned, so that the source runs: {files}");
+            self.alert(Alert::Bytecode, &message);
         }
-        if self.watch.as_ref().is_some_and(|watch| !watch.is_locked()) {
-            self.alert(
-                Alert::NotLocked,
-                &format!("this agent has no lock, so changes to it go unnoticed; run `claw-integrity lock{agent}`"),
-            );
+        if self.run.as_ref().is_some_and(|run| !run.is_locked()) {
+            let remedy = format!("run `claw-integrity lock{agent}`");
+            self.alert(Alert::NotLocked, &format!("this agent has no lock, so changes to it go unnoticed; {remedy}"));
         }
         if !unchecked.is_empty() {
-            let (paths, command) = (listed(&unchecked), format!("claw-integrity lock --only {TOOL_POLICY}{agent}"));
-            self.alert(
-                Alert::NotLocked,
-                &format!(
-                    "the lock holds these settings only in part: {paths}. See that they are right, then run `{command}`"
-                ),
-            );
+            let gap = format!("the lock holds these settings only in part: {}", listed(&unchecked));
+            let command = format!("claw-integrity lock --only {TOOL_POLICY}{agent}");
+            self.alert(Alert::NotLocked, &format!("{gap}. See that they are right, then run `{command}`"));
         }
         if changes.is_empty() {
             return;
@@ -135,26 +117,26 @@ impl Session {
         let listed = listed(&changes);
         let message =
             format!("the agent is not as its owner approved it: {listed}. See `claw-integrity check{agent}`.");
-        match self.args.on_drift {
+        match self.on_drift {
             OnDrift::Warn => self.alert(Alert::Drift, &message),
             OnDrift::Block => {
-                self.watch = None;
+                self.run = None;
                 self.block(Alert::Drift, &format!("claw-integrity stopped this run, as {message}"));
             }
         }
     }
 
-    fn watch(&mut self) -> Result<&mut Watch> {
-        let watch = match self.watch.take() {
-            Some(watch) => watch,
+    fn run(&mut self) -> Result<&mut AgentRun> {
+        let run = match self.run.take() {
+            Some(run) => run,
             None => {
                 let mut install = Install::require(None)?;
-                self.args.entry.iter().for_each(|entry| install.use_running_package(entry));
-                lock::recall_package(&self.state, &mut install, self.args.agent.as_deref());
-                Watch::new(self.state.clone(), install, self.args.agent.as_deref())?
+                self.entry.iter().for_each(|entry| install.use_running_package(entry));
+                lock::recall_package(&self.state, &mut install, self.agent.as_deref());
+                AgentRun::new(self.state.clone(), install, self.agent.as_deref())?
             }
         };
-        Ok(self.watch.insert(watch))
+        Ok(self.run.insert(run))
     }
 
     fn block(&mut self, kind: Alert, message: &str) {
@@ -163,7 +145,7 @@ impl Session {
     }
 
     fn alert(&mut self, kind: Alert, message: &str) {
-        let unlogged = journal::log_alert(&self.state, self.args.agent.as_deref(), kind, message).err();
+        let unlogged = journal::log_alert(&self.state, self.agent.as_deref(), kind, message).err();
         self.reply.alerts.push(printable(message).into_owned());
         self.reply.alerts.extend(unlogged.map(|error| format!("{error:#}")));
     }

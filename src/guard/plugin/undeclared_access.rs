@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use url::{Position, Url};
 
-use super::tool_call::Effects;
+use crate::guard::tool_call::Effects;
 use crate::permissions::{Declaration, is_base_variable, programs};
 use crate::scan::access::{AccessKind, HOLE};
 

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::config::{at, text};
 use super::environment::is_identifier;
-use super::{Error, Install};
+use super::error::Error;
+use super::install::Install;
 
 pub const MAIN_AGENT: &str = "main";
 
@@ -22,6 +23,12 @@ pub struct Agent {
 }
 
 impl Install {
+    /// A state folder that holds nothing but our quarantine is no OpenClaw.
+    pub fn is_in_use(&self) -> bool {
+        let has_files = |agent: &Agent| agent.workspace.is_dir() || self.state_dir.join("skills").is_dir();
+        self.config.path.exists() || self.agents().iter().any(has_files)
+    }
+
     /// Every agent, in the order of the config.
     pub fn agents(&self) -> Vec<Agent> {
         let roster = roster(&self.config.value);

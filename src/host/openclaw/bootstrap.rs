@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use super::{children, read_text};
+use super::read::{children, read_text};
 
 /// The files that OpenClaw puts in the prompt, in the order in which they use up the budget.
 pub const INJECTED_FILES: [&str; 6] = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "USER.md", "BOOTSTRAP.md", "MEMORY.md"];

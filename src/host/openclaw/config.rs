@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::environment::{Environment, normalize};
-use super::{Error, read_text};
+use super::error::Error;
+use super::read::read_text;
 use crate::skill::front_matter::json5;
 
 pub const INCLUDE_KEY: &str = "$include";

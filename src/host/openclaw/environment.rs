@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Error, read_text};
+use super::error::Error;
+use super::read::read_text;
 use crate::host::dotenv;
 
 /// A process's variables and working folder.
@@ -63,7 +64,8 @@ impl Environment {
     }
 
     /// Does what `openclaw --profile NAME` does: paths set for another profile give way, others stay.
-    pub fn select_profile(&mut self, profile: &str) -> Result<(), Error> {
+    pub fn select_profile(&mut self, profile: Option<&str>) -> Result<(), Error> {
+        let Some(profile) = profile else { return Ok(()) };
         if !is_identifier(profile) {
             return Err(Error::InvalidProfile(profile.to_owned()));
         }

@@ -4,12 +4,15 @@ use std::fs;
 use std::io;
 use std::path::Path;
 
+use super::agents::{Agent, MAIN_AGENT};
 use super::bootstrap::{self, Budget};
 use super::config::{strings, variable_at};
-use super::package::PackageSource;
-use super::{Agent, Error, Install, NAME_THE_PACKAGE, Skills, Source, Status};
-use crate::host::layout::{Layout, SkillLocation, ToolPolicy};
-use crate::lock::Origin;
+use super::error::Error;
+use super::install::Install;
+use super::package::{NAME_THE_PACKAGE, PackageSource};
+use super::skills::{FoundSkill, Skills, Status};
+use super::walk::Source;
+use crate::host::layout::{Layout, Origin, SkillLocation, ToolPolicy};
 
 /// A folder on its own. No config or package is read, so the result is the same on any machine.
 pub fn workspace_layout(workspace: &Path) -> Result<Layout, Error> {
@@ -19,7 +22,7 @@ pub fn workspace_layout(workspace: &Path) -> Result<Layout, Error> {
     }
     let skills = Skills::of_workspace(workspace)?;
     Ok(Layout {
-        agent: super::agents::MAIN_AGENT.to_owned(),
+        agent: MAIN_AGENT.to_owned(),
         workspace: workspace.to_owned(),
         skills: locations(&skills)?,
         tools: ToolPolicy::default(),
@@ -112,7 +115,7 @@ fn locations(skills: &Skills) -> Result<Vec<SkillLocation>, Error> {
             });
         }
     }
-    let locate = |skill: &super::FoundSkill| SkillLocation {
+    let locate = |skill: &FoundSkill| SkillLocation {
         name: skill.name.clone(),
         folder: skill.dir.clone(),
         origin: match skill.source {

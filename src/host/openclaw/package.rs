@@ -7,7 +7,8 @@ use memchr::memmem;
 
 use super::config::text;
 use super::environment::Environment;
-use super::{Error, Install, children, read_json};
+use super::error::Error;
+use super::read::{children, read_json, read_text};
 use crate::canonical::Digest;
 use crate::host::layout::Build;
 
@@ -54,25 +55,6 @@ pub(super) enum PackageSource {
     Guess,
 }
 
-impl Install {
-    /// Takes the package of the script that a running OpenClaw was started from.
-    pub fn use_running_package(&mut self, entry: &Path) {
-        if let Some(package) = Package::of_command(entry) {
-            (self.package, self.package_source) = (Some(package), PackageSource::Named);
-        }
-    }
-
-    /// Takes the first of the `recorded` folders that still holds a package, unless one was named.
-    pub fn use_recorded_package(&mut self, mut recorded: impl Iterator<Item = PathBuf>) {
-        if self.package_source == PackageSource::Guess
-            && let Some(package) = recorded.find_map(|dir| Package::at(&dir))
-            && self.package.as_ref() != Some(&package)
-        {
-            (self.package, self.package_source) = (Some(package), PackageSource::Lock);
-        }
-    }
-}
-
 impl Package {
     /// The copy that this user's `openclaw` command runs.
     pub fn find() -> Option<Self> {
@@ -81,7 +63,7 @@ impl Package {
 
     pub(super) fn find_in(environment: &Environment) -> Result<(Option<Self>, PackageSource), Error> {
         if let Some(dir) = environment.path(PACKAGE_VARIABLE) {
-            return Ok((Some(Self::at(&dir).ok_or(Error::NotAPackage(dir))?), PackageSource::Named));
+            return Ok((Some(Self::at(&dir).ok_or(Error::NotAPackage(PACKAGE_VARIABLE, dir))?), PackageSource::Named));
         }
         let command = which::which_in("openclaw", environment.get("PATH"), &environment.cwd).ok();
         if let Some(package) = command.and_then(|command| Self::of_command(&command)) {
@@ -134,7 +116,7 @@ impl Package {
     /// The bootstrap files that a first run writes into a workspace, each with its hash.
     pub fn starter_files(&self) -> impl Iterator<Item = (&'static str, Digest)> {
         STARTER_FILES.into_iter().filter_map(|name| {
-            let template = super::read_text(&self.dir.join("docs/reference/templates").join(name)).ok()?;
+            let template = read_text(&self.dir.join("docs/reference/templates").join(name)).ok()?;
             let body = template.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---\n"));
             Some((name, Digest::of(body.map_or(&*template, |(_, body)| body.trim_start()))))
         })
@@ -148,16 +130,16 @@ impl Package {
         manifests.filter_map(|manifest| text(&manifest["id"]).map(str::to_owned)).collect()
     }
 
-    fn at(dir: &Path) -> Option<Self> {
+    pub(super) fn at(dir: &Path) -> Option<Self> {
         let manifest = read_json(&dir.join("package.json")).filter(|manifest| manifest["name"] == "openclaw")?;
         Some(Self { dir: fs::canonicalize(dir).ok()?, version: text(&manifest["version"])?.to_owned() })
     }
 
     /// npm links the command into the package. pnpm and OpenClaw's installer write a shell script.
-    fn of_command(command: &Path) -> Option<Self> {
+    pub(super) fn of_command(command: &Path) -> Option<Self> {
         let containing = |file: &Path| fs::canonicalize(file).ok()?.ancestors().skip(1).take(2).find_map(Self::at);
         containing(command).or_else(|| {
-            let script = super::read_text(command).ok()?;
+            let script = read_text(command).ok()?;
             let folder = command.parent()?.to_str()?;
             let words = script.lines().filter_map(shlex::split).flatten();
             let mut scripts = words.filter(|word| word.ends_with(".mjs") || word.ends_with(".js"));

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::agents::Agent;
 use super::config::{strings, text};
 use super::environment::normalize;
-use super::{Agent, Install, children, read_json, read_text};
+use super::install::Install;
+use super::read::{children, read_json, read_text};
 use crate::skill::front_matter::json5;
 
 const MANIFEST: &str = "openclaw.plugin.json";

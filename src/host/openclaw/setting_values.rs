@@ -5,11 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use url::Url;
 
-use super::tool_policy::{REDACTED, SECTIONS};
-use super::{Install, read_text};
+use super::install::Install;
+use super::read::read_text;
 use crate::host::dotenv;
-use crate::lock::Setting;
+use crate::host::layout::Setting;
 
+/// Each section's name in a manifest, and its path in the config.
+pub(super) const SECTIONS: [(&str, &str); 5] = [
+    ("agent_sandbox", "agents.entries.<id>.sandbox"),
+    ("agent_tools", "agents.entries.<id>.tools"),
+    ("mcp", "mcp"),
+    ("sandbox", "agents.defaults.sandbox"),
+    ("tools", "tools"),
+];
+pub(super) const REDACTED: &str = "<secret>";
 /// A secret can look like any word, so text is shown only under these names, which OpenClaw defines.
 const PUBLIC_NAMES: [&str; 26] = [
     "allow",

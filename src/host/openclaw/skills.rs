@@ -8,35 +8,15 @@ use std::path::{Path, PathBuf};
 use feruca::{Collator, Tailoring};
 use rayon::prelude::*;
 
+use super::agents::Agent;
 use super::config::{strings, text};
+use super::error::Error;
+use super::install::{Install, settings_dir};
 use super::plugins::Origin;
-use super::walk::{Candidate, SKILL_FILE, Walk};
-use super::{Agent, Error, Install, read_json};
+use super::read::read_json;
+use super::walk::{Candidate, SKILL_FILE, SkillRoot, Source, Walk};
 use crate::canonical::text::decode;
 use crate::skill::front_matter::FrontMatter;
-
-/// A folder in which OpenClaw looks for skills.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SkillRoot {
-    pub dir: PathBuf,
-    pub source: Source,
-}
-
-/// The kinds of root, the strongest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
-    Workspace,
-    Project,
-    Personal,
-    Managed,
-    /// Skills that the agent wrote itself.
-    Workshop,
-    Custodian,
-    Bundled,
-    Plugin,
-    BundledPlugin,
-    Extra,
-}
 
 /// The skills below a list of roots, whether OpenClaw uses them or not.
 #[derive(Clone, Debug, Default)]
@@ -77,12 +57,6 @@ struct Rules {
     max_file_bytes: u64,
     refuse_hard_links: bool,
     link_targets: Vec<PathBuf>,
-}
-
-impl Source {
-    pub fn ships_with_openclaw(self) -> bool {
-        matches!(self, Self::Bundled | Self::Custodian | Self::BundledPlugin)
-    }
 }
 
 impl Skills {
@@ -144,7 +118,7 @@ impl Install {
         if self.has_default_state_dir() {
             add(environment.user_home().join(".agents/skills"), Source::Personal);
         }
-        add(super::settings_dir(environment).join("skills"), Source::Managed);
+        add(settings_dir(environment).join("skills"), Source::Managed);
         add(agent.data_dir.join("workshop-skills"), Source::Workshop);
         let shipped = self.package.as_ref().map(|package| package.dir.join("skills"));
         if let Some(bundled) = environment.path("OPENCLAW_BUNDLED_SKILLS_DIR").or(shipped) {

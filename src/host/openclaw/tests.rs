@@ -1,8 +1,12 @@
+use std::fs;
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::error::Error;
+use super::package::PACKAGE_VARIABLE;
 use super::*;
 use crate::canonical::Digest;
 

@@ -6,22 +6,13 @@
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::agents::entry;
+use super::agents::{Agent, entry};
 use super::config::{at, text, variable_at};
-use super::setting_values::setting_values;
-use super::{Agent, Install};
+use super::install::Install;
+use super::setting_values::{REDACTED, SECTIONS, setting_values};
 use crate::canonical::text::secret_names::could_hold_secret;
 use crate::host::layout::ToolPolicy;
 
-/// Each section's name in a manifest, and its path in the config.
-pub(super) const SECTIONS: [(&str, &str); 5] = [
-    ("agent_sandbox", "agents.entries.<id>.sandbox"),
-    ("agent_tools", "agents.entries.<id>.tools"),
-    ("mcp", "mcp"),
-    ("sandbox", "agents.defaults.sandbox"),
-    ("tools", "tools"),
-];
-pub(super) const REDACTED: &str = "<secret>";
 /// A run of letters and digits this long is taken for a credential wherever it stands.
 const TOKEN_LENGTH: usize = 20;
 

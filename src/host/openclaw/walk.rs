@@ -5,8 +5,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::Error;
-use super::skills::{SkillRoot, Source};
+use super::error::Error;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 const MAX_DEPTH: usize = 6;
@@ -14,6 +13,35 @@ const MAX_DEPTH: usize = 6;
 const MAX_EXTRA_DEPTH: usize = 2;
 /// Links that lead back up the tree multiply at every level.
 const MAX_FOLDERS: usize = 100_000;
+
+/// A folder in which OpenClaw looks for skills.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SkillRoot {
+    pub dir: PathBuf,
+    pub source: Source,
+}
+
+/// The kinds of root, the strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Workspace,
+    Project,
+    Personal,
+    Managed,
+    /// Skills that the agent wrote itself.
+    Workshop,
+    Custodian,
+    Bundled,
+    Plugin,
+    BundledPlugin,
+    Extra,
+}
+
+impl Source {
+    pub fn ships_with_openclaw(self) -> bool {
+        matches!(self, Self::Bundled | Self::Custodian | Self::BundledPlugin)
+    }
+}
 
 /// A folder that holds a `SKILL.md`.
 pub struct Candidate {

@@ -93,6 +93,21 @@ impl Entry {
         [self.folder.join(SKILL), self.leaving()].into_iter().find(|path| tree::exists(path))
     }
 
+    /// As `quarantine list` gives it.
+    pub fn listing(&self) -> Value {
+        let record = &self.record;
+        serde_json::json!({
+            "id": self.id(),
+            "name": record.name,
+            "decision": record.decision,
+            "hash_b64u": record.hash_b64u,
+            "quarantined_at": record.quarantined_at,
+            "origin": record.origin,
+            "files": self.files().as_deref().map(Path::to_string_lossy),
+            "verdict": self.verdict().to_string_lossy(),
+        })
+    }
+
     pub(super) fn create(folder: PathBuf, record: Record, verdict: &Value) -> Result<Self> {
         let scratch = folder.with_file_name(SCRATCH);
         tree::remove(&scratch)?;

@@ -4,6 +4,7 @@
 //! anything moves. Whoever opens the quarantine next settles what a killed process left half done.
 
 mod entry;
+pub mod flagged;
 mod tree;
 
 use std::fs::File;
@@ -54,7 +55,7 @@ impl Quarantine {
     }
 
     /// Moves the skill at `origin`, a path without links, into quarantine with its signed verdict.
-    pub fn admit(&mut self, origin: &Path, report: &SkillReport, verdict: &Value, now: Timestamp) -> Result<&Entry> {
+    fn admit(&mut self, origin: &Path, report: &SkillReport, verdict: &Value, now: Timestamp) -> Result<&Entry> {
         ensure!(!origin.starts_with(&self.folder), "it is in quarantine already");
         ensure!(!self.folder.starts_with(origin), "it holds the quarantine folder itself");
         let record = Record::new(origin, report, now)?;

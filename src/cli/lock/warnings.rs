@@ -1,0 +1,36 @@
+//! What both `lock` and `check` point out.
+
+use anyhow::Result;
+
+use crate::canonical::text::printable;
+use crate::cli::agent_args::AgentArgs;
+use crate::cli::output::{self, CAUTION};
+use crate::guard::lock::TOOL_POLICY;
+use crate::host::clawhub;
+use crate::manifest::Agent;
+
+/// Lists the settings that are held only in part. For a lock, `agent` gives the command that pins them.
+pub fn print_unchecked(paths: &[String], agent: Option<&AgentArgs>) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let why = match agent {
+        Some(_) => "The lock is from a release that left out of these whatever looked like a secret.",
+        None => "A manifest leaves out of these whatever could be a secret. A lock covers it.",
+    };
+    output::print(format_args!("{CAUTION}Not fully checked.{CAUTION:#} {why}"))?;
+    paths.iter().try_for_each(|path| output::print(format_args!("  {}", printable(path))))?;
+    let Some(agent) = agent else { return output::print("") };
+    let command = format!("claw-integrity lock --only {TOOL_POLICY}{}", agent.repeated());
+    output::print(format_args!("  See that they are right, then pin them: {}\n", printable(&command)))
+}
+
+/// Warns of each ClawHub skill that is not as it was installed, and returns their names.
+pub fn warn_of_edited_installs(agent: &Agent) -> Vec<&String> {
+    let edited = agent.skills().iter().filter_map(|skill| Some((&skill.name, clawhub::changed_since_install(skill)?)));
+    let warn = |(name, version)| {
+        output::warn(format_args!("{name} differs from what was installed from ClawHub (version {version})"));
+        name
+    };
+    edited.map(warn).collect()
+}

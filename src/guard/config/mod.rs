@@ -1,0 +1,5 @@
+//! Changing OpenClaw's config.
+
+pub mod change;
+pub mod edit;
+pub mod guard_settings;

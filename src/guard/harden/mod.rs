@@ -1,0 +1,4 @@
+//! Tightening OpenClaw's settings.
+
+pub mod measures;
+pub mod plan;

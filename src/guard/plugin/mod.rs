@@ -1,0 +1,10 @@
+//! The policy behind the plugin, which holds one [`Session`] for each run.
+
+mod agent_run;
+mod blocked_calls;
+mod prompt;
+mod protected_paths;
+mod session;
+mod undeclared_access;
+
+pub use session::Session;
