@@ -9,13 +9,10 @@ pub mod files;
 mod keys;
 pub mod layout;
 mod ledger;
-pub mod lock;
-mod lock_key;
 #[cfg(target_os = "linux")]
 pub mod monitor;
 pub mod openclaw;
 pub mod packing;
-pub mod pins;
 pub mod quarantine;
 mod state;
 pub mod targets;
@@ -25,7 +22,7 @@ pub mod verification;
 pub mod wipe;
 
 pub use ledger::{JobTicket, job_id};
-pub use state::State;
+pub use state::{HOME_VARIABLE, State};
 
 /// The current time, in the whole seconds that signed documents carry.
 pub fn now() -> jiff::Timestamp {
