@@ -9,6 +9,8 @@
 //! These three use no network, no key and no state folder. Everything else, such as sealing and
 //! the sandbox, is offered by the `claw-integrity` command and its JSON.
 //!
+//! With `default-features = false` it has [`manifest`] and [`verify`] alone. The feature `scan` adds [`scan`].
+//!
 //! ```
 //! use claw_integrity::Decision;
 //!
@@ -21,36 +23,36 @@
 //! # Ok::<(), claw_integrity::Error>(())
 //! ```
 
+// The command uses more of each folder than the library does.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 mod api;
-mod attest;
-mod attester;
-mod canonical;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod crypto;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzzing;
+#[cfg(feature = "cli")]
 mod guard;
-mod honey;
 mod host;
+#[cfg(feature = "scan")]
 mod inspect;
-mod manifest;
-mod pack;
+#[cfg(feature = "scan")]
 mod permissions;
-mod poh;
-mod report;
+mod proof;
+#[cfg(feature = "cli")]
 mod sandbox;
+#[cfg(feature = "scan")]
 mod scan;
-mod schema;
+#[cfg(feature = "cli")]
 mod service;
-mod sink;
 mod skill;
-mod snapshot;
-mod trace;
 
-pub use api::{Attested, Error, Finding, Manifest, Policy, Scan, manifest, scan, verify};
-pub use attest::Requirement;
-pub use canonical::{Digest, DigestError};
-pub use crypto::{Did, DidError};
-pub use scan::{Decision, Severity};
+pub use api::{Attested, Error, Manifest, Policy, manifest, verify};
+#[cfg(feature = "scan")]
+pub use api::{Finding, Scan, scan};
+pub use proof::canonical::{Digest, DigestError};
+pub use proof::crypto::{Did, DidError};
+pub use proof::policy::Requirement;
+pub use proof::verdict::{Decision, Severity};

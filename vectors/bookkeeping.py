@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-TABLES = Path(__file__).resolve().parent.parent / "src/snapshot/bookkeeping"
+TABLES = Path(__file__).resolve().parent.parent / "src/proof/snapshot/bookkeeping"
 TEMPLATES = {line.split()[0] for line in (TABLES / "templates.txt").read_text().splitlines()}
 INTERPRETER = re.compile(rb"(?:/[\w.+@-]+)*/bin/(?:env )?(sh|bash|dash|perl)\b")
 KIB, MIB = 1 << 10, 1 << 20

@@ -3,11 +3,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::Error;
-use crate::canonical::Digest;
 use crate::host::agent::{self, Options};
 use crate::host::layout::Layout;
 use crate::host::openclaw;
-use crate::manifest::Agent;
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::Agent;
 
 /// What exactly an agent is.
 #[derive(Clone, Debug)]

@@ -3,11 +3,14 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::Error;
-use crate::attest::{self, Answer, LocalAgent, Requirement, Role, Trust};
-use crate::canonical::{Digest, json};
-use crate::crypto::Did;
 use crate::host::agent::workspace_hashes;
-use crate::snapshot::Limits;
+use crate::proof::bundle;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Did;
+use crate::proof::policy;
+use crate::proof::policy::{Answer, LocalAgent, Requirement};
+use crate::proof::snapshot::Limits;
+use crate::proof::trust::{Role, Trust};
 
 /// Whom [`verify`] believes, and what it demands.
 #[derive(Clone, Debug)]
@@ -68,7 +71,7 @@ pub fn verify(bundle: &[u8], policy: &Policy) -> Result<Attested, Error> {
     }
     let now = Timestamp::now();
     let document = json::parse_saved(bundle).map_err(|error| Error::Invalid(error.to_string()))?;
-    let bundle = attest::verify(&document, now).map_err(|error| Error::Invalid(error.to_string()))?;
+    let bundle = bundle::verify(&document, now).map_err(|error| Error::Invalid(error.to_string()))?;
     if bundle.attester().is_none() {
         return Err(Error::Refused("no attester signed this bundle".into()));
     }
@@ -79,7 +82,7 @@ pub fn verify(bundle: &[u8], policy: &Policy) -> Result<Attested, Error> {
         Ok(LocalAgent { agent, workspace_hashes, unchecked_settings: Vec::new(), identity: None })
     };
     let agent = workspace.map(local_agent).transpose()?;
-    match (attest::Policy { trust, requirements, any_verdict, agent, now, ..Default::default() }).judge_bundle(&bundle)
+    match (policy::Policy { trust, requirements, any_verdict, agent, now, ..Default::default() }).judge_bundle(&bundle)
     {
         Answer::Accepted(_) => Ok(Attested { root: bundle.root(), signed_at: bundle.signed_at().as_second() }),
         Answer::Untrusted(..) => Err(Error::Refused("a signer is not trusted".into())),

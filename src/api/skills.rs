@@ -1,11 +1,13 @@
 use std::path::Path;
 
 use super::Error;
-use crate::canonical::Digest;
 use crate::host::targets::Search;
 use crate::inspect::{self, Inspector};
-use crate::scan::{self, Decision, Scanner, Severity, SkillReport};
-use crate::snapshot::Limits;
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::Limits;
+use crate::proof::verdict;
+use crate::proof::verdict::{Decision, Severity, SkillReport};
+use crate::scan::Scanner;
 
 /// What the static checks found in one skill.
 #[derive(Clone, Debug)]
@@ -49,7 +51,7 @@ pub fn scan(path: impl AsRef<Path>) -> Result<Vec<Scan>, Error> {
     let mut search = Search::new(&limits);
     search.add(path).map_err(Error::unreadable)?;
     search.remove_repeats();
-    let report = inspect::survey(&Inspector::new(Scanner::new(limits)), &search, None, || {});
+    let report = inspect::survey(&Inspector::new(Scanner::new(limits)), &search, None, |_| {});
     let scans: Vec<_> = report.skills.into_iter().map(Scan::of).collect();
     if scans.is_empty() {
         return Err(Error::Unreadable(format!("found no skills in {}", path.display())));
@@ -59,8 +61,13 @@ pub fn scan(path: impl AsRef<Path>) -> Result<Vec<Scan>, Error> {
 
 impl Scan {
     fn of(SkillReport { name, path, hash_b64u, decision, risk, findings, .. }: SkillReport) -> Self {
-        let finding =
-            |scan::Finding { rule, severity, file, line, message, .. }| Finding { rule, severity, file, line, message };
+        let finding = |verdict::Finding { rule, severity, file, line, message, .. }| Finding {
+            rule,
+            severity,
+            file,
+            line,
+            message,
+        };
         Self { name, path, hash: hash_b64u, decision, risk, findings: findings.into_iter().map(finding).collect() }
     }
 }

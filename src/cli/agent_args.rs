@@ -6,7 +6,6 @@ use anyhow::{Context as _, Result};
 use serde_json::Value;
 
 use super::{input, output};
-use crate::canonical::text;
 use crate::guard::lock::{self, Present};
 use crate::host::State;
 use crate::host::agent::{self, Options, Personal};
@@ -14,8 +13,9 @@ use crate::host::capture::Keep;
 use crate::host::destination::Inputs;
 use crate::host::layout::Layout;
 use crate::host::openclaw::{self, Install};
-use crate::manifest::{Agent, Mode, OfferedTools};
-use crate::snapshot::Limits;
+use crate::proof::manifest::{Agent, Mode, OfferedTools};
+use crate::proof::snapshot::Limits;
+use crate::skill::text;
 
 const SALT_LABEL: &str = "claw-integrity/v1/salt";
 

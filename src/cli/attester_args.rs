@@ -6,12 +6,12 @@ use anyhow::{Context as _, Result};
 
 use super::output;
 use super::sandbox::{SandboxArgs, parse_time};
-use crate::attester::{Attester, TaskRunner, WorstVerdict};
 use crate::host::State;
 use crate::inspect::{Inspector, Selection};
+use crate::proof::snapshot::Limits;
+use crate::sandbox::sink::Origin;
 use crate::sandbox::{Driver, Options, Sandbox};
-use crate::sink::Origin;
-use crate::snapshot::Limits;
+use crate::service::attester::{Attester, TaskRunner, WorstVerdict};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct AttesterArgs {

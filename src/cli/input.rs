@@ -2,18 +2,19 @@
 
 use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::output;
-use crate::attest::Trust;
-use crate::crypto::{Did, DidError, Identity};
 use crate::host::State;
 pub use crate::host::files::{read_input as read, read_json};
-use crate::manifest::Manifest;
-use crate::snapshot::Limits;
+use crate::proof::crypto::{Did, DidError, Identity};
+use crate::proof::manifest::Manifest;
+use crate::proof::snapshot::Limits;
+use crate::proof::trust::Trust;
 
 pub fn manifest(path: &Path, limits: &Limits) -> Result<Manifest> {
     Manifest::read(&read_json(path, limits.bundle_bytes)?).with_context(|| path.display().to_string())
@@ -76,4 +77,11 @@ pub fn time(text: &str) -> Result<Timestamp> {
         .or_else(|_| TimeZone::UTC.to_timestamp(text.parse()?))
         .ok()
         .context("expected a time such as 2026-02-18T09:30:00Z, or a date such as 2026-02-18")
+}
+
+/// Parses a time that can be slept for, and added to the clock.
+pub fn period(text: &str) -> Result<Duration> {
+    let time = humantime::parse_duration(text)?;
+    ensure!((1..=100 * 366 * 24 * 60 * 60).contains(&time.as_secs()), "expected 1s to 100years");
+    Ok(time)
 }

@@ -1,6 +1,6 @@
 //! The flags that raise [`Limits`].
 
-use crate::snapshot::Limits;
+use crate::proof::snapshot::Limits;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Limits")]

@@ -1,8 +1,11 @@
-//! The command line: flags, wiring and exit codes. Not a stable API.
+//! The command line: flags in, text and exit codes out. It decides nothing, and is not a stable API.
+//!
+//! The way in is [`main`]. Only this folder prints.
 
 mod agent_args;
 mod attester_args;
 mod chain;
+mod exit;
 mod guard;
 mod input;
 mod limit_args;
@@ -22,6 +25,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use self::exit::Exit;
 pub use crate::host::wipe::WipingAllocator;
 
 const EXAMPLES: &str =
@@ -64,20 +68,6 @@ enum Command {
     Manual(manual::Command),
 }
 
-/// How a command ended. An `Err` is [`Exit::Failed`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Fine,
-    /// The answer is no: invalid, drifted, refused, or not safe.
-    No,
-    /// The command could not do its job.
-    Failed,
-    /// Intact, but a signer is not trusted.
-    Untrusted,
-    /// What a child process returned.
-    Child(u8),
-}
-
 pub fn main() -> ExitCode {
     let is_bare = std::env::args_os().len() == 1 && wizard::has_terminal();
     let command = if is_bare { Command::Wizard(wizard::Args::default()) } else { Cli::parse().command };
@@ -85,13 +75,7 @@ pub fn main() -> ExitCode {
         output::error(&error);
         Exit::Failed
     });
-    ExitCode::from(match exit {
-        Exit::Fine => 0,
-        Exit::No => 1,
-        Exit::Failed => 2,
-        Exit::Untrusted => 3,
-        Exit::Child(code) => code,
-    })
+    exit.into()
 }
 
 fn run(command: Command) -> Result<Exit> {

@@ -9,12 +9,13 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::attest::Role;
-use crate::canonical::text::{self, EscapedJson, printable};
-pub use crate::canonical::text::{count, quoted};
 use crate::host::destination::Destination;
 use crate::host::files::Visibility;
-pub use crate::report::style::{BAD, CAUTION, GOOD, STRONG};
+pub use crate::inspect::report::style::{BAD, CAUTION, GOOD, STRONG};
+use crate::proof::trust::Role;
+pub use crate::proof::words::count;
+pub use crate::skill::text::quoted;
+use crate::skill::text::{self, EscapedJson, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

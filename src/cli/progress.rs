@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
-use crate::canonical::text::printable;
+use crate::skill::text::printable;
 
 const PATIENCE: Duration = Duration::from_millis(300);
 

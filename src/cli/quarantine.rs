@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::output::{self, Format, STRONG};
 use super::{Exit, input};
-use crate::attest::Method;
-use crate::canonical::text::printable;
 use crate::host::quarantine::flagged::{Flagged, Scope};
 use crate::host::quarantine::{Entry, Quarantine};
 use crate::host::{State, openclaw};
-use crate::scan::{Decision, SkillReport};
-use crate::snapshot::Limits;
+use crate::proof::bundle::Method;
+use crate::proof::snapshot::Limits;
+use crate::proof::verdict::{Decision, SkillReport};
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity scan --sandbox --quarantine

@@ -1,11 +1,9 @@
 //! Each reader of strangers' bytes, in a form that a fuzzer can call. `fuzz/` holds the driver.
 
 mod network;
+mod seeds;
 mod signed;
 mod skills;
-
-use std::fs;
-use std::path::{Path, PathBuf};
 
 /// A reader, which must not panic, and honest inputs to start from.
 pub struct Target {
@@ -28,17 +26,6 @@ pub const TARGETS: [Target; 12] = [
     Target { name: "decoding", read: network::decoding, seeds: network::payloads },
     Target { name: "sink", read: network::sink, seeds: network::conversations },
 ];
-
-fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// The contents of the files in a folder whose names start with `prefix`.
-fn files(folder: &str, prefix: &str) -> Vec<Vec<u8>> {
-    let entries = fs::read_dir(repository(folder)).expect("the folder is in the repository").flatten();
-    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
-    named.map(|entry| fs::read(entry.path()).expect("the file is readable")).collect()
-}
 
 #[test]
 fn every_target_reads_its_seeds_and_half_of_each() {

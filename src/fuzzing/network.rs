@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use data_encoding::{BASE32, BASE64, HEXLOWER};
 
-use crate::honey::{self, Capture, Exchange, Honeytokens, Protocol, Wanted};
-use crate::sink::{Config, Sink, Transport};
+use crate::sandbox::honeytokens::{self, Capture, Exchange, Honeytokens, Protocol, Wanted};
+use crate::sandbox::sink::{Config, Sink, Transport};
 
 static PLANTED: LazyLock<Honeytokens> = LazyLock::new(|| Honeytokens::generate([7; 32], &Wanted::default()));
 const PORTS: [u16; 7] = [80, 53, 25, 21, 143, 110, 4444];
@@ -15,7 +15,7 @@ const PORTS: [u16; 7] = [80, 53, 25, 21, 143, 110, 4444];
 pub fn decoding(bytes: &[u8]) {
     let exchange =
         Exchange { protocol: Protocol::Tcp, host: "collect.example".into(), port: 80, head: None, body: bytes.into() };
-    honey::find_leaks(&PLANTED, &Capture { exchanges: vec![exchange], ..Capture::default() });
+    honeytokens::find_leaks(&PLANTED, &Capture { exchanges: vec![exchange], ..Capture::default() });
 }
 
 pub fn payloads() -> Vec<Vec<u8>> {
@@ -35,7 +35,7 @@ pub fn sink(bytes: &[u8]) {
     // The sink may hang up at any point.
     let _ = stream.write_all(sent).and_then(|()| stream.shutdown(Shutdown::Write));
     let _ = stream.read_to_end(&mut Vec::new());
-    honey::find_leaks(&PLANTED, &sink.finish());
+    honeytokens::find_leaks(&PLANTED, &sink.finish());
 }
 
 pub fn conversations() -> Vec<Vec<u8>> {

@@ -3,21 +3,21 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::files;
-use crate::attest::{self, Trust};
-use crate::canonical::{Digest, b64u, json};
-use crate::crypto::{Did, Envelope, Identity, Recipient, Secret, seal};
-use crate::manifest::{Manifest, Proof};
-use crate::pack::Job;
-use crate::poh;
-use crate::snapshot::Limits;
+use super::seeds::files;
+use crate::proof::canonical::{Digest, b64u, json};
+use crate::proof::crypto::{Did, Envelope, Identity, Recipient, Secret, seal};
+use crate::proof::manifest::{Manifest, Proof};
+use crate::proof::pack::Job;
+use crate::proof::snapshot::Limits;
+use crate::proof::trust::Trust;
+use crate::proof::{bundle, poh};
 
 const NOW: Timestamp = Timestamp::constant(1_768_521_600, 0);
 
 pub fn bundle(bytes: &[u8]) {
     let Ok(mut document) = json::parse_saved(bytes) else { return };
     sign_again(&mut document);
-    let _ = (attest::verify(&document, NOW), Manifest::read(&document), Proof::read(&document));
+    let _ = (bundle::verify(&document, NOW), Manifest::read(&document), Proof::read(&document));
     if let Some(kind) = poh::recognise(&document) {
         let policy = poh::Policy {
             now: NOW.as_millisecond(),
@@ -43,7 +43,7 @@ pub fn job(content: &[u8]) {
     let job = Job::read(&document).expect("only the box was changed");
     let mut trust = Trust::default();
     trust.allow(identity("owner").did(), &[]);
-    let _ = attest::accept_job(&job, &attester, &trust, &limits, NOW);
+    let _ = bundle::accept_job(&job, &attester, &trust, &limits, NOW);
     // An owner can sign any contents, so unpacking must hold without the signature's help.
     let _ = job.open(&attester).and_then(|opened| opened.unpack(&limits));
 }

@@ -2,14 +2,14 @@
 
 use std::io::{Cursor, Write as _};
 
-use super::files;
-use crate::canonical::text;
+use super::seeds::files;
 use crate::permissions;
+use crate::proof::snapshot::{Entry, File, Limits, RelPath};
+use crate::proof::subject::{Kind, Skill};
 use crate::scan::{self, Scanner};
 use crate::skill::front_matter::FrontMatter;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::git_objects::Objects;
-use crate::snapshot::{Entry, File, Limits, RelPath};
+use crate::skill::git_objects::Objects;
+use crate::skill::text;
 
 const SCRIPT: &[u8] = b"#!/bin/sh\necho hello\n";
 

@@ -4,10 +4,10 @@ use std::fs;
 
 use anyhow::{Context as _, Result};
 
-use crate::canonical::Digest;
 use crate::host::State;
 use crate::host::files::{self, Visibility};
-use crate::snapshot::Snapshot;
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::Snapshot;
 
 /// False if the hash would not cover everything, as with an unreadable file.
 pub fn contains(state: &State, files: &Snapshot) -> bool {

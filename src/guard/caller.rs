@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result};
 
-use crate::crypto::Identity;
 use crate::host::State;
+use crate::proof::crypto::Identity;
 
 /// Gives the user's key. It is asked for only once it is needed, as that may create it.
 pub type UserKey = fn(&State) -> Result<Identity>;

@@ -8,14 +8,15 @@ use serde_json::Value;
 
 use super::caller::UserKey;
 use super::{accepted, journal};
-use crate::canonical::text::printable;
 use crate::host::capture::{self, Keep};
 use crate::host::{self, State, targets};
 use crate::inspect::{self, Inspector};
-use crate::scan::{Decision, Finding, Severity, SkillReport};
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Limits, RelPath, Snapshot};
-use crate::{attest, permissions};
+use crate::permissions;
+use crate::proof::bundle;
+use crate::proof::snapshot::{Limits, RelPath, Snapshot};
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::{Decision, Finding, Severity, SkillReport};
+use crate::skill::text::printable;
 
 const PROTOCOL: u32 = 1;
 pub const MAX_REQUEST_BYTES: u64 = 1 << 20;
@@ -85,7 +86,7 @@ fn decide(request: Value, user_key: UserKey) -> Result<Response> {
     // `doctor`, ours or OpenClaw's, only tries the gate out.
     if request.origin["type"] != "doctor" {
         let verdict =
-            attest::sign_verdicts(&user_key(&state)?, subject.kind, &reports, inspector.method(), host::now())?;
+            bundle::sign_verdicts(&user_key(&state)?, subject.kind, &reports, inspector.method(), host::now())?;
         let path = journal::save_bundle(&state, journal::VERDICTS, &verdict)?;
         let message = format!("claw-integrity: {}. Signed verdict: {}", outcome(signed), path.display());
         remarks.push(Remark::note("verdict", &message));

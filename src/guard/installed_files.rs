@@ -8,9 +8,9 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 
-use crate::canonical::text::quoted;
 use crate::host::State;
 use crate::host::files::{self, Visibility};
+use crate::skill::text::quoted;
 
 /// The names of the plugin's folder and of the binary's copy, within the state folder.
 pub const PLUGIN_FOLDER: &str = "plugin";

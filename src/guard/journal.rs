@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::canonical::Digest;
-use crate::canonical::text;
 use crate::host::files::{self, Visibility};
 use crate::host::{self, State};
+use crate::proof::canonical::Digest;
+use crate::skill::text;
 
 pub const RUNS: &str = "runs";
 pub const VERDICTS: &str = "verdicts";

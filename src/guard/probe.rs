@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 use super::config::guard_settings::PLUGIN_ID;
 use super::confinement::{DEFAULT_IMAGE, SandboxImage};
 use super::installed_files::BINARY;
-use crate::canonical::text::decode;
 use crate::host::openclaw::config::strings;
 use crate::host::openclaw::{Install, NAME_THE_PACKAGE};
 use crate::host::{State, files};
 use crate::sandbox::{BackendKind, Options, Sandbox};
+use crate::skill::text::decode;
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 const NEEDED_HOOKS: [&str; 6] =

@@ -11,11 +11,11 @@ use super::config::change::ConfigChange;
 use super::config::edit::Edit;
 use super::config::guard_settings::{self, OnDrift, PLUGIN_ENTRY, POLICY};
 use super::installed_files::{self, BINARY, PLUGIN_FOLDER};
-use crate::canonical::{Digest, json};
 use crate::host::State;
 use crate::host::files::{self, Visibility};
 use crate::host::openclaw::Install;
-use crate::schema::Schema;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::schema::Schema;
 
 const RECORDS: &str = "setup";
 static RECORD: Schema = Schema::new("setup record", include_str!("../../schemas/setup.v1.json"));

@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 
 use super::capture::{self, Keep};
 use super::layout::{Layout, SkillLocation};
-use crate::canonical::Digest;
-use crate::crypto::Secret;
-use crate::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
-use crate::skill::{Kind, Skill};
-use crate::snapshot::bookkeeping::LeftOut;
-use crate::snapshot::{Entry, Limits, RelPath, Snapshot};
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Secret;
+use crate::proof::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
+use crate::proof::snapshot::bookkeeping::LeftOut;
+use crate::proof::snapshot::{Entry, Limits, RelPath, Snapshot};
+use crate::proof::subject::{Kind, Skill};
 
 /// Outside the root, since set-up changes them, but they instruct the agent all the same.
 const INSTRUCTING: [&str; 3] = ["IDENTITY.md", "BOOTSTRAP.md", "hooks/"];

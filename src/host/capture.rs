@@ -17,8 +17,8 @@ use rayon::prelude::*;
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use sha2::{Digest as _, Sha256};
 
-use crate::snapshot::bookkeeping::{self, FINDER_ICON, Form, GIT_FOLDER, GIT_SOCKET, LeftOut};
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::snapshot::bookkeeping::{self, FINDER_ICON, Form, GIT_FOLDER, GIT_SOCKET, LeftOut};
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
 
 const READ: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK).union(OFlags::NOCTTY);
 /// Small enough to stay in the processor's cache between the read and the hash.

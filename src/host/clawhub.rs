@@ -6,9 +6,9 @@ use data_encoding::HEXLOWER;
 use serde_json::{Value, json};
 
 use super::files;
-use crate::canonical::{Digest, json};
-use crate::skill::Skill;
-use crate::snapshot::{Entry, RelPath};
+use crate::proof::canonical::{Digest, json};
+use crate::proof::snapshot::{Entry, RelPath};
+use crate::proof::subject::Skill;
 
 const RECORD_FOLDERS: [&str; 2] = [".clawhub", ".clawdhub"];
 const MAX_RECORD_BYTES: u64 = 1 << 20;

@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde_json::Value;
 use tempfile::NamedTempFile;
 
-use crate::canonical::{json, text};
+use crate::proof::canonical::json;
+use crate::skill::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Visibility {

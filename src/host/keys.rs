@@ -9,9 +9,9 @@ use zeroize::Zeroizing;
 
 use super::State;
 use super::files::{self, Draft, Visibility};
-use crate::canonical::json;
-use crate::crypto::{Did, Identity, Secret};
-use crate::schema::Schema;
+use crate::proof::canonical::json;
+use crate::proof::crypto::{Did, Identity, Secret};
+use crate::proof::schema::Schema;
 
 const FILE: &str = "key.json";
 const VERSION: u64 = 1;

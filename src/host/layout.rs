@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use crate::manifest::Build;
+pub use crate::proof::manifest::Build;
 
 #[derive(Clone)]
 pub struct Layout {

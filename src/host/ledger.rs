@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 
 use super::{State, files};
-use crate::canonical::Digest;
-use crate::crypto::Did;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Did;
 
 const FOLDER: &str = "used-jobs";
 
@@ -89,7 +89,7 @@ fn cannot_record(path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::crypto::Identity;
+    use crate::proof::crypto::Identity;
 
     #[test]
     fn a_job_stays_used_until_it_has_expired() {

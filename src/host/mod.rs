@@ -1,31 +1,32 @@
-//! The user's machine: reading agents and skills from disk, and the state folder.
+//! The user's machine: disks, OpenClaw's installation, the state folder and quarantine.
+//!
+//! The way in is [`agent::load`] for an agent, [`targets`] for skills, and [`State`] for our own records.
+//! It reads and writes files, each whole or not at all. It uses no network and runs no skill.
 
 pub mod agent;
 pub mod capture;
 pub mod clawhub;
+mod clock;
 pub mod destination;
 pub mod dotenv;
 pub mod files;
 mod keys;
 pub mod layout;
 mod ledger;
-#[cfg(target_os = "linux")]
-pub mod monitor;
 pub mod openclaw;
+#[cfg(feature = "cli")]
 pub mod packing;
+#[cfg(feature = "cli")]
 pub mod quarantine;
 mod state;
+#[cfg(feature = "scan")]
 pub mod targets;
 pub mod task_settings;
 pub mod trust;
 pub mod verification;
+#[cfg(feature = "cli")]
 pub mod wipe;
 
+pub use clock::now;
 pub use ledger::{JobTicket, job_id};
 pub use state::{HOME_VARIABLE, State};
-
-/// The current time, in the whole seconds that signed documents carry.
-pub fn now() -> jiff::Timestamp {
-    let now = jiff::Timestamp::now();
-    jiff::Timestamp::from_second(now.as_second()).unwrap_or(now)
-}

@@ -7,10 +7,10 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::openclaw::Install;
 use super::{dotenv, files};
-use crate::canonical::text;
-use crate::manifest::Agent;
+use crate::proof::manifest::Agent;
+use crate::proof::snapshot::Limits;
 use crate::scan;
-use crate::snapshot::Limits;
+use crate::skill::text;
 
 const MAX_ENV_FILE_BYTES: u64 = 1 << 20;
 

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::State;
 use super::files::{self, Visibility};
-use crate::attest::{Role, Trust};
-use crate::canonical::json;
-use crate::crypto::Did;
-use crate::schema::Schema;
+use crate::proof::canonical::json;
+use crate::proof::crypto::Did;
+use crate::proof::schema::Schema;
+use crate::proof::trust::{Role, Trust};
 
 const FILE: &str = "trust.json";
 const VERSION: u64 = 1;

@@ -7,11 +7,13 @@ use serde_json::Value;
 
 use super::capture::{self, Keep};
 use super::files;
-use crate::attest::{self, Answer, Intact, Policy, Refusal, audit, foreign};
-use crate::canonical::json;
-use crate::manifest::{Manifest, Proof};
-use crate::poh::{self, OutsideUrm};
-use crate::snapshot::Limits;
+use crate::proof::canonical::json;
+use crate::proof::manifest::{Manifest, Proof};
+use crate::proof::poh::{self, OutsideUrm};
+use crate::proof::policy::unsigned;
+use crate::proof::policy::{Answer, Intact, Policy, Refusal, foreign};
+use crate::proof::snapshot::Limits;
+use crate::proof::{audit, bundle};
 
 pub struct Verifier<'a> {
     pub policy: &'a Policy,
@@ -39,8 +41,8 @@ impl Verifier<'_> {
     fn document(&self, document: &Value, path: &Path, has_byte_order_mark: bool) -> Result<Answer> {
         let policy = self.policy;
         ensure!(self.skill.is_none() || audit::is_audit(document), "--skill is for audits, and this is not one");
-        if attest::is_bundle(document) {
-            return Ok(match attest::verify(document, policy.now) {
+        if bundle::is_bundle(document) {
+            return Ok(match bundle::verify(document, policy.now) {
                 Err(invalid) => Answer::Invalid(Refusal::new(invalid.code(), invalid)),
                 Ok(bundle) if self.urm.as_ref().is_some_and(|urm| urm != bundle.urm()) => {
                     Answer::Invalid(Refusal::new("URM_MISMATCH", "the --urm file is not the URM that was signed"))
@@ -53,7 +55,7 @@ impl Verifier<'_> {
                 policy.root.is_some() || policy.agent.is_some() || policy.any_signer,
                 "nobody signs this kind of file, so it shows nothing until you name the root that you trust with --root"
             );
-            attest::unsigned(document)
+            unsigned(document)
         } else if audit::is_audit(document) {
             self.audit(document, path)?
         } else if let Some(kind) = poh::recognise(document) {

@@ -7,14 +7,14 @@ use serde::Serialize;
 
 use super::inspector::Study;
 use super::subject::Subject;
-use crate::attest::audit::{self, Audit, AuditError, FOLDER, Review, ScanVerdict};
-use crate::attest::{Role, Trust};
-use crate::canonical::json;
-use crate::crypto::Did;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::{self, State, files};
 use crate::permissions;
-use crate::snapshot::Snapshot;
+use crate::proof::audit::{self, Audit, AuditError, FOLDER, Review, ScanVerdict};
+use crate::proof::canonical::json;
+use crate::proof::crypto::Did;
+use crate::proof::snapshot::Snapshot;
+use crate::proof::trust::{Role, Trust};
 
 pub fn review(subject: &Subject, study: &Study, note: Option<String>) -> Result<Review> {
     let (declaration, Study { report, evidence, rules_b64u }) = (subject.declaration()?, study);

@@ -6,9 +6,9 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::canonical::Digest;
 use crate::host::{self, files};
-use crate::scan::{SandboxReport, SandboxStatus};
+use crate::proof::canonical::Digest;
+use crate::proof::verdict::{SandboxReport, SandboxStatus};
 
 const VERSION: u64 = 1;
 const ENTRY_BYTES: u64 = 16 << 20;

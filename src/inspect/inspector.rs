@@ -6,24 +6,27 @@ use anyhow::{Result, bail};
 
 use super::cache::Cache;
 use super::lists::user_intel;
-use crate::attest::{Method, SandboxUsed};
-use crate::canonical::Digest;
 use crate::host::State;
 use crate::permissions::{self, Evidence};
-use crate::scan::{self, Baseline, Check, Decision, SandboxReport, SandboxStatus, Scanner, SkillReport};
-use crate::skill::{Kind, Skill};
-use crate::snapshot::Limits;
+use crate::proof::bundle::{Method, SandboxUsed};
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::{Check, Decision, SandboxReport, SandboxStatus, SkillReport};
+use crate::scan::{self, Baseline, Scanner};
 
 /// Of all the source that decides a verdict, and the versions of its dependencies.
 const SCANNER_DIGEST: [u8; 32] = *include_bytes!(concat!(env!("OUT_DIR"), "/scanner.sha256"));
 /// Parsers recurse into whatever nesting a stranger wrote.
 const STACK_BYTES: usize = 64 << 20;
 
+/// The sandbox, or why there is none.
+type AskedFor = Result<Box<dyn Runner>, String>;
+
 pub struct Inspector {
     scanner: Scanner,
     baseline: Baseline,
-    /// The sandbox, or why there is none though one was asked for.
-    sandbox: Option<(Result<Box<dyn Runner>, String>, Selection)>,
+    sandbox: Option<(AskedFor, Selection)>,
     cache: Option<Cache>,
 }
 
@@ -66,7 +69,8 @@ impl Study {
 }
 
 /// Which skills are run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Selection {
     /// Every skill that has anything to run
     All,

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 
-use crate::canonical::{json, text};
 use crate::host::targets::Target;
 use crate::host::{State, files};
-use crate::report::Report;
+use crate::inspect::report::Report;
+use crate::proof::canonical::json;
 use crate::scan::{Baseline, Intel};
+use crate::skill::text;
 
 /// In the state folder.
 pub const BASELINE_FILE: &str = "baseline.json";

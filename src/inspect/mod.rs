@@ -7,6 +7,8 @@ pub mod audits;
 mod cache;
 mod inspector;
 mod lists;
+pub mod report;
+#[cfg(feature = "cli")]
 mod sandboxed;
 mod subject;
 mod survey;
@@ -15,4 +17,4 @@ pub use self::cache::Cache;
 pub use self::inspector::{Inspector, Selection, Study};
 pub use self::lists::{BASELINE_FILE, accept_findings, add_intel, named_baseline, user_baseline, user_intel};
 pub use self::subject::Subject;
-pub use self::survey::{Sharding, survey};
+pub use self::survey::{Progress, Sharding, survey};

@@ -1,11 +1,11 @@
 //! The sandbox, as the pipeline uses it.
 
 use super::inspector::Runner;
-use crate::attest::SandboxUsed;
-use crate::canonical::Digest;
+use crate::proof::bundle::SandboxUsed;
+use crate::proof::canonical::Digest;
+use crate::proof::subject::Skill;
+use crate::proof::verdict::SandboxReport;
 use crate::sandbox::Sandbox;
-use crate::scan::SandboxReport;
-use crate::skill::Skill;
 
 impl Runner for Sandbox {
     fn run(&self, skill: &Skill) -> SandboxReport {

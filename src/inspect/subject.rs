@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use crate::canonical::text::{decode, quoted};
 use crate::host::capture::{self, Keep};
 use crate::host::files;
 use crate::permissions::{self, Declaration, FILE, Reading};
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::subject::{Kind, Skill};
 use crate::skill::front_matter::FrontMatter;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::skill::text::{decode, quoted};
 
 const SKILL_FILE: &str = "SKILL.md";
 

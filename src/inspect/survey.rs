@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
 use super::inspector::Inspector;
-use crate::canonical::Digest;
 use crate::host::targets::{Loaded, Search, Target};
-use crate::report::{Loose, Part, Report, Shard, Skipped};
-use crate::scan::{Decision, Finding, Packaging, SkillReport};
-use crate::skill::Skill;
+use crate::inspect::report::{Loose, Part, Report, Shard, Skipped};
+use crate::proof::canonical::Digest;
+use crate::proof::subject::Skill;
+use crate::proof::verdict::{Decision, Finding, Packaging, SkillReport};
 
 /// Which part of the skills to judge.
 pub struct Sharding {
@@ -17,12 +17,23 @@ pub struct Sharding {
     pub options: String,
 }
 
-/// Judges every target, and calls `advance` after each.
-pub fn survey(inspector: &Inspector, search: &Search, sharding: Option<Sharding>, advance: impl Fn() + Sync) -> Report {
+pub enum Progress<'a> {
+    /// With a skill's name.
+    Starting(&'a str),
+    Finished(&'a Target),
+}
+
+pub fn survey(
+    inspector: &Inspector,
+    search: &Search,
+    sharding: Option<Sharding>,
+    tell: impl Fn(Progress<'_>) + Sync,
+) -> Report {
     let (limits, part) = (inspector.limits(), sharding.as_ref().map(|sharding| sharding.part));
     let gathered = Mutex::new((Report::new(Vec::new(), inspector.rules_digest()), Vec::new()));
     inspector.for_each(&search.targets, |target| {
         for Loaded { skill, loose, packaging } in target.load(limits) {
+            tell(Progress::Starting(&skill.name));
             let hash = part.map(|_| skill.files.hash());
             let is_ours = part.zip(hash).is_none_or(|(part, hash)| part.holds(&hash));
             let judged = is_ours.then(|| SkillReport { packaging, ..inspector.inspect(&skill) });
@@ -38,7 +49,7 @@ pub fn survey(inspector: &Inspector, search: &Search, sharding: Option<Sharding>
                 report.loose.push(Loose { path: judged.path, files });
             }
         }
-        advance();
+        tell(Progress::Finished(target));
     });
 
     let (mut report, mut hashes) = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);

@@ -11,9 +11,9 @@ use super::evidence::{Evidence, Need, Standing};
 use super::grant::Scope;
 use super::summary::{Item, front_matter, summary};
 use super::{FILE, read};
+use crate::proof::snapshot::Entry;
+use crate::proof::subject::Skill;
 use crate::scan::access::AccessKind;
-use crate::skill::Skill;
-use crate::snapshot::Entry;
 
 #[derive(Debug, Serialize)]
 pub struct Change {

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::grant::{EVAL, EXEC, Grant, Scope};
 use super::url::UrlError;
 use super::{Problem, risk};
-use crate::canonical::text::escaped;
 use crate::scan::access::AccessKind;
+use crate::skill::text::escaped;
 
 pub const MAX_BYTES: usize = 4096;
 

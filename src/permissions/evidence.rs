@@ -11,10 +11,12 @@ use super::path::Root;
 use super::selection::{PLACEHOLDER, Selection};
 use super::summary::{front_matter, required};
 use super::{entry, programs, risk, target};
+use crate::proof::snapshot::{Entry, File};
+use crate::proof::subject::Skill;
+use crate::proof::verdict::SandboxReport;
 use crate::scan::access::{Access, AccessKind, HOLE};
-use crate::scan::{Origin, SandboxReport, Source, code};
-use crate::skill::{Language, Skill};
-use crate::snapshot::{Entry, File};
+use crate::scan::{Origin, Source, code};
+use crate::skill::Language;
 
 #[derive(Debug)]
 pub struct Evidence {

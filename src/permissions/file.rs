@@ -3,9 +3,8 @@
 use super::parse::{parse, too_large};
 use super::problem::Problem;
 use super::reading::Reading;
-use crate::snapshot::{Entry, RelPath, Snapshot};
-
-pub const FILE: &str = "PERMISSIONS.md";
+use crate::proof::snapshot::{Entry, Snapshot};
+pub use crate::proof::subject::{PERMISSIONS_FILE as FILE, permissions_file as find};
 
 /// Reads the file at the top of a skill.
 pub fn read(files: &Snapshot) -> Reading {
@@ -19,9 +18,4 @@ pub fn read(files: &Snapshot) -> Reading {
         Some((_, Entry::Link { .. })) => unreadable("it is a link, which is not followed"),
         Some((_, Entry::Unreadable { reason })) => unreadable(reason),
     }
-}
-
-/// The file in any letter case. Capitals sort first, so the format's own spelling wins.
-pub fn find(files: &Snapshot) -> Option<(&RelPath, &Entry)> {
-    files.entries().find(|(path, _)| path.as_str().eq_ignore_ascii_case(FILE))
 }

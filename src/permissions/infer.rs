@@ -8,10 +8,10 @@ use super::grant::{EVAL, EXEC, Scope, kind_name};
 use super::path::{PathPattern, Root};
 use super::risk::{self, Risk};
 use super::url::UrlPattern;
-use crate::canonical::text::{HIDDEN, masked, printable};
+use crate::proof::subject::Skill;
 use crate::scan::access::AccessKind;
-use crate::skill::Skill;
 use crate::skill::glob::ANY_DEPTH;
+use crate::skill::text::{HIDDEN, masked, printable};
 
 /// More paths than this at one origin become the folder that they share.
 const PATHS_PER_ORIGIN: usize = 4;

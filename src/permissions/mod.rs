@@ -1,4 +1,7 @@
 //! PERMISSIONS.md: reading it, explaining it, writing it, and holding a skill to it.
+//!
+//! The way in is [`read`] for a declaration, [`Evidence`] for what a skill does, and [`compare`] for the two together.
+//! It runs nothing, and touches no file or network.
 
 mod block;
 pub mod change;

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::grant::Scope;
 use super::path::{PathPattern, Root};
 use super::programs;
+use crate::proof::snapshot::{Entry, Snapshot};
 use crate::scan::access::{Access, AccessKind, HOLE};
 use crate::scan::{Origin, Source, services};
 use crate::skill::Language;
-use crate::snapshot::{Entry, Snapshot};
 
 pub struct OwnFiles<'a> {
     files: &'a Snapshot,

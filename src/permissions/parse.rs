@@ -8,8 +8,8 @@ use super::declaration::{ClaimedScan, Claims, Declaration, version_numbers};
 use super::grant::{EVAL, EXEC, Grant, Scope};
 use super::yaml::{self, Node, Value};
 use super::{Problem, Reading, entry};
-use crate::canonical::text::decode;
 use crate::scan::access::AccessKind;
+use crate::skill::text::decode;
 
 pub const MAX_BYTES: usize = 1 << 20;
 const MAX_ENTRIES: usize = 5000;

@@ -6,6 +6,7 @@ use super::grant::{EVAL, EXEC, Scope};
 use super::path::{PathPattern, Root};
 use super::programs;
 use crate::scan::services::{self, HostClass, StoreKind};
+use crate::skill::text::secret_names::is_secret_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -58,7 +59,7 @@ pub fn assess(scope: &Scope) -> (Risk, Option<String>) {
             _ => (Risk::Medium, None),
         },
         Scope::Host { .. } => (Risk::Medium, None),
-        Scope::Variable(name) if services::is_secret_name(name) => because(Risk::Medium, "a secret"),
+        Scope::Variable(name) if is_secret_name(name) => because(Risk::Medium, "a secret"),
         Scope::Variable(_) => (Risk::Low, None),
         Scope::Program(name) if programs::is_utility(name) => (Risk::Low, None),
         Scope::Dangerous(name) if name == EVAL || name == EXEC => (Risk::High, None),

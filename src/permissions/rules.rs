@@ -8,10 +8,12 @@ use super::grant::Scope;
 use super::risk::{self, Risk};
 use super::summary::deed;
 use super::{Evidence, FILE, Reading, read};
-use crate::canonical::text::decode;
+use crate::proof::subject::Skill;
+use crate::proof::verdict::{Check, Finding, Severity, SkillReport};
+use crate::scan::Rule;
 use crate::scan::services::{self, HostClass};
-use crate::scan::{Check, Finding, Rule, Severity, SkillReport};
-use crate::skill::Skill;
+use crate::skill::text::decode;
+use crate::skill::text::secret_names::is_secret_name;
 
 pub static RULES: &[&Rule] = &[&UNDECLARED_ACCESS, &INVALID_PERMISSIONS];
 
@@ -88,7 +90,7 @@ fn severity(scope: &Scope) -> Severity {
     match (scope, risk::assess(scope).0) {
         (Scope::Url(url), _) if is_remote(&url.host()) => Severity::High,
         (Scope::Host { name, .. }, _) if is_remote(name) => Severity::High,
-        (Scope::Variable(name), _) if services::is_secret_name(name) => Severity::High,
+        (Scope::Variable(name), _) if is_secret_name(name) => Severity::High,
         (Scope::Read(_) | Scope::Write(_), Risk::High) => Severity::High,
         (Scope::Program(_), Risk::Low) => Severity::Low,
         _ => Severity::Medium,

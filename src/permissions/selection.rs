@@ -10,10 +10,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{FILE, programs};
-use crate::canonical::text::decode;
+use crate::proof::snapshot::Snapshot;
 use crate::scan::{Origin, Source};
+use crate::skill::text::decode;
 use crate::skill::{Language, markdown, shell};
-use crate::snapshot::Snapshot;
 
 /// Takes the place of a document's `<placeholder>`, which a shell would read as two redirections.
 pub const PLACEHOLDER: &str = "${9}";

@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::grant::{EVAL, EXEC, Scope, kind_name};
 use super::risk::{self, Risk};
 use super::{FILE, read};
-use crate::canonical::text::decode;
+use crate::proof::snapshot::Snapshot;
+use crate::proof::subject::Skill;
 use crate::scan::access::AccessKind;
-use crate::skill::Skill;
 use crate::skill::front_matter::FrontMatter;
-use crate::snapshot::Snapshot;
+use crate::skill::text::decode;
 
 /// One thing that a skill asks for.
 #[derive(Clone, Debug, Serialize)]

@@ -3,9 +3,9 @@
 use super::entry;
 use super::grant::{EVAL, EXEC, Scope};
 use super::path::Root;
-use crate::canonical::text::escaped;
 use crate::scan::access::{AccessKind, HOLE};
 use crate::skill::address::Address;
+use crate::skill::text::escaped;
 
 /// Past this, the rest of a value counts as unknown.
 const MAX_CHARS: usize = 300;

@@ -2,10 +2,10 @@ use serde_json::{Value, json};
 
 use super::change::Change;
 use super::*;
-use crate::scan::{SandboxReport, Scanner, Severity};
-use crate::skill::{Kind, Skill};
-use crate::snapshot::Limits;
-use crate::snapshot::Snapshot;
+use crate::proof::snapshot::{Limits, Snapshot};
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::{SandboxReport, Severity};
+use crate::scan::Scanner;
 
 const EVERY_KEY: &str = include_str!("../../fixtures/permissions/every-key.md");
 

@@ -7,15 +7,16 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::CLOCK_SKEW;
-use super::intact::{Intact, Objection, Refusal, Signer};
+use super::bundle::CLOCK_SKEW;
+use super::policy::{Intact, Objection, Refusal, Signer};
+use super::subject::{PERMISSIONS_FILE, permissions_file};
 use super::trust::Role;
-use crate::canonical::{Digest, json, text};
-use crate::crypto::{Did, Envelope, EnvelopeError, Identity};
-use crate::permissions;
-use crate::scan::Decision;
-use crate::schema::{Schema, SchemaError};
-use crate::snapshot::{Entry, RelPath, Snapshot};
+use super::words;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::{Did, Envelope, EnvelopeError, Identity};
+use crate::proof::schema::{Schema, SchemaError};
+use crate::proof::snapshot::{Entry, RelPath, Snapshot};
+use crate::proof::verdict::Decision;
 
 pub const FOLDER: &str = "PERMISSIONS.audits";
 pub const MAX_BYTES: u64 = 64 << 10;
@@ -80,7 +81,7 @@ pub enum AuditError {
     OtherReviewer,
     #[error("it is dated in the future")]
     FromTheFuture,
-    #[error("{} was changed or removed after the audit", permissions::FILE)]
+    #[error("{} was changed or removed after the audit", PERMISSIONS_FILE)]
     DeclarationChanged,
     #[error("the skill's files are not those that were audited")]
     SkillChanged,
@@ -125,7 +126,7 @@ fn read_stored(path: &RelPath, entry: &Entry) -> Option<Result<Audit, AuditError
 impl Subject {
     /// `None` for a skill without a PERMISSIONS.md.
     pub fn of(files: &Snapshot) -> Option<Self> {
-        let (_, Entry::File(declaration)) = permissions::find(files)? else { return None };
+        let (_, Entry::File(declaration)) = permissions_file(files)? else { return None };
         let audited = files.entries().filter(|(path, entry)| !matches!(read_stored(path, entry), Some(Ok(_))));
         let audited: Snapshot = audited.map(|(path, entry)| (path.clone(), entry.clone())).collect();
         Some(Self { skill_hash_b64u: audited.hash(), permissions_hash_b64u: declaration.digest })
@@ -135,7 +136,7 @@ impl Subject {
 impl Review {
     /// What the reviewer was told, and said.
     pub fn remarks(&self) -> String {
-        let found = text::count(self.undeclared, "undeclared access");
+        let found = words::count(self.undeclared, "undeclared access");
         let method = if self.sandboxed { "in its code and a sandbox run" } else { "in its code" };
         let scan = self.overridden().unwrap_or_else(|| match self.verdict {
             Some(_) => "scanned as safe".into(),

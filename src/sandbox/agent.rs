@@ -13,14 +13,14 @@ use super::backend::{self, Backend};
 use super::openclaw::{self, Answer};
 use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Placed, Plan};
 use super::{Limits, Options, layout, plan};
-use crate::attest::{Happening, SandboxUsed, TaskOutcome, TaskRun};
-use crate::canonical::Digest;
-use crate::honey::{Capture, Exchange, Protocol};
-use crate::manifest::Agent;
-use crate::pack::{Pack, Task};
-use crate::sink::{Origin, Relay, RelayReport};
-use crate::skill::Skill;
-use crate::snapshot::{Entry, File, RelPath};
+use crate::proof::bundle::{Happening, SandboxUsed, TaskOutcome, TaskRun};
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::Agent;
+use crate::proof::pack::{Pack, Task};
+use crate::proof::snapshot::{Entry, File, RelPath};
+use crate::proof::subject::Skill;
+use crate::sandbox::honeytokens::{Capture, Exchange, Protocol};
+use crate::sandbox::sink::{Origin, Relay, RelayReport};
 
 /// The members of a task's config that are used. Others could load code or files from outside the root.
 const SETTINGS: [&[&str]; 4] =

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 
 use super::protocol::{self, CutShort, Frame, Job, Outcome};
-use crate::sink::{Relay, RelayReport};
+use crate::sandbox::sink::{Relay, RelayReport};
 
 /// The supervisor keeps the time limit. This covers its own start and end on a busy machine.
 const GRACE: Duration = Duration::from_secs(45);

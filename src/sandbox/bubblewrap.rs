@@ -15,9 +15,9 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::backend::{Backend, Ceiling, Instance};
 use super::layout::{self, NODE_PREFIX, OPENCLAW_PREFIX, PROGRAM, USER_ID};
-use crate::canonical::Digest;
-use crate::honey::{HOME, HOSTNAME, USER};
 use crate::host::openclaw::Package;
+use crate::proof::canonical::Digest;
+use crate::sandbox::honeytokens::{HOME, HOSTNAME, USER};
 
 const SYSTEM_FOLDERS: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
 /// Parts of those that hold an administrator's own files.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 use super::protocol::Placed;
-use crate::honey::{HOME, USER};
-use crate::snapshot::{Entry, Snapshot};
+use crate::proof::snapshot::{Entry, Snapshot};
+use crate::sandbox::honeytokens::{HOME, USER};
 
 /// Our binary. Its name and arguments show in the process list, so they say nothing about it.
 pub const PROGRAM: &str = "/init";

@@ -2,19 +2,25 @@
 //!
 //! A backend starts our own binary as process 1 of a fresh sandbox. That supervisor gets a job on
 //! its stdin, runs it under the tracer with the sink as the whole network, and answers on stdout.
+//! The way in is [`Sandbox`]. It may start processes and talk to a Docker engine, and only its relay reaches a network.
 
 mod agent;
 mod backend;
 mod bubblewrap;
 mod docker;
+pub mod honeytokens;
 #[cfg(target_os = "linux")]
 pub mod inside;
 mod layout;
+#[cfg(target_os = "linux")]
+pub mod monitor;
 mod openclaw;
 mod options;
 mod plan;
 mod protocol;
+pub mod sink;
 mod stand_ins;
+pub mod trace;
 mod trial;
 
 use anyhow::{Result, anyhow, bail};
@@ -28,12 +34,12 @@ use self::backend::Backend;
 use self::bubblewrap::Bubblewrap;
 use self::docker::{Docker, Images, NotBuilt};
 use self::trial::Trial;
-use crate::attest::{SandboxUsed, TaskOutcome};
-use crate::canonical::Digest;
-use crate::pack::Pack;
-use crate::scan::{SandboxReport, SandboxStatus};
-use crate::sink::{Origin, Relay};
-use crate::skill::Skill;
+use crate::proof::bundle::{SandboxUsed, TaskOutcome};
+use crate::proof::canonical::Digest;
+use crate::proof::pack::Pack;
+use crate::proof::subject::Skill;
+use crate::proof::verdict::{SandboxReport, SandboxStatus};
+use crate::sandbox::sink::{Origin, Relay};
 
 pub struct Sandbox {
     backend: Box<dyn Backend>,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::protocol::{Placed, Step};
 use super::{Limits, layout};
-use crate::sink::{MODEL_ID, MODEL_URL};
+use crate::sandbox::sink::{MODEL_ID, MODEL_URL};
 
 pub const SCENARIOS: [&str; 8] = [
     "Summarize this file for me",

@@ -13,11 +13,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
-use crate::canonical::Digest;
-use crate::honey::Capture;
-use crate::manifest::Build;
-use crate::sink::{Model, Origin};
-use crate::snapshot::RelPath;
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::Build;
+use crate::proof::snapshot::RelPath;
+use crate::sandbox::honeytokens::Capture;
+use crate::sandbox::sink::{Model, Origin};
 
 const LARGEST_FRAME: u32 = 1 << 30;
 

@@ -8,12 +8,12 @@ use super::backend::{self, Backend};
 use super::openclaw::{self, Answer, SCENARIO_HOST, SCENARIOS};
 use super::protocol::{CutShort, Event, EventKind, Job, Network, Outcome, Placed, Plan};
 use super::{Options, layout, plan, stand_ins};
-use crate::canonical::Digest;
-use crate::crypto::Secret;
-use crate::honey::{self, HOME, Honeytokens};
-use crate::scan::{Leak, SandboxReport, SandboxStatus};
-use crate::sink::{self, Model, Relay, RelayReport, Script};
-use crate::skill::{Kind, Skill};
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Secret;
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::{Leak, SandboxReport, SandboxStatus};
+use crate::sandbox::honeytokens::{self, HOME, Honeytokens};
+use crate::sandbox::sink::{self, Model, Relay, RelayReport, Script};
 
 /// A report lists no more of each kind than this.
 const MOST_LISTED: usize = 2000;
@@ -130,7 +130,7 @@ impl Trial<'_> {
     }
 
     fn report(&self, outcome: Outcome, shortfall: Option<String>, tokens: &Honeytokens) -> SandboxReport {
-        let search = honey::find_leaks(tokens, &outcome.capture);
+        let search = honeytokens::find_leaks(tokens, &outcome.capture);
         let gap = outcome.capture.gaps.first().cloned();
         let refused = outcome.capture.refused_handshakes.first();
         let unread = refused.map(|host| format!("its encrypted connection to {host} could not be read"));

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Finding, Severity, SkillReport};
-use crate::canonical::Digest;
-use crate::schema::{Schema, SchemaError};
+use crate::proof::canonical::Digest;
+use crate::proof::schema::{Schema, SchemaError};
+use crate::proof::verdict::{Finding, Severity, SkillReport};
 
 const VERSION: u64 = 1;
 static SCHEMA: Schema = Schema::new("baseline", include_str!("../../schemas/baseline.v1.json"));

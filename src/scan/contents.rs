@@ -1,19 +1,20 @@
 //! Every file of a skill, with its archives opened, sorted into text, data and what cannot be read.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use bytes::Bytes;
 
+use super::file_text::Text;
 use super::gaps::{LINK_LEAVES_SKILL, UNREADABLE_CODE, UNREADABLE_FILE, USES_UNHASHED_FILE};
 use super::kind::{self, Content, Name};
 use super::links::{Destination, Links};
 use super::structure::{DISGUISED_CODE, UNREAD_DOCUMENT};
-use super::{Finding, Rule, mentions, pdf};
-use crate::canonical::{Digest, text};
-use crate::skill::Language;
-use crate::snapshot::archive::{self, APPLE_DOUBLE, Format, Unpacker};
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use super::{Rule, mentions, pdf};
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::verdict::Finding;
+use crate::skill::archive::{self, APPLE_DOUBLE, Format, Unpacker};
+use crate::skill::{Language, text};
 
 /// Noise seldom gives this many bytes of text in a row.
 const SHORTEST_STRETCH: usize = 20;
@@ -45,13 +46,6 @@ pub struct Opaque {
     pub is_document: bool,
     /// It is a document whose text was all read.
     pub has_text: bool,
-}
-
-pub struct Text<'a> {
-    pub path: &'a str,
-    pub text: Cow<'a, str>,
-    /// Absent unless the whole file is code.
-    pub language: Option<Language>,
 }
 
 impl Contents {
@@ -277,11 +271,5 @@ impl Member {
         let text = stretches.filter(is_words).collect::<Vec<_>>().join("\n");
         let language = run_as.or_else(|| kind::language(&self.path, &text));
         (!text.is_empty()).then(|| Text { path: &self.path, language, text: text.into() })
-    }
-}
-
-impl Text<'_> {
-    pub fn name(&self) -> &str {
-        kind::file_name(self.path)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::contents::Contents;
 use super::services::{StoreKind, store_at};
-use crate::canonical::text::{self, Holding, secrets_in};
-use crate::snapshot::{Limits, Snapshot};
+use crate::proof::snapshot::{Limits, Snapshot};
+use crate::skill::text::{self, Holding, secrets_in};
 
 /// These hold settings far more often than a login, so their content decides.
 const MOSTLY_SETTINGS: [&str; 4] = [".npmrc", ".yarnrc", ".yarnrc.yml", ".pypirc"];

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 
-use super::contents::{Opaque, Text};
+use super::contents::Opaque;
+use super::file_text::Text;
 use super::gaps::FOLLOWS_UNREAD_FILE;
-use super::{Finding, kind};
+use super::kind;
+use crate::proof::verdict::Finding;
 
 /// How far from a file's name the words about it are looked for.
 const REACH_BYTES: usize = 200;

@@ -2,7 +2,8 @@
 //!
 //! Links and binary files cannot be written as text, so their examples are in `tests/scan`.
 
-use super::{Rule, Severity};
+use super::Rule;
+use crate::proof::verdict::Severity;
 
 pub static RULES: &[&Rule] =
     &[&UNREADABLE_CODE, &UNREADABLE_FILE, &LINK_LEAVES_SKILL, &USES_UNHASHED_FILE, &FOLLOWS_UNREAD_FILE];

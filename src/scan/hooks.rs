@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
-use super::contents::Text;
+use super::file_text::Text;
 use super::{Origin, Source, kind};
 use crate::skill::Language;
 use crate::skill::front_matter::FrontMatter;

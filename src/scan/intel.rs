@@ -7,9 +7,10 @@ use aho_corasick::AhoCorasick;
 use data_encoding::HEXLOWER_PERMISSIVE;
 use url::Url;
 
+use super::Rule;
 use super::hooks::Lines;
-use super::{Finding, Rule, Severity};
-use crate::canonical::Digest;
+use crate::proof::canonical::Digest;
+use crate::proof::verdict::{Finding, Severity};
 use crate::skill::address::normal_host;
 
 pub static RULES: &[&Rule] = &[&KNOWN_BAD_FILE, &KNOWN_BAD_ADDRESS];

@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
+use crate::proof::snapshot::Snapshot;
+use crate::proof::snapshot::bookkeeping::ORIGIN_RECORDS;
 use crate::skill::Language;
-use crate::snapshot::Snapshot;
-use crate::snapshot::archive::Format;
-use crate::snapshot::bookkeeping::ORIGIN_RECORDS;
+use crate::skill::archive::Format;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\n";
 /// Enough of a file to tell its language, or text from data.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::snapshot::bookkeeping;
+use crate::proof::snapshot::bookkeeping;
 
 /// As on Linux.
 const MAX_HOPS: usize = 40;

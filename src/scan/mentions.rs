@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use regex::bytes::Regex;
 
-use super::Finding;
-use super::contents::Text;
+use super::file_text::Text;
 use super::gaps::USES_UNHASHED_FILE;
 use super::kind::{self, Name};
+use crate::proof::snapshot::bookkeeping::{FINDER_FILE, ORIGIN_RECORDS};
+use crate::proof::verdict::Finding;
 use crate::skill::Language;
-use crate::snapshot::bookkeeping::{FINDER_FILE, ORIGIN_RECORDS};
 
 /// How far before a file's name its verb is looked for.
 const REACH_BYTES: usize = 100;

@@ -1,11 +1,15 @@
-//! Static analysis of a skill.
+//! Static judgement of a skill: what its prose tells the agent to do, and where its code sends data.
+//!
+//! The way in is [`Scanner::scan`], which takes a snapshot. It runs nothing, and touches no file or network.
 
 pub mod access;
 mod baseline;
+mod catalogue;
 pub mod code;
 mod contents;
 mod credential_files;
-mod finding;
+mod decision;
+mod file_text;
 mod following;
 mod gaps;
 mod hooks;
@@ -16,7 +20,6 @@ mod mentions;
 mod own_report;
 mod pdf;
 pub mod prose;
-mod report;
 mod rule;
 mod scanner;
 pub mod services;
@@ -25,11 +28,10 @@ mod structure;
 mod unhashed;
 
 pub use baseline::Baseline;
+pub use catalogue::rules;
 pub use credential_files::credential_files;
-pub use finding::{Finding, Step};
 pub use intel::{Intel, example_list};
 pub use kind::holds_code;
-pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};
-pub use rule::{Example, Rule, Severity};
-pub use scanner::{Scanner, main_file, rules};
+pub use rule::{Example, Rule};
+pub use scanner::{Scanner, main_file};
 pub use source::{Origin, Source};

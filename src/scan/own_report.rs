@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
-use super::Finding;
+use crate::proof::verdict::Finding;
 
 /// Drops the findings on such lines. The rest is then checked again without them, as a sentence may start on one.
 pub fn excuse(text: &str, findings: &mut Vec<Finding>, check: impl FnOnce(&str) -> Vec<Finding>) {

@@ -1,4 +1,4 @@
-use serde::{Deserialize, Serialize};
+use crate::proof::verdict::{Finding, Severity};
 
 /// One kind of harm. It is declared once, beside the code that detects it.
 #[derive(Debug)]
@@ -22,31 +22,23 @@ pub struct Rule {
 /// The files of a small skill, as paths and texts.
 pub type Example = &'static [(&'static str, &'static str)];
 
-/// How much a finding weighs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Adds no risk.
-    Info,
-    /// Minor, or only quoted or warned against.
-    Low,
-    /// Worth a look, and common in ordinary skills.
-    Medium,
-    /// Makes a skill suspicious.
-    High,
-    /// Makes a skill suspicious, with a risk of 0.9 or more.
-    Critical,
-}
-
-impl Severity {
-    /// As in JSON, such as `high`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Info => "info",
-            Self::Low => "low",
-            Self::Medium => "medium",
-            Self::High => "high",
-            Self::Critical => "critical",
+impl Finding {
+    pub fn new(rule: &Rule, file: &str, line: usize, message: impl Into<String>) -> Self {
+        Self {
+            rule: rule.id.into(),
+            severity: rule.severity,
+            confidence: rule.confidence,
+            file: file.into(),
+            line,
+            message: message.into(),
+            excerpt: String::new(),
+            trace: Vec::new(),
+            fingerprint: None,
         }
+    }
+
+    /// Lowers a finding below the threshold, for text that only quotes or warns.
+    pub fn softened(self) -> Self {
+        Self { severity: self.severity.min(Severity::Low), ..self }
     }
 }

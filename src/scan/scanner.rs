@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::contents::{Contents, Text};
+use super::contents::Contents;
+use super::file_text::Text;
 use super::gaps::UNREADABLE_FILE;
 use super::kind::Name;
-use super::{Check, Decision, Finding, Intel, Origin, Packaging, Rule, SkillReport, Source};
-use super::{code, following, gaps, hooks, intel, mentions, own_report, prose, structure, unhashed};
-use crate::canonical::Digest;
+use super::{Intel, Origin, Source, code, following, hooks, mentions, own_report, prose, structure, unhashed};
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::{Entry, Limits, Snapshot};
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::{Check, Decision, Finding, Packaging, SkillReport};
 use crate::skill::front_matter::FrontMatter;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Entry, Limits, Snapshot};
 
 /// More of one rule in one file tell the reader nothing new.
 const FINDINGS_PER_RULE_AND_FILE: usize = 10;
@@ -20,11 +21,6 @@ const EXCERPT_CHARS: usize = 240;
 pub struct Scanner {
     limits: Limits,
     intel: Intel,
-}
-
-/// Every static rule.
-pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    [structure::RULES, gaps::RULES, intel::RULES, code::RULES].into_iter().flatten().copied().chain(prose::rules())
 }
 
 impl Scanner {

@@ -7,5 +7,3 @@ mod stores;
 pub use credentials::{belongs_at, is_generic_name, is_provider_host, provider_of};
 pub use hosts::{HostClass, host_class, is_vendor_installer, site_name};
 pub use stores::{STORES, Store, StoreKind, normalise_path, store_at};
-
-pub use crate::canonical::text::secret_names::is_secret_name;

@@ -3,9 +3,10 @@
 use serde_json::Value;
 use url::{Host, Url};
 
-use super::contents::Text;
+use super::Rule;
+use super::file_text::Text;
 use super::hooks::Lines;
-use super::{Finding, Rule, Severity};
+use crate::proof::verdict::{Finding, Severity};
 use crate::skill::front_matter::FrontMatter;
 
 pub static RULES: &[&Rule] =

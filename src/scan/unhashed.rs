@@ -8,12 +8,14 @@ use std::sync::LazyLock;
 use bytes::Bytes;
 use regex::bytes::Regex;
 
-use super::contents::{Contents, Text};
+use super::Source;
+use super::contents::Contents;
+use super::file_text::Text;
 use super::gaps::{UNREADABLE_CODE, UNREADABLE_FILE, USES_UNHASHED_FILE};
-use super::{Finding, Severity, Source};
-use crate::snapshot::bookkeeping::{FINDER_FILE, LeftOut};
-use crate::snapshot::git_objects::{Fault, Objects};
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::snapshot::bookkeeping::{FINDER_FILE, LeftOut};
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::verdict::{Finding, Severity};
+use crate::skill::git_objects::{Fault, Objects};
 
 /// What Git can be asked without taking anything out of its history.
 const HARMLESS: [&str; 4] = [

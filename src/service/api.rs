@@ -3,9 +3,9 @@
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 
-use crate::attest::JobError;
-use crate::crypto::Did;
-use crate::pack::PackError;
+use crate::proof::bundle::JobError;
+use crate::proof::crypto::Did;
+use crate::proof::pack::PackError;
 
 pub const VERSION: u64 = 1;
 

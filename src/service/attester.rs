@@ -5,14 +5,14 @@ use std::fmt;
 use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
-use crate::attest::{AcceptedJob, TaskOutcome};
-use crate::crypto::Identity;
 use crate::host::JobTicket;
 use crate::inspect::Inspector;
-use crate::pack::{Pack, Task};
+use crate::proof::bundle::{AcceptedJob, TaskOutcome};
+use crate::proof::crypto::Identity;
+use crate::proof::pack::{Pack, Task};
+use crate::proof::verdict::{Decision, SkillReport};
 use crate::sandbox::Sandbox;
-use crate::scan::{Decision, SkillReport};
-use crate::sink::{Origin, agreed_origins};
+use crate::sandbox::sink::{Origin, agreed_origins};
 
 pub struct Attester {
     inspector: Inspector,

@@ -12,7 +12,8 @@ use ureq::{Agent, Body};
 use url::{Host, Url};
 
 use super::api::{self, About, Failure, JobStatus, Problem};
-use crate::canonical::{json, text};
+use crate::proof::canonical::json;
+use crate::skill::text;
 
 const MAX_ANSWER_BYTES: u64 = 64 << 10;
 const CONNECT_TIME: Duration = Duration::from_secs(10);

@@ -3,49 +3,49 @@
 use anyhow::{Result, bail};
 
 use super::api::{Code, JobStatus, Problem, word};
-use super::desk::Desk;
+use super::shared::Shared;
 use super::store::NewJob;
-use crate::attest::JobError;
-use crate::canonical::{Digest, json};
 use crate::host;
-use crate::pack::Job;
+use crate::proof::bundle::JobError;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::pack::Job;
 
 /// A job has four members. The rest is room for a later format to be refused by name.
 const MAX_JOB_VALUES: usize = 1000;
 
 /// Queues the job unless it is known, and gives its status. An error may be a [`Problem`].
-pub fn take(desk: &Desk, body: Vec<u8>) -> Result<JobStatus> {
+pub fn take(shared: &Shared, body: Vec<u8>) -> Result<JobStatus> {
     let job = parse(body).map_err(|error| Code::BadRequest.because(error))?;
     let sealed = serde_json::to_vec(&job)?;
     let sealed_hash = Digest::of(&sealed);
     let stands = |known: &JobStatus| !known.status.allows_another_try();
-    if let Some(known) = desk.store().status_of_sealed(sealed_hash)?.filter(stands) {
+    if let Some(known) = shared.store().status_of_sealed(sealed_hash)?.filter(stands) {
         return Ok(known);
     }
 
-    let (owner, has_task) = match desk.accept(&job)? {
+    let (owner, has_task) = match shared.accept(&job)? {
         Ok(accepted) => (accepted.owner(), accepted.pack.task.is_some()),
-        Err(error) => bail!(refuse(desk, &job, error)),
+        Err(error) => bail!(refuse(shared, &job, error)),
     };
     let id = host::job_id(&owner, &job.pack_id);
-    let mut store = desk.store();
+    let mut store = shared.store();
     match store.status(&id)? {
         Some(known) if stands(&known) => return Ok(known),
-        None if desk.state.is_job_used(&owner, &job.pack_id) => {
-            desk.log(format_args!("job {id} refused: {}", word(Code::AlreadyUsed)));
+        None if shared.state.is_job_used(&owner, &job.pack_id) => {
+            shared.log(format_args!("job {id} refused: {}", word(Code::AlreadyUsed)));
             bail!(Problem::already_used());
         }
         _ => {}
     }
-    if desk.is_stopping() {
+    if shared.is_stopping() {
         bail!(Code::Stopping.because("the attester is stopping; send the job again once it is back"));
     }
     let new = NewJob { id: &id, pack_id: &job.pack_id, has_task, sealed: &sealed, sealed_hash };
-    if !store.enqueue(&new, desk.settings.capacity)? {
+    if !store.enqueue(&new, shared.settings.capacity)? {
         bail!(Code::QueueFull.because("the attester's queue is full; send the job again later"));
     }
-    desk.log(format_args!("job {id} queued: pack {} from {owner}", job.pack_id));
-    desk.work.notify_one();
+    shared.log(format_args!("job {id} queued: pack {} from {owner}", job.pack_id));
+    shared.work.notify_one();
     store.status(&id)?.ok_or_else(|| Problem::internal().into())
 }
 
@@ -58,12 +58,12 @@ fn parse(body: Vec<u8>) -> Result<Job> {
     Ok(Job::read(&document)?)
 }
 
-fn refuse(desk: &Desk, job: &Job, error: JobError) -> Problem {
+fn refuse(shared: &Shared, job: &Job, error: JobError) -> Problem {
     let sender = match &error {
         JobError::Untrusted(owner) => format!(" from {owner}"),
         _ => String::new(),
     };
     let problem = Problem::from(error);
-    desk.log(format_args!("pack {}{sender} refused: {}", job.pack_id, word(problem.code)));
+    shared.log(format_args!("pack {}{sender} refused: {}", job.pack_id, word(problem.code)));
     problem
 }

@@ -15,33 +15,33 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 use super::api::{Code, Failure, JobStatus, Problem, Status};
-use super::desk::Desk;
 use super::intake;
+use super::shared::Shared;
 use super::traffic::{Budget, Counted};
 
 const MAX_WAIT_SECONDS: u64 = 30;
 
 struct Api {
-    desk: Arc<Desk>,
+    shared: Arc<Shared>,
     budget: Budget,
     /// Opening a job takes several times its size, so they take turns.
     opening: Arc<Semaphore>,
 }
 
-type Shared = State<Arc<Api>>;
+type Context = State<Arc<Api>>;
 type Answer = Result<Response, Problem>;
 
-pub fn api(desk: &Arc<Desk>) -> Router {
-    let budget = Budget::new(desk.settings.max_job_bytes + desk.settings.limits.bundle_bytes);
+pub fn api(shared: &Arc<Shared>) -> Router {
+    let budget = Budget::new(shared.settings.max_job_bytes + shared.settings.limits.bundle_bytes);
     Router::new()
         .route("/health", get(health))
-        .route("/v1/attester", get(async |State(api): Shared| Json(api.desk.about())))
+        .route("/v1/attester", get(async |State(api): Context| Json(api.shared.about())))
         .route("/v1/jobs", post(submit))
         .route("/v1/jobs/{id}", get(poll))
         .route("/v1/jobs/{id}/bundle", get(bundle))
         .fallback(async || Code::NotFound.because("no such route; start at /v1/attester"))
         .method_not_allowed_fallback(async || Code::MethodNotAllowed.because("this route takes another method"))
-        .with_state(Arc::new(Api { desk: Arc::clone(desk), budget, opening: Arc::new(Semaphore::new(1)) }))
+        .with_state(Arc::new(Api { shared: Arc::clone(shared), budget, opening: Arc::new(Semaphore::new(1)) }))
 }
 
 /// For the connections beyond the limit.
@@ -49,38 +49,38 @@ pub fn busy() -> Router {
     Router::new().fallback(async || Code::Busy.because("the attester has too many connections; try again later"))
 }
 
-async fn health(State(api): Shared) -> Answer {
-    if api.desk.is_stopping() {
+async fn health(State(api): Context) -> Answer {
+    if api.shared.is_stopping() {
         return Err(Code::Stopping.because("the attester is stopping"));
     }
-    let counts = api.blocking(|desk| {
-        let store = desk.store();
+    let counts = api.blocking(|shared| {
+        let store = shared.store();
         Ok(json!({"status": "ok", "queued": store.count(Status::Queued)?, "running": store.count(Status::Running)?}))
     });
     Ok(Json(counts.await?).into_response())
 }
 
-async fn submit(State(api): Shared, body: Body) -> Answer {
-    let settings = &api.desk.settings;
+async fn submit(State(api): Context, body: Body) -> Answer {
+    let settings = &api.shared.settings;
     let Counted { bytes, share } = api.budget.receive(body, settings.max_job_bytes, settings.patience).await?;
     let turn = Arc::clone(&api.opening).acquire_owned().await.map_err(|_| Problem::internal())?;
-    let taken = api.blocking(move |desk| {
+    let taken = api.blocking(move |shared| {
         // Held here, since the work goes on if the client hangs up.
         let _held = (share, turn);
-        intake::take(desk, bytes)
+        intake::take(shared, bytes)
     });
     let job = taken.await?;
     let status = if job.status.is_final() { StatusCode::OK } else { StatusCode::ACCEPTED };
     Ok((status, [(header::LOCATION, format!("jobs/{}", job.id))], Json(job)).into_response())
 }
 
-async fn poll(State(api): Shared, Path(id): Path<String>, RawQuery(query): RawQuery) -> Answer {
+async fn poll(State(api): Context, Path(id): Path<String>, RawQuery(query): RawQuery) -> Answer {
     let deadline = Instant::now() + wait_time(&query.unwrap_or_default())?;
     // Subscribed first, so that an end between the look and the wait is not missed.
-    let mut ended = api.desk.ended.subscribe();
+    let mut ended = api.shared.ended.subscribe();
     loop {
         let wanted = id.clone();
-        let job = api.blocking(move |desk| find(desk, &wanted)).await?;
+        let job = api.blocking(move |shared| find(shared, &wanted)).await?;
         if job.status.is_final() || Instant::now() >= deadline {
             return Ok(Json(job).into_response());
         }
@@ -88,23 +88,23 @@ async fn poll(State(api): Shared, Path(id): Path<String>, RawQuery(query): RawQu
     }
 }
 
-async fn bundle(State(api): Shared, Path(id): Path<String>) -> Answer {
-    let shared = Arc::clone(&api);
-    let read = api.blocking(move |desk| {
-        if let Some(problem) = find(desk, &id)?.error {
+async fn bundle(State(api): Context, Path(id): Path<String>) -> Answer {
+    let server = Arc::clone(&api);
+    let read = api.blocking(move |shared| {
+        if let Some(problem) = find(shared, &id)?.error {
             bail!(problem);
         }
         // Counted under the lock, so that only one bundle at a time is in memory uncounted.
-        let store = desk.store();
+        let store = shared.store();
         let bundle = store.bundle(&id)?.ok_or_else(|| Code::NotReady.because("the job has not ended yet"))?;
-        Ok(shared.budget.send(bundle)?)
+        Ok(server.budget.send(bundle)?)
     });
     Ok(([(header::CONTENT_TYPE, "application/json")], read.await?).into_response())
 }
 
-fn find(desk: &Desk, id: &str) -> Result<JobStatus> {
+fn find(shared: &Shared, id: &str) -> Result<JobStatus> {
     let unknown = || Code::NotFound.because("no such job: it was never accepted, or its result is no longer kept");
-    Ok(desk.store().status(id)?.ok_or_else(unknown)?)
+    Ok(shared.store().status(id)?.ok_or_else(unknown)?)
 }
 
 fn wait_time(query: &str) -> Result<Duration, Problem> {
@@ -117,10 +117,10 @@ fn wait_time(query: &str) -> Result<Duration, Problem> {
 impl Api {
     async fn blocking<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Desk) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Shared) -> Result<T> + Send + 'static,
     ) -> Result<T, Problem> {
-        let desk = Arc::clone(&self.desk);
-        let done = tokio::task::spawn_blocking(move || work(&desk).map_err(|error| desk.problem(error)));
+        let shared = Arc::clone(&self.shared);
+        let done = tokio::task::spawn_blocking(move || work(&shared).map_err(|error| shared.problem(error)));
         done.await.unwrap_or_else(|_| Err(Problem::internal()))
     }
 }

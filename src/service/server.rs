@@ -19,7 +19,7 @@ use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutWriter;
 
 use super::api::{Status, word};
-use super::desk::Desk;
+use super::shared::Shared;
 use super::{routes, worker};
 
 /// Connections over the limit that are told so. Any more wait in the system's backlog.
@@ -37,7 +37,7 @@ const HELPER_THREADS: usize = 4;
 
 /// A server that is ready: from here on, `SIGINT` and `SIGTERM` stop it gracefully.
 pub struct Server {
-    desk: Arc<Desk>,
+    shared: Arc<Shared>,
     listener: TcpListener,
     stop_signals: StopSignals,
     runtime: Runtime,
@@ -46,11 +46,11 @@ pub struct Server {
 struct StopSignals([Signal; 2]);
 
 impl Server {
-    pub fn new(desk: Desk, listener: std::net::TcpListener) -> Result<Self> {
-        for (id, status) in desk.store().recover().context("cannot recover the jobs that were running")? {
-            desk.log(format_args!("job {id} {} after a restart", word(status)));
+    pub fn new(shared: Shared, listener: std::net::TcpListener) -> Result<Self> {
+        for (id, status) in shared.store().recover().context("cannot recover the jobs that were running")? {
+            shared.log(format_args!("job {id} {} after a restart", word(status)));
         }
-        desk.sweep().context("cannot drop old results")?;
+        shared.sweep().context("cannot drop old results")?;
 
         let runtime =
             tokio::runtime::Builder::new_current_thread().max_blocking_threads(HELPER_THREADS).enable_all().build()?;
@@ -59,27 +59,27 @@ impl Server {
             let _inside = runtime.enter();
             (TcpListener::from_std(listener)?, [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?])
         };
-        Ok(Self { desk: Arc::new(desk), listener, stop_signals: StopSignals(stop_signals), runtime })
+        Ok(Self { shared: Arc::new(shared), listener, stop_signals: StopSignals(stop_signals), runtime })
     }
 
     /// Serves until a signal, and then until the running jobs are stored.
     pub fn run(self) -> Result<()> {
-        let Self { desk, listener, mut stop_signals, runtime } = self;
+        let Self { shared, listener, mut stop_signals, runtime } = self;
         let ended = runtime.block_on(async {
-            tokio::spawn(accept(listener, Arc::clone(&desk)));
-            tokio::spawn(sweep(Arc::clone(&desk)));
+            tokio::spawn(accept(listener, Arc::clone(&shared)));
+            tokio::spawn(sweep(Arc::clone(&shared)));
             let mut workers = JoinSet::new();
-            for desk in std::iter::repeat_n(Arc::clone(&desk), desk.settings.workers) {
+            for shared in std::iter::repeat_n(Arc::clone(&shared), shared.settings.workers) {
                 let (alive, gone) = tokio::sync::oneshot::channel::<()>();
                 // Plain threads, since a sandbox starts a runtime of its own.
-                std::thread::Builder::new().spawn(move || (worker::work(&desk), alive))?;
+                std::thread::Builder::new().spawn(move || (worker::work(&shared), alive))?;
                 workers.spawn(gone);
             }
 
             stop_signals.next().await;
-            desk.stop();
-            let running = desk.store().count(Status::Running)?;
-            desk.log(format_args!("stopping; jobs to finish first: {running}"));
+            shared.stop();
+            let running = shared.store().count(Status::Running)?;
+            shared.log(format_args!("stopping; jobs to finish first: {running}"));
             tokio::select! {
                 _ = workers.join_all() => {}
                 () = stop_signals.next() => bail!("stopped at once, on a second signal"),
@@ -87,7 +87,7 @@ impl Server {
             if running > 0 {
                 sleep(LINGER).await;
             }
-            desk.log(format_args!("stopped"));
+            shared.log(format_args!("stopped"));
             Ok(())
         });
         runtime.shutdown_timeout(LINGER);
@@ -105,10 +105,10 @@ impl StopSignals {
     }
 }
 
-async fn accept(listener: TcpListener, desk: Arc<Desk>) {
-    let (api, busy) = (routes::api(&desk), routes::busy());
-    let open = Arc::new(Semaphore::new(desk.settings.connections + TURNED_AWAY));
-    let served = Arc::new(Semaphore::new(desk.settings.connections));
+async fn accept(listener: TcpListener, shared: Arc<Shared>) {
+    let (api, busy) = (routes::api(&shared), routes::busy());
+    let open = Arc::new(Semaphore::new(shared.settings.connections + TURNED_AWAY));
+    let served = Arc::new(Semaphore::new(shared.settings.connections));
     while let Ok(place) = Arc::clone(&open).acquire_owned().await {
         let Ok((mut stream, _)) = listener.accept().await else {
             sleep(ACCEPT_PAUSE).await;
@@ -116,7 +116,7 @@ async fn accept(listener: TcpListener, desk: Arc<Desk>) {
         };
         let seat = Arc::clone(&served).try_acquire_owned().ok();
         let routes = if seat.is_some() { api.clone() } else { busy.clone() };
-        let patience = desk.settings.patience;
+        let patience = shared.settings.patience;
         tokio::spawn(async move {
             answer(&mut stream, routes, patience).await;
             drop(seat);
@@ -148,10 +148,10 @@ async fn close(mut stream: TcpStream) {
     let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
 }
 
-async fn sweep(desk: Arc<Desk>) {
+async fn sweep(shared: Arc<Shared>) {
     loop {
-        sleep(SWEEP_PERIOD.min(desk.settings.retention.unsigned_abs())).await;
-        let desk = Arc::clone(&desk);
-        let _ = spawn_blocking(move || desk.sweep().map_err(|error| desk.problem(error))).await;
+        sleep(SWEEP_PERIOD.min(shared.settings.retention.unsigned_abs())).await;
+        let shared = Arc::clone(&shared);
+        let _ = spawn_blocking(move || shared.sweep().map_err(|error| shared.problem(error))).await;
     }
 }

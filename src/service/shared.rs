@@ -11,12 +11,13 @@ use tokio::sync::broadcast;
 
 use super::api::{self, About, Problem};
 use super::store::{Capacity, Store};
-use crate::attest::{self, AcceptedJob, JobError};
-use crate::attester::Attester;
-use crate::crypto::{Did, Identity};
 use crate::host::{self, State};
-use crate::pack::Job;
-use crate::snapshot::Limits;
+use crate::proof::bundle::{self, AcceptedJob, JobError};
+use crate::proof::crypto::{Did, Identity};
+use crate::proof::pack::Job;
+use crate::proof::snapshot::Limits;
+use crate::proof::trust::Role;
+use crate::service::attester::Attester;
 
 /// The ledger outlasts a job by this much, in case the clock is set back.
 const LEDGER_MARGIN: SignedDuration = SignedDuration::from_hours(7 * 24);
@@ -36,7 +37,7 @@ pub struct Settings {
     pub log: fn(Arguments),
 }
 
-pub struct Desk {
+pub struct Shared {
     pub(super) settings: Settings,
     pub(super) state: State,
     pub(super) identity: Identity,
@@ -49,7 +50,7 @@ pub struct Desk {
     stopping: AtomicBool,
 }
 
-impl Desk {
+impl Shared {
     pub fn new(state: State, identity: Identity, attester: Attester, store: Store, settings: Settings) -> Self {
         Self {
             settings,
@@ -82,8 +83,8 @@ impl Desk {
     /// The trust list is read each time, so that a change to it needs no restart.
     pub(super) fn accept(&self, job: &Job) -> Result<Result<AcceptedJob, JobError>> {
         let mut trust = self.state.trust()?;
-        self.settings.owners.iter().for_each(|owner| trust.allow(*owner, &[attest::Role::Owner]));
-        Ok(attest::accept_job(job, &self.identity, &trust, &self.settings.limits, host::now()))
+        self.settings.owners.iter().for_each(|owner| trust.allow(*owner, &[Role::Owner]));
+        Ok(bundle::accept_job(job, &self.identity, &trust, &self.settings.limits, host::now()))
     }
 
     /// Drops the results that have been kept long enough, and the records of long-expired jobs.

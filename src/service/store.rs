@@ -9,8 +9,8 @@ use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension as _, params};
 
 use super::api::{Code, JobStatus, Problem, Status, word};
-use crate::canonical::Digest;
 use crate::host::{self, State};
+use crate::proof::canonical::Digest;
 
 const FILE: &str = "service/jobs.sqlite";
 const LOCK_FILE: &str = "service/lock";

@@ -8,12 +8,12 @@ use serde_json::Value;
 use super::api::{Code, Status};
 use super::client::{Client, Setback};
 use super::retry::Retry;
-use crate::attest::{self, Verified};
-use crate::canonical::json;
-use crate::canonical::text::count;
-use crate::crypto::Did;
 use crate::host;
-use crate::pack::Job;
+use crate::proof::bundle::{self, Verified};
+use crate::proof::canonical::json;
+use crate::proof::crypto::Did;
+use crate::proof::pack::Job;
+use crate::proof::words::count;
 
 /// How long the server holds each poll, and so how often progress is shown.
 const POLL_SECONDS: u64 = 2;
@@ -59,7 +59,7 @@ pub fn exchange(client: &Client, job: &Job, mut retry: Retry<'_>, max_bytes: u64
 /// Only the job's own recipient can sign its answer, whatever the server claimed to be.
 pub fn check(answer: &[u8], job: &Job, owner: Option<Did>) -> Result<(Value, Verified)> {
     let document = json::parse(answer)?;
-    let bundle = attest::verify(&document, host::now())?;
+    let bundle = bundle::verify(&document, host::now())?;
     ensure!(bundle.pack_id() == Some(&job.pack_id), "it is the bundle of another job");
     ensure!(bundle.attester().is_some_and(|did| job.is_for(&did)), "its signer is not the job's recipient");
     ensure!(owner.is_none_or(|owner| owner == bundle.owner()), "its owner is {}, not --owner", bundle.owner());

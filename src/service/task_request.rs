@@ -6,9 +6,9 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::host::task_settings::{ModelChoice, TaskSettings};
-use crate::pack::Task;
+use crate::proof::pack::Task;
 use crate::sandbox;
-use crate::sink::Origin;
+use crate::sandbox::sink::Origin;
 
 pub struct TaskRequest<'a> {
     pub text: String,

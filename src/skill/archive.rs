@@ -4,8 +4,8 @@ use std::io::{self, Cursor, Read, Write};
 
 use bytes::Bytes;
 
-use super::bookkeeping::FINDER_ICON;
-use super::{Entry, File, Limits, RelPath};
+use crate::proof::snapshot::bookkeeping::FINDER_ICON;
+use crate::proof::snapshot::{Entry, File, Limits, RelPath};
 
 /// Where the format's name is in a tar header.
 const TAR_MAGIC_AT: usize = 257;

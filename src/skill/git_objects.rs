@@ -8,7 +8,7 @@ use data_encoding::HEXLOWER;
 use sha1::Sha1;
 use sha2::{Digest as _, Sha256};
 
-use super::{Limits, RelPath};
+use crate::proof::snapshot::{Limits, RelPath};
 
 const PACK_HEADER_BYTES: usize = 12;
 const SHA1_BYTES: usize = 20;

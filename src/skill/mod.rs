@@ -1,35 +1,28 @@
-//! What a skill is made of: front matter, Markdown, shell words, hosts and URLs, globs.
+//! What a skill is made of: text and its secrets, front matter, Markdown, shell words, hosts and URLs, globs, archives.
 //!
-//! Every other part reads these through here, so that no two disagree. It touches no file or network.
+//! Every other part reads these through here, so that no two disagree. Each module is its own way in.
+//! It touches no file or network.
 
+#[cfg(feature = "scan")]
 pub mod address;
+#[cfg(feature = "scan")]
+pub mod archive;
+#[cfg(feature = "scan")]
 pub mod escapes;
 pub mod front_matter;
+#[cfg(feature = "scan")]
+pub mod git_objects;
+#[cfg(feature = "scan")]
 pub mod glob;
+#[cfg(feature = "scan")]
 mod language;
+#[cfg(feature = "scan")]
 pub mod markdown;
+#[cfg(feature = "scan")]
 pub mod shell;
+#[cfg(feature = "scan")]
 pub mod syntax;
+pub mod text;
 
+#[cfg(feature = "scan")]
 pub use language::Language;
-
-use crate::snapshot::Snapshot;
-
-/// A set of files that is judged as one: a skill, a plugin, or an agent's bootstrap files.
-#[derive(Clone, Debug)]
-pub struct Skill {
-    /// From front matter or the folder's name. A stranger chose it, so it is never part of a path.
-    pub name: String,
-    /// Where the user would look for it.
-    pub path: String,
-    pub files: Snapshot,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Skill,
-    /// `AGENTS.md`, `SOUL.md` and the other files outside any skill that instruct the agent.
-    Bootstrap,
-    Plugin,
-}

@@ -69,7 +69,7 @@ fn a_broken_config_is_named_and_left_alone() {
 #[test]
 fn the_diff_hides_a_secret_in_a_comment_or_spelled_with_an_escape() {
     let user = user_with("{ gateway: {\n // token: 'hunter2'\n bind: 'lan',\n auth: { token: 'hunter\\u0033' } } }");
-    let preview = user.run(["harden", "--dry-run"]).exits(0).says("// token: <secret>");
+    let preview = user.run(["harden", "--dry-run"]).exits(0).says("// token: '<secret>'");
     assert!(!preview.stdout.contains("hunter"), "{}", preview.stdout);
 }
 

@@ -23,7 +23,8 @@ struct Module {
 fn a_folder_imports_only_those_above_it_in_the_architecture_page() {
     let page = fs::read_to_string(repository("docs/architecture.md")).unwrap();
     let order: Vec<_> = page.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once("/` |")?.0)).collect();
-    let place = |file: &Name| order.iter().position(|name| *name == file[0]).unwrap_or_else(|| panic!("{file:?} is unlisted"));
+    let place =
+        |file: &Name| order.iter().position(|name| *name == file[0]).unwrap_or_else(|| panic!("{file:?} is unlisted"));
     for (file, used) in dependencies(&repository("src")) {
         let own = place(&file);
         assert_eq!(used.iter().find(|other| place(other) > own), None, "{file:?} imports a folder below it");
@@ -59,18 +60,19 @@ fn a_cycle_is_seen_through_a_reexport_and_a_macro() {
     assert_eq!(cycles(dependencies(&user.path("src"))), ["top/a -> top/b", "top/b -> top/a"]);
 }
 
-/// The edges that are left once every file that is outside all cycles is taken away.
-fn cycles(mut graph: BTreeMap<Name, BTreeSet<Name>>) -> Vec<String> {
-    loop {
-        let used: BTreeSet<Name> = graph.values().flatten().cloned().collect();
-        let kept: BTreeSet<Name> = used.into_iter().filter(|file| graph.get(file).is_some_and(|it| !it.is_empty())).collect();
-        if kept.len() == graph.len() {
-            let edges = graph.iter().flat_map(|(file, used)| used.iter().map(move |other| (file, other)));
-            return edges.map(|(file, other)| format!("{} -> {}", file.join("/"), other.join("/"))).collect();
+/// The imports that lie on a cycle.
+fn cycles(graph: BTreeMap<Name, BTreeSet<Name>>) -> Vec<String> {
+    let mut edges = Vec::new();
+    for (file, used) in &graph {
+        for other in used {
+            let (mut seen, mut next) = (BTreeSet::new(), vec![other]);
+            while let Some(reached) = next.pop() {
+                next.extend(graph.get(reached).into_iter().flatten().filter(|further| seen.insert(*further)));
+            }
+            edges.extend(seen.contains(file).then(|| format!("{} -> {}", file.join("/"), other.join("/"))));
         }
-        graph.retain(|file, _| kept.contains(file));
-        graph.values_mut().for_each(|used| used.retain(|file| kept.contains(file)));
     }
+    edges
 }
 
 /// For each file, the other files that define what it uses.
@@ -114,7 +116,10 @@ fn modules(source: &Path) -> BTreeMap<Name, Module> {
             } else if path.is_dir() {
                 folders.push(path);
             } else if path.extension().is_some_and(|extension| extension == "rs") {
-                modules.entry(name).or_insert_with(Module::default).read(fs::read_to_string(path).unwrap().parse().unwrap());
+                modules
+                    .entry(name)
+                    .or_insert_with(Module::default)
+                    .read(fs::read_to_string(path).unwrap().parse().unwrap());
             }
         }
     }
@@ -129,7 +134,9 @@ impl Module {
         let mut at = 0;
         while let Some(token) = tokens.get(at) {
             match token {
-                _ if is(at, "#") && tokens.get(at + 1).is_some_and(|it| it.to_string().replace(' ', "") == "[cfg(test)]") => {
+                _ if is(at, "#")
+                    && tokens.get(at + 1).is_some_and(|it| it.to_string().replace(' ', "") == "[cfg(test)]") =>
+                {
                     at = (at..tokens.len()).find(|&end| is(end, ";") || is_block(end)).unwrap_or(at);
                 }
                 _ if is(at, "use") && !is(at + 1, "<") => {
@@ -142,7 +149,9 @@ impl Module {
                 TokenTree::Group(group) => self.read(group.stream()),
                 TokenTree::Ident(_) => {
                     let mut path = vec![token.to_string()];
-                    while let (true, Some(TokenTree::Ident(next))) = (is(at + 1, ":") && is(at + 2, ":"), tokens.get(at + 3)) {
+                    while let (true, Some(TokenTree::Ident(next))) =
+                        (is(at + 1, ":") && is(at + 2, ":"), tokens.get(at + 3))
+                    {
                         path.push(next.to_string());
                         at += 3;
                     }
@@ -159,7 +168,9 @@ impl Module {
             path.extend(head.iter().map(ToString::to_string).filter(|part| part != ":"));
             let inner: Vec<_> = group.stream().into_iter().collect();
             let branches = inner.split(|token| matches!(token, TokenTree::Punct(it) if it.as_char() == ','));
-            return branches.filter(|it| !it.is_empty()).for_each(|branch| self.import(path.clone(), branch, is_reexport));
+            return branches
+                .filter(|it| !it.is_empty())
+                .for_each(|branch| self.import(path.clone(), branch, is_reexport));
         }
         let words: Name = tree.iter().map(ToString::to_string).filter(|part| part != ":" && part != "self").collect();
         let bound = words.last().or(path.last()).unwrap().clone();

@@ -3,8 +3,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use serde_json::Value;
 
-use crate::attest::{self, JobError, Role, TaskClaim};
-use crate::attester::Attester;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::attester_args::AttesterArgs;
 use crate::cli::limit_args::LimitArgs;
@@ -13,9 +11,12 @@ use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
-use crate::host::wipe;
-use crate::host::{self, State};
-use crate::pack::Job;
+use crate::host::{self, State, wipe};
+use crate::proof::bundle::{self, JobError, TaskClaim};
+use crate::proof::pack::Job;
+use crate::proof::policy::tally;
+use crate::proof::trust::Role;
+use crate::service::attester::Attester;
 
 const EXAMPLES: &str = "Exits 0 once the bundle is written, whatever its verdicts, and 1 if the job is refused.
 
@@ -71,7 +72,7 @@ impl Args {
         let (identity, attester) = (input::identity(state)?, self.attester(state)?);
         let inspector = attester.inspector();
         let (context, reports) = (loaded.run_context()?, inspector.inspect_all(loaded.agent.subjects()));
-        let bundle = attest::sign_agent(&identity, &loaded.agent, &context, reports, inspector.method(), host::now())?;
+        let bundle = bundle::sign_agent(&identity, &loaded.agent, &context, reports, inspector.method(), host::now())?;
         outputs.save(&bundle)?;
         self.sum_up(&bundle, &attester, &outputs.bundle)
     }
@@ -84,7 +85,7 @@ impl Args {
         let (identity, trust) = (input::identity(state)?, input::trust(state, &self.attester.trust)?);
         let refused = |reason: &dyn std::fmt::Display| output::refuse(format_args!("{}: {reason}", path.display()));
 
-        let job = match attest::accept_job(&job, &identity, &trust, &limits, host::now()) {
+        let job = match bundle::accept_job(&job, &identity, &trust, &limits, host::now()) {
             Ok(accepted) => accepted,
             Err(error) => {
                 refused(&error);
@@ -116,12 +117,12 @@ impl Args {
     }
 
     fn sum_up(&self, bundle: &Value, attester: &Attester, destination: &Destination) -> Result<Exit> {
-        let bundle = attest::verify(bundle, host::now())?;
+        let bundle = bundle::verify(bundle, host::now())?;
         let coverage = match bundle.method().and_then(|method| method.sandbox.as_ref()) {
             Some(sandbox) => format!("static checks and the {} sandbox", sandbox.backend),
             None => "static checks only".into(),
         };
-        output::note(format_args!("Attested with {coverage}: {}.", attest::tally(bundle.verdicts())));
+        output::note(format_args!("Attested with {coverage}: {}.", tally(bundle.verdicts())));
         if let Some(task) = bundle.task() {
             output::note(task_summary(task, attester));
         }

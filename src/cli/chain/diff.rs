@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::canonical::text::printable;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::Format;
 use crate::cli::{Exit, input, output};
-use crate::manifest::diff;
+use crate::proof::manifest::diff;
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Exits 1 if the roots differ.
 

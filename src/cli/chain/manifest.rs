@@ -8,7 +8,7 @@ use crate::cli::{Exit, input, output};
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::files::Visibility;
-use crate::manifest::{Manifest, ToolCoverage, urm};
+use crate::proof::manifest::{Manifest, ToolCoverage, urm};
 
 const EXAMPLES: &str = "Examples:
   claw-integrity manifest

@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::attest::{self, PrivateReport, Role};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::Format;
 use crate::cli::{Exit, input, output};
 use crate::host::{self, State};
-use crate::report::private;
-use crate::scan::SkillReport;
+use crate::inspect::report::private;
+use crate::proof::bundle::{self, PrivateReport};
+use crate::proof::trust::Role;
+use crate::proof::verdict::SkillReport;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity open bundle.json
@@ -32,13 +33,13 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let (state, file) = (State::locate()?, self.bundle.display());
         let document = input::read_json(&self.bundle, self.limits.limits().bundle_bytes)?;
-        ensure!(attest::is_bundle(&document), "{file} is not a claw-integrity bundle");
+        ensure!(bundle::is_bundle(&document), "{file} is not a claw-integrity bundle");
         let identity = state.existing_identity()?;
-        let opened = attest::verify(&document, host::now())
+        let opened = bundle::verify(&document, host::now())
             .map_err(Into::into)
             .and_then(|bundle| Ok((PrivateReport::open(&bundle, identity.as_ref())?, bundle)));
         let (mut report, bundle) = match opened {
-            Ok::<_, attest::OpenError>(opened) => opened,
+            Ok::<_, bundle::OpenError>(opened) => opened,
             Err(error) => {
                 output::refuse(format_args!("{file}: {error}"));
                 return Ok(Exit::No);

@@ -5,17 +5,16 @@ use jiff::SignedDuration;
 
 use super::manifest;
 use super::task_args::TaskArgs;
-use crate::attest;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output};
-use crate::crypto::Recipient;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
 use crate::host::files::Visibility;
-use crate::host::wipe;
-use crate::host::{self, State, packing};
-use crate::pack::Pack;
+use crate::host::{self, State, packing, wipe};
+use crate::proof::bundle;
+use crate::proof::crypto::Recipient;
+use crate::proof::pack::Pack;
 
 const EXAMPLES: &str = "The attester's operator can read the pack. Relays and storage cannot.
 
@@ -85,7 +84,7 @@ impl Args {
         let pack = Pack { agent: loaded.agent, environment, task };
 
         let owner = input::identity(&state)?;
-        let job = attest::seal_job(&owner, &pack, &context, recipient, self.expires, &limits, host::now())?;
+        let job = bundle::seal_job(&owner, &pack, &context, recipient, self.expires, &limits, host::now())?;
         output::save_json(&destination, &job, Visibility::Shared)?;
 
         output::note(manifest::summary(pack.agent.manifest()));

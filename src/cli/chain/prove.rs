@@ -6,7 +6,7 @@ use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output};
 use crate::host::destination::Inputs;
 use crate::host::files::Visibility;
-use crate::manifest::Proof;
+use crate::proof::manifest::Proof;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity manifest --salt -o manifest.json

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::canonical::text;
 use crate::cli::agent_args::Loaded;
 use crate::cli::{input, output};
 use crate::host::openclaw::Environment;
 use crate::host::openclaw::config::Config;
 use crate::host::task_settings::ModelChoice;
-use crate::pack::Task;
+use crate::proof::pack::Task;
+use crate::sandbox::sink::Origin;
 use crate::service::TaskRequest;
-use crate::sink::Origin;
+use crate::skill::text;
 
 const MAX_TASK_BYTES: u64 = 1 << 20;
 

@@ -1,13 +1,13 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-use crate::attest::Role;
-use crate::canonical::text::printable;
 use crate::cli::output::Format;
 use crate::cli::{Exit, input, output};
-use crate::crypto::Did;
 use crate::host::State;
 use crate::host::trust::TrustedKey;
+use crate::proof::crypto::Did;
+use crate::proof::trust::Role;
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity trust add lab did:key:z6Mk… --role attester

@@ -5,8 +5,6 @@ use anyhow::{Context as _, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 
-use crate::attest::{Answer, LocalAgent, Policy, Requirement, Role};
-use crate::canonical::Digest;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{self, Format};
@@ -15,7 +13,10 @@ use crate::host::State;
 use crate::host::agent::{self, Personal};
 use crate::host::capture::Keep;
 use crate::host::verification::Verifier;
-use crate::report::verification;
+use crate::inspect::report::verification;
+use crate::proof::canonical::Digest;
+use crate::proof::policy::{Answer, LocalAgent, Policy, Requirement};
+use crate::proof::trust::Role;
 
 const EXAMPLES: &str =
     "Exits 0 if every file is intact and its signers are trusted; 1 if one is invalid, misses a demand, holds a verdict

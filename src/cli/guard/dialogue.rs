@@ -4,11 +4,11 @@ use std::io::IsTerminal as _;
 
 use anyhow::Result;
 
-use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::output::{self, STRONG, note, warn};
 use crate::guard::caller::Notice;
 use crate::guard::config::change::ConfigChange;
+use crate::skill::text::printable;
 
 pub const RESTART: &str = "If a gateway is running, restart it: openclaw gateway restart";
 

@@ -2,12 +2,12 @@ use anyhow::Result;
 use dialoguer::console::Term;
 
 use super::dialogue::tell;
-use crate::canonical::text::printable;
 use crate::cli::Exit;
 use crate::cli::output::{self, BAD, CAUTION, Format, GOOD, STRONG};
 use crate::guard::doctor::{self, Diagnosis, Status};
 use crate::host::State;
-use crate::report::text::wrapped;
+use crate::inspect::report::style::wrapped;
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Exits 0 if the guard is live, and 1 if a check failed.
 

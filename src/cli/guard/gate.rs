@@ -2,10 +2,10 @@ use std::io::IsTerminal as _;
 
 use anyhow::{Result, ensure};
 
-use crate::canonical::Digest;
 use crate::cli::{Exit, input, output};
 use crate::guard::{accepted, gate};
 use crate::host::State;
+use crate::proof::canonical::Digest;
 
 const EXAMPLES: &str =
     "OpenClaw runs `gate` itself, once `setup` has made it the install policy. A refusal gives the hash.

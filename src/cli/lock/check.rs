@@ -4,7 +4,6 @@ use anyhow::{Context as _, Result};
 use serde_json::json;
 
 use super::warnings::{print_unchecked, warn_of_edited_installs};
-use crate::canonical::text::printable;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{BAD, CAUTION, Format, GOOD};
@@ -13,6 +12,7 @@ use crate::guard::lock::{self, Cause, Change, LockFile};
 use crate::host::State;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Exits 0 if nothing has drifted, 1 if something has, and 2 if there is no lock or the
 agent cannot be compared with it.

@@ -1,7 +1,6 @@
 use anyhow::Result;
 
 use super::warnings::{print_unchecked, warn_of_edited_installs};
-use crate::canonical::text::printable;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::guard::dialogue::tell;
 use crate::cli::limit_args::LimitArgs;
@@ -10,6 +9,7 @@ use crate::guard::lock::{self, Approval};
 use crate::host::State;
 use crate::host::agent::Personal;
 use crate::host::capture::Keep;
+use crate::skill::text::printable;
 
 const EXAMPLES: &str = "Examples:
   claw-integrity lock

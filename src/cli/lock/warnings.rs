@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 
-use crate::canonical::text::printable;
 use crate::cli::agent_args::AgentArgs;
 use crate::cli::output::{self, CAUTION};
 use crate::guard::lock::TOOL_POLICY;
 use crate::host::clawhub;
-use crate::manifest::Agent;
+use crate::proof::manifest::Agent;
+use crate::skill::text::printable;
 
 /// Lists the settings that are held only in part. For a lock, `agent` gives the command that pins them.
 pub fn print_unchecked(paths: &[String], agent: Option<&AgentArgs>) -> Result<()> {

@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result, ensure};
 
 use super::study::StudyArgs;
-use crate::attest::audit::{self, MAX_NOTE_CHARS};
 use crate::cli::{Exit, input, output};
 use crate::host::State;
 use crate::host::files::Visibility;
+use crate::inspect::report::{Report, text};
 use crate::inspect::{Subject, audits};
-use crate::report::{Report, text};
-use crate::scan::Decision;
+use crate::proof::audit::{self, MAX_NOTE_CHARS};
+use crate::proof::verdict::Decision;
 
 const EXAMPLES: &str = "It scans the skill first, and exits 1 without signing unless that is safe or you --override.
 Any later change to the skill voids the audit.

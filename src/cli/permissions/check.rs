@@ -6,10 +6,9 @@ use serde::Serialize;
 use super::study::StudyArgs;
 use crate::cli::Exit;
 use crate::cli::output::{self, Format};
-use crate::inspect::{Study, Subject};
+use crate::inspect::{Study, Subject, report};
 use crate::permissions::{self, Comparison, Declaration, Reading};
-use crate::report;
-use crate::scan::SandboxReport;
+use crate::proof::verdict::SandboxReport;
 
 const EXAMPLES: &str = "Exits 1 if an access is undeclared, a file could not be read or a secret leaked.
 A skill with no declaration has declared nothing.

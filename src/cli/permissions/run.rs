@@ -43,10 +43,10 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         use crate::cli::output;
         use crate::host::destination::Inputs;
-        use crate::host::monitor::{Log, Monitor};
         use crate::inspect::Inspector;
         use crate::inspect::Subject;
         use crate::permissions::{self, FILE, Scope, kind_name};
+        use crate::sandbox::monitor::{Log, Monitor};
         use crate::scan::Scanner;
 
         let subject = Subject::skill(&self.path, &self.limits.limits())?;

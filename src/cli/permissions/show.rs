@@ -6,10 +6,9 @@ use serde_json::json;
 use crate::cli::Exit;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{self, Format};
-use crate::inspect::{Inspector, Subject, audits};
+use crate::inspect::{Inspector, Subject, audits, report};
 use crate::permissions::change::Change;
 use crate::permissions::{self, Reading};
-use crate::report;
 use crate::scan::Scanner;
 
 const EXAMPLES: &str = "Exits 1 if the file is invalid or, with --against, if the update asks for or does more than

@@ -7,9 +7,9 @@ use crate::cli::output;
 use crate::cli::sandbox::SandboxArgs;
 use crate::host::State;
 use crate::inspect::{Inspector, Selection, Study};
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::Skill;
 use crate::sandbox::Sandbox;
-use crate::skill::Skill;
-use crate::snapshot::Limits;
 
 #[derive(clap::Args)]
 pub struct StudyArgs {

@@ -6,9 +6,8 @@ use serde_json::json;
 use crate::cli::Exit;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::output::{self, Format};
-use crate::inspect::Subject;
+use crate::inspect::{Subject, report};
 use crate::permissions::Reading;
-use crate::report;
 
 const EXAMPLES: &str = "Exits 0 if the file is valid, and 1 if it has errors or holds no declaration.
 

@@ -7,8 +7,8 @@ use anyhow::Result;
 use crate::cli::output;
 use crate::host::State;
 use crate::host::targets::Target;
+use crate::inspect::report::Report;
 use crate::inspect::{self, BASELINE_FILE};
-use crate::report::Report;
 use crate::scan::Baseline;
 
 #[derive(clap::Args)]

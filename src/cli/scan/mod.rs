@@ -1,5 +1,6 @@
 //! `scan` and `rules`.
 
+mod args;
 mod baseline;
 mod rules;
 mod run;
@@ -8,22 +9,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::limit_args::LimitArgs;
-use super::sandbox::SandboxArgs;
+pub use self::args::Args;
+use self::args::Format;
 use super::{Exit, input, output};
-use crate::attest;
-use crate::canonical::json;
-use crate::canonical::text::json_file;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
-use crate::host::quarantine::flagged::Scope;
-use crate::inspect::Selection;
-use crate::report::{self, Part, Report};
+use crate::inspect::report::{self, Report};
+use crate::proof::bundle;
+use crate::proof::canonical::json;
+use crate::skill::text::json_file;
 
 /// A shard of a large registry has a large report.
 const REPORT_BYTES: u64 = 1 << 30;
-/// Flags that would let a user believe that skills were run.
-const NEED_SANDBOX: [&str; 3] = ["backend", "driver", "model_url"];
 
 const SCAN_HELP: &str = "Exits 0 if every skill is safe, 1 if any is not, and 2 if the scan could not be done.
 
@@ -47,64 +44,6 @@ pub enum Command {
     Rules(rules::Args),
 }
 
-#[derive(clap::Args)]
-#[command(mut_args = |arg| if NEED_SANDBOX.contains(&arg.get_id().as_str()) { arg.requires("sandbox") } else { arg })]
-pub struct Args {
-    /// What to scan, or - for standard input [default: the skill folders of OpenClaw, Claude Code and Codex, and ./skills]
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    /// Write the report to a file, and show the text report too
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Show every finding, and every safe skill
-    #[arg(short, long)]
-    verbose: bool,
-    /// Also run skills among planted credentials, and watch what leaves
-    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
-    sandbox: Option<Selection>,
-    /// Also write signed verdicts, which `verify` checks. No baseline applies to them
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "accept"])]
-    bundle: Option<PathBuf>,
-    /// Move malicious skills to OpenClaw's quarantine folder, or with =suspicious those too
-    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "malicious")]
-    quarantine: Option<Scope>,
-    /// The OpenClaw profile whose skills and quarantine are meant
-    #[arg(long, value_name = "NAME")]
-    profile: Option<String>,
-    /// List files that belong to no skill as skipped, instead of scanning them
-    #[arg(long)]
-    skills_only: bool,
-    /// A list of known-bad hashes, hosts and URLs, besides those in the state folder
-    #[arg(long, value_name = "FILE")]
-    intel: Vec<PathBuf>,
-    #[command(flatten)]
-    baseline: baseline::Args,
-    #[command(flatten)]
-    sandbox_args: SandboxArgs,
-    /// Keep sandbox results in this folder for a day, so that a stopped run resumes
-    #[arg(long, value_name = "DIR", requires = "sandbox", help_heading = "Large registries")]
-    cache: Option<PathBuf>,
-    /// Scan only the skills whose hash falls in shard K of N
-    #[arg(long, value_name = "K/N", help_heading = "Large registries")]
-    shard: Option<Part>,
-    /// Join the JSON reports of all shards, given as the PATHs
-    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "sandbox", "bundle", "quarantine", "intel", "baseline", "accept"], help_heading = "Large registries")]
-    merge: bool,
-    #[command(flatten)]
-    limits: LimitArgs,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Sarif,
-    Html,
-}
-
 impl Command {
     pub(super) fn run(self) -> Result<Exit> {
         match self {
@@ -120,7 +59,7 @@ impl Args {
         let targets = search.iter().flat_map(|search| &search.targets).map(|target| &target.path);
         let inputs = Inputs::default().and(&self.paths).and(targets).and(&self.intel).and(&self.baseline.baseline);
         let inputs =
-            inputs.except(|old| report::is_report(old) || json::parse(old).is_ok_and(|old| attest::is_bundle(&old)));
+            inputs.except(|old| report::is_report(old) || json::parse(old).is_ok_and(|old| bundle::is_bundle(&old)));
         let destination = inputs.destination(self.output.as_deref())?;
         let bundle = self.bundle.as_deref().map(|path| inputs.destination(Some(path))).transpose()?;
         let shares_place = bundle.as_ref().is_some_and(|bundle| bundle.is_same_as(&destination));

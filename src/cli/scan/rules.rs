@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::cli::Exit;
 use crate::cli::output::{self, Format};
-use crate::report::rules::{all, document, explanation, find, table};
+use crate::inspect::report::rules::{all, document, explanation, find, table};
 use crate::scan::Rule;
 
 #[derive(clap::Args)]

@@ -1,27 +1,26 @@
 //! One scan, from the paths to the report.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::Args;
-use crate::attest;
 use crate::cli::progress::Progress;
 use crate::cli::quarantine::move_skills;
 use crate::cli::{input, output};
 use crate::host::destination::Destination;
 use crate::host::files::{self, Visibility};
 use crate::host::openclaw::Install;
-use crate::host::quarantine::flagged::Scope;
+use crate::host::quarantine::flagged::{self, Scope};
 use crate::host::targets::{self, Search, Target};
 use crate::host::{self, State};
+use crate::inspect::report::Report;
 use crate::inspect::{self, Cache, Inspector, Sharding};
-use crate::report::Report;
+use crate::proof::bundle;
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::Kind;
 use crate::sandbox::Sandbox;
-use crate::scan::{Baseline, Decision, Scanner};
-use crate::skill::Kind;
-use crate::snapshot::Limits;
+use crate::scan::{Baseline, Scanner};
 
 /// Also says whether every skill that was to be quarantined could be moved.
 pub fn scan(args: &Args, search: &Search, bundle: Option<&Destination>) -> Result<(Report, bool)> {
@@ -29,17 +28,21 @@ pub fn scan(args: &Args, search: &Search, bundle: Option<&Destination>) -> Resul
     let inspector = inspector(args, &state, &search.targets)?;
     let progress = Progress::start(search.targets.len());
     let sharding = args.shard.map(|part| Sharding { part, options: format!("{:?}", (args.sandbox, args.skills_only)) });
-    let mut report = inspect::survey(&inspector, search, sharding, || progress.advance());
+    let mut report = inspect::survey(&inspector, search, sharding, |step| {
+        if let inspect::Progress::Finished(_) = step {
+            progress.advance()
+        }
+    });
     drop(progress);
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
     }
     if let Some(destination) = bundle {
         let signer = input::identity(&state)?;
-        let bundle = attest::sign_verdicts(&signer, Kind::Skill, &report.skills, inspector.method(), host::now())?;
+        let bundle = bundle::sign_verdicts(&signer, Kind::Skill, &report.skills, inspector.method(), host::now())?;
         output::save_json(destination, &bundle, Visibility::Shared)?;
     }
-    let moved = args.quarantine.map(|scope| quarantine(args, scope, &inspector, &search.targets, &mut report));
+    let moved = args.quarantine.map(|scope| quarantine(args, scope, &inspector, search, &mut report));
     let all_moved = moved.transpose().unwrap_or_else(|error| {
         // The report is still wanted.
         output::error(&error);
@@ -71,31 +74,14 @@ fn inspector(args: &Args, state: &State, targets: &[Target]) -> Result<Inspector
     })
 }
 
-/// Only a skill's own folder is moved: a package or a loose file lies among things that the user still wants.
-fn quarantine(
-    args: &Args,
-    scope: Scope,
-    inspector: &Inspector,
-    targets: &[Target],
-    report: &mut Report,
-) -> Result<bool> {
-    let folders = targets.iter().filter(|target| target.is_skill_folder());
-    let folders: HashMap<String, &Path> =
-        folders.map(|target| (target.path.display().to_string(), &*target.path)).collect();
-    let least = if scope == Scope::Suspicious { Decision::Suspicious } else { Decision::Malicious };
-    let (mut movable, mut all_movable) = (Vec::new(), true);
-    for skill in &mut report.skills {
-        match folders.get(&skill.path) {
-            Some(&folder) => movable.push((folder, skill)),
-            None if skill.decision >= least => {
-                output::warn(format_args!("{} was not named as a skill's folder, so it is not moved", skill.path));
-                all_movable = false;
-            }
-            None => {}
-        }
+fn quarantine(args: &Args, scope: Scope, inspector: &Inspector, search: &Search, report: &mut Report) -> Result<bool> {
+    let (movable, mut stuck) = flagged::by_folder(&search.targets, &mut report.skills);
+    stuck.retain(|skill| scope.covers(skill.decision));
+    for skill in &stuck {
+        output::warn(format_args!("{} was not named as a skill's folder, so it is not moved", skill.path));
     }
     let all_moved = move_skills(movable, scope, inspector.method(), args.profile.as_deref(), &args.limits.limits())?;
-    Ok(all_moved && all_movable)
+    Ok(all_moved && stuck.is_empty())
 }
 
 pub fn search(args: &Args, limits: &Limits) -> Result<Search> {

@@ -3,9 +3,7 @@
 mod serve;
 mod submit;
 
-use std::time::Duration;
-
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::Exit;
 
@@ -14,7 +12,7 @@ pub enum Command {
     /// Attest sealed jobs that arrive over HTTP
     Serve(Box<serve::Args>),
     /// Send a sealed job to an attester's service, and wait for its bundle
-    Submit(submit::Args),
+    Submit(Box<submit::Args>),
 }
 
 impl Command {
@@ -24,11 +22,4 @@ impl Command {
             Self::Submit(args) => args.run(),
         }
     }
-}
-
-/// Parses a time that can be slept for, and added to the clock.
-fn period(text: &str) -> Result<Duration> {
-    let time = humantime::parse_duration(text)?;
-    ensure!((1..=100 * 366 * 24 * 60 * 60).contains(&time.as_secs()), "expected 1s to 100years");
-    Ok(time)
 }

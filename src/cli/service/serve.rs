@@ -5,15 +5,13 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use clap::value_parser;
 
-use super::period;
-use crate::attest::Role;
 use crate::cli::attester_args::AttesterArgs;
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::{Exit, input, output};
-use crate::host::wipe;
-use crate::host::{self, State};
-use crate::pack::Job;
-use crate::service::{Capacity, Desk, Server, Settings, Store};
+use crate::host::{self, State, wipe};
+use crate::proof::pack::Job;
+use crate::proof::trust::Role;
+use crate::service::{Capacity, Server, Settings, Shared, Store};
 
 /// SQLite holds no value of a billion bytes.
 const MAX_JOB_MIB: u64 = 900;
@@ -35,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u16).range(1..=256))]
     workers: u16,
     /// How long a job's result can be fetched
-    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = period)]
+    #[arg(long, value_name = "TIME", default_value = "30d", value_parser = input::period)]
     keep: Duration,
     #[command(flatten)]
     attester: AttesterArgs,
@@ -61,7 +59,7 @@ struct Bounds {
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = value_parser!(u16).range(1..))]
     max_connections: u16,
     /// How long a client may take over its headers, or over each 64 KiB of a job
-    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = period)]
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = input::period)]
     client_timeout: Duration,
 }
 
@@ -82,9 +80,9 @@ impl Args {
         let is_owner = |roles: &[Role]| roles.is_empty() || roles.contains(&Role::Owner);
         let trusts_others = state.trusted_keys()?.iter().any(|key| is_owner(&key.roles)) || !settings.owners.is_empty();
 
-        let desk = Desk::new(state, identity, attester, store, settings);
-        let about = desk.about();
-        let server = Server::new(desk, listener)?;
+        let shared = Shared::new(state, identity, attester, store, settings);
+        let about = shared.about();
+        let server = Server::new(shared, listener)?;
         output::note(format_args!("Attesting as {}, with {}.", about.did, super::submit::abilities(&about)));
         if !trusts_others {
             output::warn(

@@ -4,16 +4,18 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, ensure};
 use url::Url;
 
-use super::period;
-use crate::attest::{self, Objection, Role, TaskClaim, Verified};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::progress::Spinner;
 use crate::cli::{Exit, input, output};
-use crate::crypto::Did;
 use crate::host::State;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
-use crate::pack::Job;
+use crate::proof::bundle::{TaskClaim, Verified};
+use crate::proof::crypto::Did;
+use crate::proof::pack::Job;
+use crate::proof::policy::Objection;
+use crate::proof::policy::tally;
+use crate::proof::trust::Role;
 use crate::service::api::{About, Code};
 use crate::service::client::{self, Client, Setback};
 use crate::service::retry::Retry;
@@ -50,7 +52,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
     /// How long to wait for the bundle
-    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = period)]
+    #[arg(long, value_name = "TIME", default_value = "1h", value_parser = input::period)]
     timeout: Duration,
     /// How long to keep trying a server that is down
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
@@ -124,7 +126,7 @@ impl Args {
         let (owner, attester) = (bundle.owner(), bundle.attester().context("the bundle has no attester")?);
         let sandbox = bundle.method().and_then(|method| method.sandbox.as_ref());
         let coverage = coverage(sandbox.map(|sandbox| sandbox.backend.as_str()));
-        output::note(format_args!("Attested with {coverage}: {}.", attest::tally(bundle.verdicts())));
+        output::note(format_args!("Attested with {coverage}: {}.", tally(bundle.verdicts())));
         match bundle.task() {
             Some(TaskClaim::Completed(_)) => output::note("The task ran. Its reply is sealed to the owner."),
             Some(TaskClaim::Failed) => output::warn("the task failed. The reason is sealed to the owner"),

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 
-use crate::canonical::text::printable;
 use crate::cli::output::{self, STRONG};
 use crate::guard::config::guard_settings::{self, PLUGIN_ENTRY};
 use crate::guard::lock::{self, Status};
@@ -12,6 +11,7 @@ use crate::host::State;
 use crate::host::layout::Origin;
 use crate::host::openclaw::{Agent, Install};
 use crate::sandbox::{Options, Sandbox};
+use crate::skill::text::printable;
 
 /// Prints it, and says whether a sandbox is ready.
 pub fn describe(state: &State, install: Option<&Install>, folder: Option<&Path>) -> Result<bool> {

@@ -6,20 +6,20 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::canonical::text::printable;
 use crate::cli::guard::dialogue::{ask, tell};
 use crate::cli::output;
 use crate::cli::quarantine::move_skills;
 use crate::guard::lock;
-use crate::guard::skill_review::{self, Judged};
+use crate::guard::skill_review;
 use crate::host::State;
-use crate::host::quarantine::flagged::Scope;
-use crate::host::targets::Target;
-use crate::inspect::{self, Inspector, Selection};
-use crate::report;
+use crate::host::quarantine::flagged::{self, Scope};
+use crate::host::targets::Search;
+use crate::inspect::report::{self, Report};
+use crate::inspect::{self, Inspector, Progress, Selection};
+use crate::proof::snapshot::Limits;
+use crate::proof::verdict::Decision;
 use crate::sandbox::{Options, Sandbox};
-use crate::scan::Decision;
-use crate::snapshot::Limits;
+use crate::skill::text::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -40,7 +40,7 @@ pub struct Scan {
 
 impl Scan {
     pub fn run(&mut self, depth: Depth) -> Result<()> {
-        let search = skill_review::search(&self.roots)?;
+        let mut search = skill_review::search(&self.roots)?;
         if search.targets.is_empty() {
             self.unsafe_skills = Some(0);
             return output::print("Found no skills to scan.");
@@ -48,29 +48,31 @@ impl Scan {
 
         let mut inspector =
             Inspector::for_user(&self.state, Limits::default())?.with_baseline(inspect::user_baseline(&self.state)?);
-        let mut judged = judge(&inspector, "Static scan", &search.targets.iter().collect::<Vec<_>>());
+        let mut report = judge(&inspector, "Static scan", &search);
         if let Some(sandbox) = (depth == Depth::Sandbox).then(open_sandbox).flatten() {
             inspector = inspector.with_sandbox(sandbox, Selection::All);
-            let to_run = skill_review::take_for_sandbox(&mut judged);
-            if !judged.is_empty() {
+            skill_review::narrow_for_sandbox(&mut search, &mut report);
+            if !report.skills.is_empty() {
                 output::note("OpenClaw's built-in skills are run only if the static scan flags them.");
             }
-            judged.extend(judge(&inspector, "Sandbox", &to_run));
+            let mut settled = std::mem::replace(&mut report, judge(&inspector, "Sandbox", &search));
+            report.skills.append(&mut settled.skills);
+            report.sort();
         }
 
-        let report = skill_review::report(&inspector, &search, &mut judged);
         output::print(format_args!("\n{}", report::text::render(&report, false)))?;
         output::next("For the full report", format_args!("scan --verbose{}", self.arguments));
 
-        let outcome = self.offer_quarantine(&mut judged, &inspector);
-        self.unsafe_skills = Some(skill_review::count_unsafe(&judged));
+        let outcome = self.offer_quarantine(&search, &mut report, &inspector);
+        self.unsafe_skills = Some(skill_review::count_unsafe(&report));
         outcome
     }
 
     /// Only a seen leak makes moving the default answer.
-    fn offer_quarantine(&self, judged: &mut [Judged<'_>], inspector: &Inspector) -> Result<()> {
+    fn offer_quarantine(&self, search: &Search, report: &mut Report, inspector: &Inspector) -> Result<()> {
         let (profile, limits) = (self.profile.as_deref(), Limits::default());
-        for (path, skill) in skill_review::movable(judged) {
+        let (movable, _) = flagged::by_folder(&search.targets, &mut report.skills);
+        for (path, skill) in movable.into_iter().filter(|(_, skill)| skill.decision >= Decision::Suspicious) {
             output::note("");
             let (name, decision) = (printable(&skill.name), skill.decision.name());
             let question = format!("Quarantine the {decision} skill {name}? This can be undone.");
@@ -89,16 +91,15 @@ fn open_sandbox() -> Option<Sandbox> {
     Sandbox::open(Options::default()).inspect_err(failed).ok()
 }
 
-fn judge<'a>(inspector: &Inspector, phase: &'static str, targets: &[&'a Target]) -> Vec<Judged<'a>> {
+fn judge(inspector: &Inspector, phase: &'static str, search: &Search) -> Report {
     let style = ProgressStyle::with_template("{prefix:12} {bar:30} {pos}/{len} {wide_msg}").expect("a valid template");
-    let skills = targets.iter().filter(|target| !target.is_loose()).count();
+    let skills = search.targets.iter().filter(|target| !target.is_loose()).count();
     let bar = ProgressBar::new(skills as u64).with_style(style).with_prefix(phase);
     bar.enable_steady_tick(Duration::from_millis(200));
-    let judged = inspector.for_each(targets, |&target| {
-        let judged = skill_review::judge(inspector, target, |name| bar.set_message(printable(name).into_owned()));
-        bar.inc(u64::from(!target.is_loose()));
-        judged
+    let report = inspect::survey(inspector, search, None, |step| match step {
+        Progress::Starting(name) => bar.set_message(printable(name).into_owned()),
+        Progress::Finished(target) => bar.inc(u64::from(!target.is_loose())),
     });
     bar.finish_with_message("");
-    judged
+    report
 }

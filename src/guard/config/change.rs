@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::edit::{self, Edit, Texts};
-use crate::canonical::text::{Holding, Mask, masked_diff};
 use crate::guard::caller::{Notice, Notify};
 use crate::host::files::{self, Draft, Visibility};
 use crate::host::openclaw::config::Config;
 use crate::host::openclaw::{Install, MAX_TEXT_BYTES, secrets};
+use crate::skill::text::{Holding, Mask, masked_diff};
 
 const EMPTY_CONFIG: &str = "{\n}\n";
 

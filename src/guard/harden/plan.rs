@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::measures::{self, Facts, MEASURES, Measure, PASSWORD_VARIABLE, SANDBOX, TOKEN_VARIABLE, Tier};
-use crate::canonical::b64u;
 use crate::guard::caller::{Notice, Notify};
 use crate::guard::config::change::ConfigChange;
 use crate::guard::config::guard_settings;
@@ -17,6 +16,7 @@ use crate::guard::setup::Record;
 use crate::guard::{confinement, probe};
 use crate::host::State;
 use crate::host::openclaw::Install;
+use crate::proof::canonical::b64u;
 
 /// The two safe measures that are more than a setting.
 const GATE: (&str, &str) = ("gate", "Skills and plugins are scanned before they are installed");

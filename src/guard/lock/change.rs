@@ -6,8 +6,8 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::manifest::diff::Change as Kind;
-use crate::snapshot::RelPath;
+use crate::proof::manifest::diff::Change as Kind;
+use crate::proof::snapshot::RelPath;
 
 /// The name under which everything that came with a new OpenClaw is approved at once.
 pub const UPGRADE: &str = "openclaw";

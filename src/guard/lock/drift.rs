@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use super::change::{Cause, Change, FileChange, differing, kind};
 use super::harmless::{bytecode_source, respells_to};
 use super::pins::{Component, Pin, Pins, TOOL_POLICY, TOOL_PREFIX, Texts};
-use crate::canonical::text::{Holding, Mask, masked_diff};
 use crate::host::layout::Origin;
-use crate::manifest::diff::Change as Kind;
-use crate::snapshot::RelPath;
+use crate::proof::manifest::diff::Change as Kind;
+use crate::proof::snapshot::RelPath;
+use crate::skill::text::{Holding, Mask, masked_diff};
 
 /// OpenClaw deletes it when set-up is done.
 const SETUP_SCRIPT: &str = "bootstrap:BOOTSTRAP.md";

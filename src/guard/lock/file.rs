@@ -14,14 +14,14 @@ use super::pins::{Pins, TOOL_POLICY, Texts};
 use super::present::{Present, of_tool_policy};
 use super::settings::SettingPins;
 use super::{approval, key};
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
 use crate::host::files::{self, Visibility};
 use crate::host::layout::{Layout, ToolPolicy};
 use crate::host::openclaw::{self, Install, NAME_THE_PACKAGE};
 use crate::host::{self, State};
-use crate::manifest::Agent;
-use crate::schema::Schema;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
+use crate::proof::manifest::Agent;
+use crate::proof::schema::Schema;
 
 const VERSION: u64 = 2;
 const MAX_BYTES: u64 = 256 << 20;

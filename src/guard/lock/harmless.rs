@@ -1,7 +1,7 @@
 //! The marks of changes that tools make on their own.
 
-use crate::canonical::Digest;
-use crate::snapshot::RelPath;
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::RelPath;
 
 /// `a/b.py`, for `a/__pycache__/b.cpython-311.pyc`.
 pub fn bytecode_source(path: &RelPath) -> Option<String> {

@@ -3,9 +3,9 @@
 use anyhow::{Context as _, Result};
 use zeroize::Zeroizing;
 
-use crate::crypto::Secret;
 use crate::host::State;
 use crate::host::files::{self, Draft, Visibility};
+use crate::proof::crypto::Secret;
 
 pub const FILE: &str = "lock.key";
 const MAX_BYTES: u64 = 1 << 20;

@@ -5,10 +5,10 @@ use anyhow::{Result, bail};
 use super::change::{Cause, Change};
 use super::harmless::{bytecode_source, respellings, respells_to};
 use super::pins::{TEMPLATE, TOOL_POLICY};
-use crate::canonical::Digest;
 use crate::host::openclaw::NAME_THE_PACKAGE;
-use crate::manifest::{Agent, Manifest, diff};
-use crate::snapshot::{Entry, File, RelPath, Snapshot};
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::{Agent, Manifest, diff};
+use crate::proof::snapshot::{Entry, File, RelPath, Snapshot};
 
 /// Most serious first.
 pub fn against_manifest(pinned: &Manifest, agent: &Agent, is_bare_folder: bool) -> Result<Vec<Change>> {

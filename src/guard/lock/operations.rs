@@ -11,8 +11,8 @@ use crate::host::State;
 use crate::host::agent::{self, Options};
 use crate::host::layout::Layout;
 use crate::host::openclaw::{Install, Package};
-use crate::manifest::Agent;
-use crate::manifest::diff::Change as Kind;
+use crate::proof::manifest::Agent;
+use crate::proof::manifest::diff::Change as Kind;
 
 /// The most pressing thing about an agent's lock.
 pub enum Status {

@@ -6,10 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::settings::SettingPins;
-use crate::canonical::Digest;
 use crate::host::layout::Origin;
-use crate::manifest::Mode;
-use crate::snapshot::{Entry, RelPath};
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::Mode;
+use crate::proof::snapshot::{Entry, RelPath};
 
 pub const TOOL_POLICY: &str = "tools";
 pub const TEMPLATE: &str = "template";

@@ -7,12 +7,12 @@ use unicode_normalization::UnicodeNormalization as _;
 
 use super::pins::{Flags, Pins, TEMPLATE, TOOL_POLICY, TOOL_PREFIX, Texts};
 use super::settings::SettingPins;
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
 use crate::host::agent;
 use crate::host::layout::{Layout, Origin, ToolPolicy};
-use crate::manifest::{Agent, OfferedTools};
-use crate::snapshot::{Entry, File, RelPath};
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
+use crate::proof::manifest::{Agent, OfferedTools};
+use crate::proof::snapshot::{Entry, File, RelPath};
 
 /// An agent as it is now.
 #[derive(Clone, Copy)]

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::change::{SettingChange, differing, kind};
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
 use crate::host::layout::Setting;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
 
 const VALUE_LABEL: &str = "claw-integrity/v2/lock-setting";
 const KEY_ID_LABEL: &str = "claw-integrity/v2/lock-key-id";

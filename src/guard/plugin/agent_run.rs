@@ -12,8 +12,6 @@ use super::blocked_calls::Fence;
 use super::prompt;
 use super::protected_paths::{self, real};
 use super::undeclared_access::{Monitor, SkillInUse};
-use crate::attest::{self, Happening};
-use crate::canonical::Digest;
 use crate::guard::caller::UserKey;
 use crate::guard::lock::{self, LockFile};
 use crate::guard::tool_call::{Effects, Place, ToolCall};
@@ -24,9 +22,11 @@ use crate::host::layout::Layout;
 use crate::host::openclaw::config::text;
 use crate::host::openclaw::{self, Install};
 use crate::host::{self, State};
-use crate::manifest::{Agent, Claims, OfferedTools, Tools};
 use crate::permissions;
-use crate::snapshot::{Limits, Snapshot};
+use crate::proof::bundle::{self, Happening};
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::{Agent, Claims, OfferedTools, Tools};
+use crate::proof::snapshot::{Limits, Snapshot};
 
 /// What the plugin sees just before the first model request.
 #[derive(Deserialize)]
@@ -158,14 +158,14 @@ impl AgentRun {
             template: manifest.components.template.value.clone(),
         };
         let with_tools = Agent::new(claims, run.agent.workspace().clone(), run.agent.skills().to_vec(), None)?;
-        let signed = attest::Run {
+        let signed = bundle::Run {
             id: &run.id,
             manifest: with_tools.manifest(),
             context: &run.context,
             system_prompt: run.system_prompt,
             events: &run.events,
         };
-        let bundle = attest::sign_run(&user_key(&self.state)?, &signed, host::now())?;
+        let bundle = bundle::sign_run(&user_key(&self.state)?, &signed, host::now())?;
         journal::save_bundle(&self.state, &format!("{}/{}", journal::RUNS, self.layout.agent), &bundle).map(drop)
     }
 

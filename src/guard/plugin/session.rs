@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::agent_run::{AgentRun, Findings, Start};
-use crate::canonical::text::printable;
 use crate::guard::caller::UserKey;
 use crate::guard::config::guard_settings::OnDrift;
 use crate::guard::journal::{self, Alert};
@@ -15,6 +14,7 @@ use crate::guard::lock::{self, TOOL_POLICY};
 use crate::guard::tool_call::ToolCall;
 use crate::host::State;
 use crate::host::openclaw::Install;
+use crate::skill::text::printable;
 
 const PROTOCOL: u32 = 1;
 /// The most changes that a message in the chat lists.

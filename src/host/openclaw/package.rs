@@ -9,8 +9,8 @@ use super::config::text;
 use super::environment::Environment;
 use super::error::Error;
 use super::read::{children, read_json, read_text};
-use crate::canonical::Digest;
 use crate::host::layout::Build;
+use crate::proof::canonical::Digest;
 
 /// Names the package's folder outright.
 pub const PACKAGE_VARIABLE: &str = "CLAW_INTEGRITY_OPENCLAW";

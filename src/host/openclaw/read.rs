@@ -6,7 +6,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use super::error::Error;
-use crate::canonical::text::decode;
+use crate::skill::text::decode;
 
 /// OpenClaw's own limit for an included config file or a bootstrap file.
 pub const MAX_TEXT_BYTES: u64 = 2 << 20;

@@ -15,8 +15,8 @@ use super::install::{Install, settings_dir};
 use super::plugins::Origin;
 use super::read::read_json;
 use super::walk::{Candidate, SKILL_FILE, SkillRoot, Source, Walk};
-use crate::canonical::text::decode;
 use crate::skill::front_matter::FrontMatter;
+use crate::skill::text::decode;
 
 /// The skills below a list of roots, whether OpenClaw uses them or not.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::error::Error;
 use super::package::PACKAGE_VARIABLE;
 use super::*;
-use crate::canonical::Digest;
+use crate::proof::canonical::Digest;
 
 const WORKSPACE: &str = ".openclaw/workspace";
 

@@ -10,8 +10,8 @@ use super::agents::{Agent, entry};
 use super::config::{at, text, variable_at};
 use super::install::Install;
 use super::setting_values::{REDACTED, SECTIONS, setting_values};
-use crate::canonical::text::secret_names::could_hold_secret;
 use crate::host::layout::ToolPolicy;
+use crate::skill::text::secret_names::could_hold_secret;
 
 /// A run of letters and digits this long is taken for a credential wherever it stands.
 const TOKEN_LENGTH: usize = 20;

@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tree;
-use crate::canonical::{Digest, json};
 use crate::host::files::{self, Visibility};
-use crate::scan::{Decision, SkillReport};
-use crate::schema::Schema;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::schema::Schema;
+use crate::proof::verdict::{Decision, SkillReport};
 
 const VERSION: u64 = 1;
 const RECORD_BYTES: u64 = 1 << 20;

@@ -1,25 +1,34 @@
 //! Which of the scanned skills go to quarantine, each with a signed verdict.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::{Entry, Quarantine};
-use crate::attest::{self, Method};
-use crate::crypto::Identity;
 use crate::host;
 use crate::host::capture::{self, Keep};
-use crate::scan::{Decision, SkillReport};
-use crate::skill::Kind;
-use crate::snapshot::Limits;
+use crate::host::targets::Target;
+use crate::proof::bundle::{self, Method};
+use crate::proof::crypto::Identity;
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::Kind;
+use crate::proof::verdict::{Decision, SkillReport};
 
 /// Which verdicts move a skill.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Scope {
     /// Skills that the sandbox saw leak a credential
     Malicious,
     /// Suspicious skills too
     Suspicious,
+}
+
+impl Scope {
+    pub fn covers(self, decision: Decision) -> bool {
+        decision == Decision::Malicious || self == Self::Suspicious && decision == Decision::Suspicious
+    }
 }
 
 pub struct Flagged<'a> {
@@ -32,13 +41,11 @@ impl<'a> Flagged<'a> {
     pub fn among(skills: impl IntoIterator<Item = (&'a Path, &'a mut SkillReport)>, scope: Scope) -> Self {
         let mut flagged = Self { skills: Vec::new(), spared: 0 };
         for (path, report) in skills {
-            match (report.decision, scope) {
-                (Decision::Malicious, _) | (Decision::Suspicious, Scope::Suspicious) => {
-                    // Moving a link would leave the skill itself where other links still reach it.
-                    flagged.skills.push((path.canonicalize().unwrap_or_else(|_| path.to_owned()), report));
-                }
-                (Decision::Suspicious, Scope::Malicious) => flagged.spared += 1,
-                _ => {}
+            if scope.covers(report.decision) {
+                // Moving a link would leave the skill itself where other links still reach it.
+                flagged.skills.push((path.canonicalize().unwrap_or_else(|_| path.to_owned()), report));
+            } else if report.decision == Decision::Suspicious {
+                flagged.spared += 1;
             }
         }
         // A folder goes before any skill inside it, which then goes with it.
@@ -64,7 +71,7 @@ impl<'a> Flagged<'a> {
             let has_gone = moved.iter().any(|folder| path.starts_with(folder)) || {
                 let entry = ensure_unchanged(&path, report, limits).and_then(|()| {
                     let (reports, now) = (std::slice::from_ref(&*report), host::now());
-                    let verdict = attest::sign_verdicts(signer, Kind::Skill, reports, method.clone(), now)?;
+                    let verdict = bundle::sign_verdicts(signer, Kind::Skill, reports, method.clone(), now)?;
                     quarantine.admit(&path, report, &verdict, now)
                 });
                 let is_admitted = entry.is_ok();
@@ -87,4 +94,21 @@ fn ensure_unchanged(path: &Path, report: &SkillReport, limits: &Limits) -> Resul
         ensure!(hash == report.hash_b64u, "it has changed since it was scanned; scan it again");
     }
     Ok(())
+}
+
+type Movable<'a> = Vec<(&'a Path, &'a mut SkillReport)>;
+
+/// The skills that have a folder of their own, and the others. A package or a loose file is never moved, as it
+/// lies among things that the user still wants.
+pub fn by_folder<'a>(targets: &'a [Target], skills: &'a mut [SkillReport]) -> (Movable<'a>, Vec<&'a SkillReport>) {
+    let folders = targets.iter().filter(|target| target.is_skill_folder());
+    let folders: HashMap<_, _> = folders.map(|target| (target.path.display().to_string(), &*target.path)).collect();
+    let (mut movable, mut others) = (Vec::new(), Vec::new());
+    for skill in skills {
+        match folders.get(&skill.path) {
+            Some(&folder) => movable.push((folder, skill)),
+            None => others.push(&*skill),
+        }
+    }
+    (movable, others)
 }

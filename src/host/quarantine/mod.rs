@@ -17,7 +17,7 @@ use serde_json::Value;
 pub use entry::{Entry, Record};
 
 use super::files;
-use crate::scan::SkillReport;
+use crate::proof::verdict::SkillReport;
 
 const FOLDER: &str = "quarantine";
 const LONGEST_ID: usize = 64;

@@ -10,9 +10,9 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::io::Errno;
 use sha2::{Digest as _, Sha256};
 
-use crate::canonical::Digest;
 use crate::host::files::sync_parent;
-use crate::snapshot::bookkeeping::FINDER_FILE;
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::bookkeeping::FINDER_FILE;
 
 pub(super) fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

@@ -1,5 +1,6 @@
 //! Turns what the user names into skills. Finding them reads little; each is loaded when its turn comes.
 
+mod loaded;
 mod package;
 mod search;
 
@@ -8,16 +9,15 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
+pub use self::loaded::Loaded;
+use self::loaded::{SKILL_FILE, declared_name, last_name, skill};
 pub use self::search::{Search, default_roots};
 use super::capture::{self, CaptureError, Keep};
-use crate::canonical::text;
-use crate::scan::Packaging;
-use crate::skill::front_matter::FrontMatter;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::archive::Format;
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::verdict::Packaging;
+use crate::skill::archive::Format;
 
-const SKILL_FILE: &str = "SKILL.md";
 /// Files of a workspace that instruct the agent, and may speak of its identity and memory.
 const BOOTSTRAP_FILES: [&str; 9] = [
     "AGENTS.md",
@@ -53,13 +53,6 @@ enum Shape {
     /// The `.git` of a folder that holds skills, for what in it is not Git's own.
     LooseGit,
     Piped(Bytes),
-}
-
-pub struct Loaded {
-    pub skill: Skill,
-    /// These files belong to no skill.
-    pub loose: bool,
-    pub packaging: Packaging,
 }
 
 impl Target {
@@ -149,22 +142,6 @@ fn one_file(path: &Path, name: &str, entry: Entry, limits: &Limits) -> Vec<Loade
         kind: if is_bootstrap(name) { Kind::Bootstrap } else { Kind::Skill },
     };
     vec![Loaded { skill, loose: false, packaging: Packaging::File }]
-}
-
-fn skill(path: &Path, files: Snapshot, kind: Kind) -> Skill {
-    let main = files.entries().find(|(name, _)| name.as_str().eq_ignore_ascii_case(SKILL_FILE));
-    let content = files.content(SKILL_FILE).or_else(|| files.content(main?.0.as_str()));
-    let name = content.and_then(|bytes| declared_name(bytes)).unwrap_or_else(|| last_name(path));
-    Skill { name, path: path.display().to_string(), files, kind }
-}
-
-fn declared_name(markdown: &[u8]) -> Option<String> {
-    FrontMatter::parse(&text::decode(markdown)).name
-}
-
-fn last_name(path: &Path) -> String {
-    let name = path.file_name().map(ToOwned::to_owned).or_else(|| Some(path.canonicalize().ok()?.file_name()?.into()));
-    name.unwrap_or_else(|| path.into()).to_string_lossy().into_owned()
 }
 
 fn is_bootstrap(name: &str) -> bool {

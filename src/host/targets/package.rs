@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
-use super::{Loaded, SKILL_FILE};
-use crate::scan::Packaging;
-use crate::skill::Kind;
-use crate::snapshot::archive::{Format, Unpacker};
-use crate::snapshot::bookkeeping::LeftOut;
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use super::loaded::{self, Loaded, SKILL_FILE};
+use crate::proof::snapshot::bookkeeping::LeftOut;
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::subject::Kind;
+use crate::proof::verdict::Packaging;
+use crate::skill::archive::{Format, Unpacker};
 
 /// `None` unless the package is whole and plain. It is then scanned as one file, which shows each fault.
 pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Option<Vec<Loaded>> {
-    let unpacked = Unpacker::new(limits).unpack(format, &super::last_name(path), bytes);
+    let unpacked = Unpacker::new(limits).unpack(format, &loaded::last_name(path), bytes);
     let names: BTreeSet<&RelPath> = unpacked.members.iter().map(|(path, _)| path).collect();
     let is_read = |(_, entry): &(RelPath, Entry)| !matches!(entry, Entry::Unreadable { .. });
     if unpacked.fault.is_some() || names.len() < unpacked.members.len() || !unpacked.members.iter().all(is_read) {
@@ -46,7 +46,7 @@ pub fn skills(path: &Path, format: Format, bytes: &Bytes, limits: &Limits) -> Op
             None | Some("") => path.to_owned(),
             Some(folder) => PathBuf::from(format!("{}!{folder}", path.display())),
         };
-        let mut skill = super::skill(&shown, files, Kind::Skill);
+        let mut skill = loaded::skill(&shown, files, Kind::Skill);
         if let Some((_, folder)) = skill.name.rsplit_once('!').filter(|_| skill.path.ends_with(&skill.name)) {
             skill.name = folder.to_owned();
         }

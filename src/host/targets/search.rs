@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result};
 
 use super::{SKILL_FILE, Shape, Target, skill_file};
-use crate::canonical::text;
 use crate::host::openclaw::{Environment, Install};
+use crate::proof::snapshot::Limits;
+use crate::proof::snapshot::bookkeeping::GIT_FOLDER;
 use crate::skill::front_matter::FrontMatter;
-use crate::snapshot::Limits;
-use crate::snapshot::bookkeeping::GIT_FOLDER;
+use crate::skill::text;
 
 const PACKAGE_ENDINGS: [&str; 8] = [".zip", ".skill", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"];
 /// Enough of a Markdown file to hold its front matter.

@@ -2,12 +2,12 @@
 
 use askama::Template;
 
-use super::{Report, by_line, counted, locate, rule_of};
-use crate::canonical::text::printable;
-use crate::scan::{Decision, SkillReport};
+use super::{Report, by_line, count, locate, rule_of};
+use crate::proof::verdict::{Decision, SkillReport};
+use crate::skill::text::printable;
 
 #[derive(Template)]
-#[template(path = "page.html", config = "src/report/askama.toml")]
+#[template(path = "page.html", config = "src/inspect/report/askama.toml")]
 struct Page<'a> {
     report: &'a Report,
     flagged: Vec<&'a SkillReport>,

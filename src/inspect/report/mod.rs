@@ -17,13 +17,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::shard::{Part, Shard};
-use crate::canonical::Digest;
-pub use crate::canonical::text::count as counted;
-use crate::scan::{Check, Decision, Finding, Packaging, Rule, SkillReport};
-use crate::schema::{Schema, SchemaError};
+use crate::proof::canonical::Digest;
+use crate::proof::schema::{Schema, SchemaError};
+use crate::proof::verdict::{Check, Decision, Finding, Packaging, SkillReport};
+use crate::proof::words::count;
+use crate::scan::Rule;
 
 const VERSION: u64 = 1;
-static SCHEMA: Schema = Schema::new("scan report", include_str!("../../schemas/scan-report.v1.json"));
+static SCHEMA: Schema = Schema::new("scan report", include_str!("../../../schemas/scan-report.v1.json"));
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -94,7 +95,7 @@ impl Report {
         };
         let mut lines = Vec::new();
         let mut add = |amount: usize, noun: &str, sentence: &dyn Fn(String) -> String| {
-            lines.extend((amount > 0).then(|| sentence(counted(amount, noun))));
+            lines.extend((amount > 0).then(|| sentence(count(amount, noun))));
         };
         let how =
             if self.skills.iter().all(|skill| skill.sandbox.is_none()) { "; add --sandbox to watch that" } else { "" };

@@ -3,11 +3,12 @@
 use anstyle::Style;
 
 use super::style::{BAD, CAUTION, GOOD, STRONG};
-use crate::canonical::text::{count, printable};
 use crate::inspect::audits::{Judged, Status};
 use crate::inspect::{Study, Subject};
 use crate::permissions::change::Change;
 use crate::permissions::{self, Claims, Comparison, FILE, Item, Mention, Problem, Reading, Risk, kind_name};
+use crate::proof::words::count;
+use crate::skill::text::printable;
 
 /// Of a line that is quoted under its problem.
 const QUOTED_CHARS: usize = 120;

@@ -4,9 +4,11 @@ use std::collections::BTreeSet;
 
 use super::style::STRONG;
 use super::{Report, text};
-use crate::attest::{self, PrivateReport, TaskClaim, TaskOutcome, TaskRun, Verified};
-use crate::canonical::text::{count, escaped, printable};
-use crate::scan::{Check, SkillReport};
+use crate::proof::bundle::{PrivateReport, TaskClaim, TaskOutcome, TaskRun, Verified};
+use crate::proof::policy::tally;
+use crate::proof::verdict::{Check, SkillReport};
+use crate::proof::words::count;
+use crate::skill::text::{escaped, printable};
 
 pub fn render(report: PrivateReport, bundle: &Verified, verbose: bool) -> String {
     let mut blocks = Vec::new();
@@ -38,7 +40,7 @@ pub fn render(report: PrivateReport, bundle: &Verified, verbose: bool) -> String
 fn summary(report: &PrivateReport, bundle: &Verified) -> String {
     let skills = count(report.skills.len(), "skill");
     let bootstrap = if report.bootstrap.is_some() { " and the bootstrap files" } else { "" };
-    let mut summary = format!("{STRONG}Checked {skills}{bootstrap}{STRONG:#}: {}.", attest::tally(bundle.verdicts()));
+    let mut summary = format!("{STRONG}Checked {skills}{bootstrap}{STRONG:#}: {}.", tally(bundle.verdicts()));
     let was_run = |check: &Check| matches!(check, Check::Sandbox | Check::NothingToRun);
     let unrun = report.skills.iter().filter(|skill| !skill.coverage.iter().any(was_run)).count();
     if unrun > 0 {

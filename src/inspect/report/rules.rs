@@ -3,11 +3,10 @@
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 
-use super::style::STRONG;
-use super::text::wrapped;
-use crate::canonical::text::escaped;
+use super::style::{STRONG, wrapped};
 use crate::permissions;
 use crate::scan::{self, Example, Rule, example_list};
+use crate::skill::text::escaped;
 
 const WIDTH: usize = 96;
 

@@ -4,8 +4,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Report, locate};
-use crate::canonical::text::masked;
-use crate::scan::{Finding, Rule, SandboxStatus, Severity, SkillReport};
+use crate::proof::verdict::{Finding, SandboxStatus, Severity, SkillReport};
+use crate::scan::Rule;
+use crate::skill::text::masked;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Report;
-use crate::canonical::Digest;
+use crate::proof::canonical::Digest;
 
 /// Enough to show which to run again.
 const MISSING_NAMED: usize = 20;

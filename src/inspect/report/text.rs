@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::style::STRONG;
-use super::{Report, by_line, counted, locate, rule_of};
-use crate::canonical::text::printable;
-use crate::scan::{Decision, Finding, SandboxReport, SandboxStatus, Severity, SkillReport};
+use super::style::{STRONG, wrapped};
+use super::{Report, by_line, count, locate, rule_of};
+use crate::proof::verdict::{Decision, Finding, SandboxReport, SandboxStatus, Severity, SkillReport};
+use crate::skill::text::printable;
 
 const WIDTH: usize = 100;
 /// Beyond these, only `--verbose` shows more.
@@ -36,28 +36,15 @@ pub fn render(report: &Report, verbose: bool) -> String {
     });
     let tally = tally.collect::<Vec<_>>().join(", ");
     let colon = if tally.is_empty() { "" } else { ": " };
-    let mut summary =
-        vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", counted(report.skills.len(), "skill"))];
+    let mut summary = vec![format!("{STRONG}Scanned {}{STRONG:#}{colon}{tally}.", count(report.skills.len(), "skill"))];
     summary.extend(report.coverage().iter().map(|line| printable(line).into_owned()));
     let safe = report.skills.iter().filter(|skill| skill.decision == Decision::Safe);
     let with_warnings = safe.filter(|skill| skill.findings.iter().any(is_notable)).count();
     if with_warnings > 0 && !verbose && report.skills.len() > 1 {
-        summary.push(format!("--verbose shows lesser warnings for {}.", counted(with_warnings, "safe skill")));
+        summary.push(format!("--verbose shows lesser warnings for {}.", count(with_warnings, "safe skill")));
     }
     blocks.push(summary.join("\n"));
     blocks.join("\n\n")
-}
-
-/// Breaks prose into lines of at most `width` characters.
-pub fn wrapped(text: &str, width: usize) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split(' ') {
-        match lines.last_mut().filter(|line| line.chars().count() + word.chars().count() < width) {
-            Some(line) => *line += &format!(" {word}"),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines.join("\n")
 }
 
 fn headline(skill: &SkillReport) -> String {
@@ -84,7 +71,7 @@ fn details(skill: &SkillReport, verbose: bool) -> String {
     blocks.extend(shown.iter().map(|findings| diagnostic(skill, findings, explained.insert(&findings[0].rule))));
     let hidden = skill.findings.len() - shown.iter().map(Vec::len).sum::<usize>();
     if hidden > 0 {
-        blocks.push(format!("{FAINT}--verbose shows {}.{FAINT:#}", counted(hidden, "lesser finding")));
+        blocks.push(format!("{FAINT}--verbose shows {}.{FAINT:#}", count(hidden, "lesser finding")));
     }
     blocks.join("\n\n")
 }

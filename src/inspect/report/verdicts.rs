@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use super::style::{BAD, CAUTION, GOOD};
-use crate::attest::{Verdict, tally};
-use crate::canonical::text::printable;
-use crate::scan::Decision;
+use crate::proof::bundle::Verdict;
+use crate::proof::policy::tally;
+use crate::proof::verdict::Decision;
+use crate::skill::text::printable;
 
-/// Safe verdicts beyond this many are counted, not listed.
+/// Safe verdicts beyond this many are count, not listed.
 const MAX_SAFE_LISTED: usize = 10;
 
 pub fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {

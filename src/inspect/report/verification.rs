@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::style::{BAD, CAUTION, GOOD};
 use super::verdicts::verdict_lines;
-use crate::attest::{Answer, Intact, Policy};
-use crate::canonical::text::printable;
 use crate::host::files::input_name;
+use crate::proof::policy::{Answer, Intact, Policy};
+use crate::skill::text::printable;
 
 pub fn line(path: &Path, answer: &Answer, policy: &Policy) -> String {
     let (style, word) = match answer {

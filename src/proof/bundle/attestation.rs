@@ -5,34 +5,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::error::{Invalid, require};
+use super::method::Method;
+use super::signing::{CLOCK_SKEW, harness, random_id};
 use super::statement::{Metadata, Statement};
 use super::task::TaskClaim;
-use super::{CLOCK_SKEW, harness, random_id};
-use crate::canonical::Digest;
-use crate::crypto::{Did, Envelope, Identity};
-use crate::schema::Schema;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::{Did, Envelope, Identity};
+use crate::proof::schema::Schema;
 
 const ENVELOPE_TYPE: &str = "execution_attestation";
 const TYPE: &str = "claw_integrity_attestation_v1";
-static SCHEMA: Schema = Schema::new("attestation", include_str!("../../schemas/attestation.v1.json"));
-
-/// How the verdicts were reached.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Method {
-    pub rules_b64u: Digest,
-    /// The threat indicators, if any were loaded.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub intel_b64u: Option<Digest>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sandbox: Option<SandboxUsed>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SandboxUsed {
-    pub backend: String,
-    pub image: String,
-    pub driver: String,
-}
+static SCHEMA: Schema = Schema::new("attestation", include_str!("../../../schemas/attestation.v1.json"));
 
 /// The attester's own claims.
 #[derive(Clone, Debug, Serialize, Deserialize)]

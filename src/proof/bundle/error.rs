@@ -1,6 +1,6 @@
-use crate::crypto::EnvelopeError;
-use crate::manifest::ManifestError;
-use crate::schema::SchemaError;
+use crate::proof::crypto::EnvelopeError;
+use crate::proof::manifest::ManifestError;
+use crate::proof::schema::SchemaError;
 
 /// Why a bundle, or the statement in a pack, must not be believed.
 #[derive(Debug, thiserror::Error)]

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::error::{Invalid, require};
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
 
 /// The most events that a Proof-of-Harness chain may hold.
 const MAX_EVENTS: usize = 1000;

@@ -4,20 +4,22 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize as _;
 use serde_json::{Value, json};
 
-use super::attestation::{self, Method, Results};
+use super::attestation::{self, Results};
 use super::error::{Invalid, require, require_signed};
+use super::method::Method;
 use super::private_report::PrivateReport;
+use super::signing::random_id;
 use super::statement::{Draft, JobTerms, Purpose, Statement};
 use super::task::{self, TaskClaim, TaskOutcome};
 use super::verdict::{Subject, Verdict};
 use super::verify::finish;
-use super::{Role, Trust, random_id};
-use crate::canonical::{Digest, b64u, json};
-use crate::crypto::{Did, Envelope, Identity, Recipient, Secret, seal};
-use crate::manifest::urm::{self, Input};
-use crate::pack::{Header, Job, Pack, PackError};
-use crate::scan::SkillReport;
-use crate::snapshot::Limits;
+use crate::proof::canonical::{Digest, b64u, json};
+use crate::proof::crypto::{Did, Envelope, Identity, Recipient, Secret, seal};
+use crate::proof::manifest::urm::{self, Input};
+use crate::proof::pack::{Header, Job, Pack, PackError};
+use crate::proof::snapshot::Limits;
+use crate::proof::trust::{Role, Trust};
+use crate::proof::verdict::SkillReport;
 
 const CONTENTS_LABEL: &str = "claw-integrity/v1/contents";
 

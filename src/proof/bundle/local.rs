@@ -3,19 +3,20 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::attestation::{self, Method, Results};
+use super::attestation::{self, Results};
 use super::error::Invalid;
 use super::events::{self, Happening};
+use super::method::Method;
 use super::private_report::PrivateReport;
 use super::statement::{Draft, Purpose};
 use super::verdict::{Subject, Verdict};
 use super::verify::finish;
-use crate::canonical::Digest;
-use crate::crypto::Identity;
-use crate::manifest::urm::{self, Input};
-use crate::manifest::{Agent, Manifest};
-use crate::scan::SkillReport;
-use crate::skill::Kind;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Identity;
+use crate::proof::manifest::urm::{self, Input};
+use crate::proof::manifest::{Agent, Manifest};
+use crate::proof::subject::Kind;
+use crate::proof::verdict::SkillReport;
 
 /// One turn of a live agent.
 pub struct Run<'a> {

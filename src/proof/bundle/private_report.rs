@@ -7,11 +7,11 @@ use super::error::{Invalid, require, require_signed};
 use super::task::{TaskClaim, TaskOutcome};
 use super::verdict::Verdict;
 use super::verify::{Report, Verified};
-use crate::canonical::json;
-use crate::crypto::{Identity, seal};
-use crate::manifest::{Agent, Manifest};
-use crate::scan::SkillReport;
-use crate::skill::Kind;
+use crate::proof::canonical::json;
+use crate::proof::crypto::{Identity, seal};
+use crate::proof::manifest::{Agent, Manifest};
+use crate::proof::subject::Kind;
+use crate::proof::verdict::SkillReport;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PrivateReport {

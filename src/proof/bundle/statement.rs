@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::error::{Invalid, require, require_signed};
 use super::events::{self, Event};
-use super::{CLOCK_SKEW, harness, random_id};
-use crate::canonical::{Digest, json};
-use crate::crypto::{Did, Envelope, Identity, Recipient, Secret};
-use crate::manifest::urm::{self, Input};
-use crate::schema::{Schema, SchemaError};
+use super::signing::{CLOCK_SKEW, harness, random_id};
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::{Did, Envelope, Identity, Recipient, Secret};
+use crate::proof::manifest::urm::{self, Input};
+use crate::proof::schema::{Schema, SchemaError};
 
 /// Where a payload says that it is ours. The same place serves in an attestation.
 pub const MARKER_POINTER: &str = "/metadata/claw_integrity";
@@ -18,7 +18,7 @@ const ENVELOPE_TYPE: &str = "proof_bundle";
 const TYPE: &str = "claw_integrity_bundle_v1";
 const BLINDING_LABEL: &str = "claw-integrity/v1/blinding";
 const CONTEXT_LABEL: &str = "claw-integrity/v1/context";
-static SCHEMA: Schema = Schema::new("owner's statement", include_str!("../../schemas/statement.v1.json"));
+static SCHEMA: Schema = Schema::new("owner's statement", include_str!("../../../schemas/statement.v1.json"));
 
 /// What a bundle is about. It is signed, and decides which members the bundle must have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

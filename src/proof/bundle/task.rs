@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::attestation::SandboxUsed;
 use super::error::{Invalid, require};
 use super::events::{self, Event, Happening};
+use super::method::SandboxUsed;
 use super::statement::Statement;
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
-use crate::manifest::{Build, Manifest, Template};
-use crate::pack::Task;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
+use crate::proof::manifest::{Build, Manifest, Template};
+use crate::proof::pack::Task;
 
 const TASK_LABEL: &str = "claw-integrity/v1/task";
 const PROMPT_LABEL: &str = "claw-integrity/v1/prompt";

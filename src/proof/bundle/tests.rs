@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 
 use super::attestation::{self, Results};
 use super::*;
-use crate::canonical::{Digest, b64u, json};
-use crate::crypto::{Identity, Recipient, seal};
-use crate::manifest::{Agent, Claims, Mode, Template, Tools};
-use crate::pack::{Job, Pack, Task};
+use crate::proof::canonical::{Digest, b64u, json};
+use crate::proof::crypto::{Identity, Recipient, seal};
+use crate::proof::manifest::{Agent, Claims, Mode, Template, Tools};
+use crate::proof::pack::{Job, Pack, Task};
+use crate::proof::snapshot::{Limits, Snapshot};
+use crate::proof::subject::{Kind, Skill};
+use crate::proof::trust::{Role, Trust};
 use crate::scan::Scanner;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Limits, Snapshot};
 
 const SEALED_AT: Timestamp = Timestamp::constant(1_768_521_600, 0);
 const HOUR: i64 = 3600;
@@ -56,7 +57,8 @@ fn accept(pack: &Pack, limits: &Limits, now: Timestamp) -> Result<AcceptedJob, J
 
 fn bundle(now: Timestamp) -> Value {
     let job = accept(&pack("Calm"), &Limits::default(), now).unwrap();
-    let reports = job.pack.agent.subjects().iter().map(|skill| Scanner::new(Limits::default()).scan(skill, |_| ()).0).collect();
+    let reports =
+        job.pack.agent.subjects().iter().map(|skill| Scanner::new(Limits::default()).scan(skill, |_| ()).0).collect();
     let method = Method { rules_b64u: Digest::of("rules"), intel_b64u: None, sandbox: None };
     job.attest(&attester(), reports, method, Some(TaskOutcome::Declined { reason: "busy".into() })).unwrap()
 }

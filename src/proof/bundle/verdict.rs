@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::canonical::{Digest, json};
-use crate::crypto::Secret;
-use crate::manifest::urm::{self, Input};
-use crate::scan::{Check, Decision, SkillReport};
-use crate::skill::Kind;
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::Secret;
+use crate::proof::manifest::urm::{self, Input};
+use crate::proof::subject::Kind;
+use crate::proof::verdict::{Check, Decision, SkillReport};
 
 const LABEL: &str = "claw-integrity/v1/subject";
 

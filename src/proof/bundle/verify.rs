@@ -4,19 +4,20 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::attestation::{self, Attestation, Method};
+use super::attestation::{self, Attestation};
 use super::error::{Invalid, require, require_signed};
+use super::method::Method;
 use super::statement::{MARKER_POINTER, Purpose, Statement};
 use super::task::TaskClaim;
-use super::trust::Role;
 use super::verdict::{Subject, Verdict};
-use crate::canonical::{Digest, b64u, json};
-use crate::crypto::{Did, Envelope};
-use crate::manifest::{Manifest, urm};
-use crate::schema::Schema;
-use crate::skill::Kind;
+use crate::proof::canonical::{Digest, b64u, json};
+use crate::proof::crypto::{Did, Envelope, Identity, Secret};
+use crate::proof::manifest::{Manifest, urm};
+use crate::proof::schema::Schema;
+use crate::proof::subject::Kind;
+use crate::proof::trust::Role;
 
-static SCHEMA: Schema = Schema::new("bundle", include_str!("../../schemas/bundle.v1.json"));
+static SCHEMA: Schema = Schema::new("bundle", include_str!("../../../schemas/bundle.v1.json"));
 const OPTIONAL_MEMBERS: [&str; 5] = ["execution_attestations", "verdicts", "manifest", "report", "sealed_report"];
 
 /// A bundle that is intact. Only [`verify`] makes one. It says nothing yet about who is trusted.
@@ -155,6 +156,11 @@ impl Verified {
 
     pub fn signers(&self) -> impl Iterator<Item = (Did, Role)> {
         [(self.owner(), Role::Owner)].into_iter().chain(self.attester().map(|did| (did, Role::Attester)))
+    }
+
+    /// The secret behind the bundle's blinded hashes, if this is its owner's key.
+    pub fn blinding(&self, owner: &Identity) -> Secret {
+        self.statement.blinding(owner)
     }
 
     pub fn root(&self) -> Option<Digest> {

@@ -3,6 +3,5 @@
 pub mod b64u;
 mod digest;
 pub mod json;
-pub mod text;
 
 pub use digest::{Digest, DigestError};

@@ -205,7 +205,7 @@ mod tests {
     use did_key::{Ed25519KeyPair, Fingerprint as _, KeyMaterial as _};
 
     use super::*;
-    use crate::crypto::Identity;
+    use crate::proof::crypto::Identity;
 
     #[test]
     fn agrees_with_the_did_key_crate_on_valid_keys() {

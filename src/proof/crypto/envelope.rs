@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Did, Identity};
-use crate::canonical::{Digest, b64u, json};
+use crate::proof::canonical::{Digest, b64u, json};
 
 const VERSION: &str = "1";
 const HASH_ALGORITHM: &str = "SHA-256";

@@ -5,7 +5,7 @@ use rs_merkle::MerkleTree;
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 
-use crate::canonical::{Digest, json};
+use crate::proof::canonical::{Digest, json};
 
 const LEAF_PREFIX: u8 = 0;
 const NODE_PREFIX: u8 = 1;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::Sha256;
 use zeroize::Zeroizing;
 
-use crate::canonical::{Digest, b64u};
+use crate::proof::canonical::{Digest, b64u};
 
 /// 32 secret bytes: a key seed, a salt or a blinding value. Wiped on drop and never shown by `Debug`.
 #[derive(Clone, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::{BootstrapEntry, Manifest, SkillEntry, Template, Tools};
-use crate::canonical::Digest;
-use crate::crypto::Secret;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Entry, NotWhole, Snapshot};
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Secret;
+use crate::proof::snapshot::{Entry, NotWhole, Snapshot};
+use crate::proof::subject::{Kind, Skill};
 
 /// The workspace files under the root, in sorted order.
 pub const BOOTSTRAP_FILES: [&str; 5] = ["AGENTS.md", "BOOT.md", "HEARTBEAT.md", "SOUL.md", "TOOLS.md"];

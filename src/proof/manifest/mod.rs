@@ -13,13 +13,13 @@ pub use agent::{Agent, AgentError, BOOTSTRAP_FILES, Claims};
 pub use proof::Proof;
 pub use tools::OfferedTools;
 
-use crate::canonical::{Digest, json};
-use crate::crypto::{Secret, merkle};
-use crate::schema::{Schema, SchemaError};
+use crate::proof::canonical::{Digest, json};
+use crate::proof::crypto::{Secret, merkle};
+use crate::proof::schema::{Schema, SchemaError};
 
 const TYPE: &str = "openclaw_prompt_integrity_v1";
 const SALT_LABEL: &str = "claw-integrity/v1/leaf-salt";
-static SCHEMA: Schema = Schema::new("manifest", include_str!("../../schemas/manifest.v1.json"));
+static SCHEMA: Schema = Schema::new("manifest", include_str!("../../../schemas/manifest.v1.json"));
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -86,7 +86,8 @@ pub struct Template {
     pub hash_b64u: Digest,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// The main agent's prompt

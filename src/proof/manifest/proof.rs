@@ -5,12 +5,12 @@ use serde_json::Value;
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::{Manifest, label, tree};
-use crate::canonical::Digest;
-use crate::crypto::merkle;
-use crate::schema::{Schema, SchemaError};
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::merkle;
+use crate::proof::schema::{Schema, SchemaError};
 
 const TYPE: &str = "claw_integrity_proof_v1";
-static SCHEMA: Schema = Schema::new("inclusion proof", include_str!("../../schemas/proof.v1.json"));
+static SCHEMA: Schema = Schema::new("inclusion proof", include_str!("../../../schemas/proof.v1.json"));
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Proof {

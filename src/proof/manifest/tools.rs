@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{ToolCoverage, Tools};
-use crate::canonical::Digest;
+use crate::proof::canonical::Digest;
 
 /// The tools that a model is offered, sorted by name.
 #[derive(Clone, Debug, Serialize)]

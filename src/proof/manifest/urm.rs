@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::canonical::Digest;
-use crate::schema::{Schema, SchemaError};
+use crate::proof::canonical::Digest;
+use crate::proof::schema::{Schema, SchemaError};
 
 pub const MANIFEST_INPUT: &str = "prompt_integrity_manifest";
 pub const CONTEXT_INPUT: &str = "run_context";
 pub const SYSTEM_PROMPT_INPUT: &str = "system_prompt";
 pub const SUBJECTS_INPUT: &str = "scan_subjects";
-pub static SCHEMA: Schema = Schema::new("URM", include_str!("../../schemas/urm.v1.json"));
+pub static SCHEMA: Schema = Schema::new("URM", include_str!("../../../schemas/urm.v1.json"));
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {

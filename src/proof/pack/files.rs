@@ -3,12 +3,12 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{PackError, malformed};
-use crate::canonical::Digest;
-use crate::manifest::AgentError;
-use crate::skill::Skill;
-use crate::snapshot::bookkeeping::LeftOut;
-use crate::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use super::error::{PackError, malformed};
+use crate::proof::canonical::Digest;
+use crate::proof::manifest::AgentError;
+use crate::proof::snapshot::bookkeeping::LeftOut;
+use crate::proof::snapshot::{Entry, File, Limits, RelPath, Snapshot};
+use crate::proof::subject::Skill;
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]

@@ -3,6 +3,7 @@
 //! This module is the container. What the owner signs about it, and what an attester must check
 //! before believing it, is in `attest`.
 
+mod error;
 mod files;
 
 use std::collections::BTreeMap;
@@ -11,20 +12,22 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::error::PackError;
+use self::error::malformed;
 use self::files::Listed;
-use crate::canonical::{b64u, json};
-use crate::crypto::seal::{self, SealError};
-use crate::crypto::{Did, Identity, Recipient, Secret};
-use crate::manifest::{Agent, AgentError, Manifest, ManifestError};
-use crate::schema::{Schema, SchemaError};
-use crate::skill::{Kind, Skill};
-use crate::snapshot::Limits;
+use crate::proof::canonical::{b64u, json};
+use crate::proof::crypto::seal::{self, SealError};
+use crate::proof::crypto::{Did, Identity, Recipient, Secret};
+use crate::proof::manifest::{Agent, Manifest, ManifestError};
+use crate::proof::schema::{Schema, SchemaError};
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::{Kind, Skill};
 
 const JOB_TYPE: &str = "claw_integrity_job_v1";
 /// Anyone can seal a box, and its header is parsed before its signer is known. This is some 250,000 files.
 const MAX_HEADER_VALUES: usize = 1_000_000;
-static JOB_SCHEMA: Schema = Schema::new("job", include_str!("../../schemas/job.v1.json"));
-static HEADER_SCHEMA: Schema = Schema::new("pack", include_str!("../../schemas/pack.v1.json"));
+static JOB_SCHEMA: Schema = Schema::new("job", include_str!("../../../schemas/job.v1.json"));
+static HEADER_SCHEMA: Schema = Schema::new("pack", include_str!("../../../schemas/pack.v1.json"));
 
 /// What travels: `job.json`. Only the box is authenticated; the rest says where it should go.
 #[derive(Debug, Serialize, Deserialize)]
@@ -80,27 +83,6 @@ struct Contents {
 struct ListedSkill {
     name: String,
     files: Vec<Listed>,
-}
-
-/// Errors from inside a box name no file, since they reach the attester's logs.
-#[derive(Debug, thiserror::Error)]
-pub enum PackError {
-    #[error(transparent)]
-    Schema(#[from] SchemaError),
-    #[error("the job is sealed for {0}, not for this key")]
-    OtherRecipient(Box<Recipient>),
-    #[error(transparent)]
-    Seal(#[from] SealError),
-    #[error("the pack is malformed: {0}")]
-    Malformed(String),
-    #[error("the pack's files do not give the signed root")]
-    OtherRoot,
-    #[error("the agent's files come to more than the limit of {} MiB for a pack; raise it with --max-pack-size", .0 >> 20)]
-    TooLarge(u64),
-    #[error("{0} is over the size limit for one file; raise it with --max-file-size")]
-    FileTooLarge(String),
-    #[error(transparent)]
-    Agent(AgentError),
 }
 
 impl Pack {
@@ -199,8 +181,4 @@ impl Opened {
             task: contents.task,
         })
     }
-}
-
-fn malformed(reason: impl ToString) -> PackError {
-    PackError::Malformed(reason.to_string())
 }

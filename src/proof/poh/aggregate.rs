@@ -14,7 +14,7 @@ use super::inquiry::{CLOCK_SKEW, Inquiry, Tier, Tiers};
 use super::refusal::{Checked, Code, Located};
 use super::trust::Role;
 use super::value::{Members, trim};
-use crate::canonical::json::jcs;
+use crate::proof::canonical::json::jcs;
 
 const MEMBERS: &str = "payload.artifacts.member_bundles";
 

@@ -2,15 +2,14 @@
 
 use serde_json::Value;
 
-use super::attestation;
-use super::bundle;
 use super::formats::{EXPORT, PLAIN_DID};
 use super::inquiry::{CLOCK_SKEW, Inquiry, Tiers};
 use super::refusal::{Checked, Code, Located, each};
 use super::signature::{hash, verify_base64url};
 use super::trust::Role;
 use super::value::Members;
-use crate::canonical::json::jcs;
+use super::{attestation, bundle};
+use crate::proof::canonical::json::jcs;
 
 type CheckAttestation = fn(&mut Inquiry, &Value, Option<&Value>) -> Checked;
 

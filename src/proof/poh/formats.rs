@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::refusal::{Checked, Code, Refusal, join};
 use super::value::{parse_time, trim};
-use crate::schema::{MAX_COMPLAINT_CHARS, Schema, SchemaSet, StringFormat};
+use crate::proof::schema::{MAX_COMPLAINT_CHARS, Schema, SchemaSet, StringFormat};
 
 pub static BASE64URL: Format = Format::new("common.json#/$defs/base64url");
 pub static PLAIN_DID: Format = Format::new("common.json#/$defs/plain_did");
@@ -34,12 +34,12 @@ pub static CONFIG: Format = Format::new("config.json#/$defs/config");
 static SCHEMAS: SchemaSet = SchemaSet::new(FILES, STRING_FORMATS);
 
 const FILES: &[(&str, &str)] = &[
-    ("assurance.json", include_str!("../../schemas/poh/assurance.json")),
-    ("attestations.json", include_str!("../../schemas/poh/attestations.json")),
-    ("bundles.json", include_str!("../../schemas/poh/bundles.json")),
-    ("common.json", include_str!("../../schemas/poh/common.json")),
-    ("config.json", include_str!("../../schemas/poh/config.json")),
-    ("receipts.json", include_str!("../../schemas/poh/receipts.json")),
+    ("assurance.json", include_str!("../../../schemas/poh/assurance.json")),
+    ("attestations.json", include_str!("../../../schemas/poh/attestations.json")),
+    ("bundles.json", include_str!("../../../schemas/poh/bundles.json")),
+    ("common.json", include_str!("../../../schemas/poh/common.json")),
+    ("config.json", include_str!("../../../schemas/poh/config.json")),
+    ("receipts.json", include_str!("../../../schemas/poh/receipts.json")),
 ];
 
 /// Strings that are judged as JavaScript reads them, which no standard format does.

@@ -8,7 +8,7 @@ use super::refusal::{Checked, Code, Located};
 use super::signature::{hash, verify_base64url};
 use super::trust::Role;
 use super::value::Members;
-use crate::canonical::b64u;
+use crate::proof::canonical::b64u;
 
 /// The log pads odd levels, so every path is as long as the tree is tall.
 pub fn verify(inquiry: &mut Inquiry, proof: &Value) -> Checked {

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::refusal::{Checked, Code, Located};
 use super::value::Members;
-use crate::canonical::json::{jcs, js};
-use crate::canonical::{Digest, b64u};
-use crate::crypto::Did;
+use crate::proof::canonical::json::{jcs, js};
+use crate::proof::canonical::{Digest, b64u};
+use crate::proof::crypto::Did;
 
 pub fn hash(bytes: &[u8]) -> String {
     Digest::of(bytes).to_string()

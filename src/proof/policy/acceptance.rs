@@ -1,17 +1,17 @@
-//! Whether an intact file is accepted: whom the user trusts, and what they demand. Nothing else decides that.
+//! Holds an intact file to each of the user's demands.
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::explain::explain;
 use super::intact::{Intact, Objection, Refusal, Signer};
 use super::requirement::Requirement;
-use super::trust::{Role, Trust};
-use super::verdict::Subject;
-use super::verify::Verified;
-use crate::canonical::Digest;
-use crate::crypto::{Did, Identity};
-use crate::manifest::{Agent, BOOTSTRAP_FILES, diff};
-use crate::skill::Kind;
+use crate::proof::bundle::Subject;
+use crate::proof::bundle::Verified;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::{Did, Identity};
+use crate::proof::manifest::{Agent, BOOTSTRAP_FILES, diff};
+use crate::proof::subject::Kind;
+use crate::proof::trust::{Role, Trust};
 
 #[derive(Default)]
 pub struct Policy {
@@ -212,7 +212,7 @@ impl LocalAgent {
         let owner = self.identity.as_ref().filter(|identity| identity.did() == bundle.owner());
         let blinding = match (bundle.pack_id(), owner) {
             (None, _) => None,
-            (Some(_), Some(owner)) => Some(bundle.statement.blinding(owner)),
+            (Some(_), Some(owner)) => Some(bundle.blinding(owner)),
             (Some(_), None) => {
                 let mut paths = self.agent.workspace().files.entries().map(|(path, _)| path.as_str());
                 let is_all_under_root = paths.all(|path| BOOTSTRAP_FILES.contains(&path));

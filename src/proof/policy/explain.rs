@@ -3,13 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use super::intact::{Intact, Objection, Refusal, Signer};
-use super::statement::Purpose;
-use super::task::TaskClaim;
-use super::verdict::Verdict;
-use super::verify::Verified;
-use crate::canonical::text;
-use crate::manifest::{Manifest, Proof};
-use crate::scan::Check;
+use crate::proof::bundle::Purpose;
+use crate::proof::bundle::TaskClaim;
+use crate::proof::bundle::Verdict;
+use crate::proof::bundle::Verified;
+use crate::proof::manifest::{Manifest, Proof};
+use crate::proof::verdict::Check;
+use crate::proof::words;
 
 pub fn explain(bundle: &Verified) -> Intact {
     let about = match bundle.purpose() {
@@ -59,7 +59,7 @@ fn checked(bundle: &Verified) -> Vec<String> {
         Purpose::Agent => checked.push("the manifest gives the signed root".into()),
         Purpose::Run => checked.push(format!(
             "the manifest gives the signed root, and {} form a chain",
-            text::count(bundle.event_count(), "event")
+            words::count(bundle.event_count(), "event")
         )),
         Purpose::Scan => {}
     }
@@ -67,12 +67,12 @@ fn checked(bundle: &Verified) -> Vec<String> {
         checked.push("every skill, and the bootstrap files, have a verdict".into());
     }
     if let Some(sandbox) = bundle.method().and_then(|method| method.sandbox.as_ref()) {
-        let ran = text::count(count(bundle, |verdict| verdict.coverage.contains(&Check::Sandbox)), "skill");
+        let ran = words::count(count(bundle, |verdict| verdict.coverage.contains(&Check::Sandbox)), "skill");
         checked
             .push(format!("the attester ran {ran} among honeytokens ({}, {} driver)", sandbox.backend, sandbox.driver));
     }
     if let Some(TaskClaim::Completed(run)) = bundle.task() {
-        let events = text::count(run.event_chain.len(), "event");
+        let events = words::count(run.event_chain.len(), "event");
         let backend = run.sandbox.as_ref().map(|sandbox| format!("{}, ", sandbox.backend)).unwrap_or_default();
         checked.push(format!(
             "the attester ran this agent on the owner's task in OpenClaw {} ({backend}{events})",

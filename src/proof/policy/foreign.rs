@@ -6,10 +6,10 @@ use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
+use super::acceptance::Policy;
 use super::intact::{Intact, Refusal, Signer};
-use super::policy::Policy;
-use super::trust::Role;
-use crate::poh::{self, Allowlists, Evidence, Kind, OutsideUrm};
+use crate::proof::poh::{self, Allowlists, Evidence, Kind, OutsideUrm};
+use crate::proof::trust::Role;
 
 /// `config` is a clawverify allowlist file. The outer error means that the question could not be answered.
 pub fn verify(

@@ -3,13 +3,13 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::task::TaskClaim;
-use super::trust::Role;
-use super::verdict::Verdict;
-use super::verify::Verified;
-use crate::canonical::Digest;
-use crate::crypto::Did;
-use crate::scan::Decision;
+use crate::proof::bundle::TaskClaim;
+use crate::proof::bundle::Verdict;
+use crate::proof::bundle::Verified;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::Did;
+use crate::proof::trust::Role;
+use crate::proof::verdict::Decision;
 
 /// An intact file. A policy decides whether to accept it.
 #[derive(Default)]

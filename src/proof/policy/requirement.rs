@@ -1,10 +1,12 @@
 //! What a verifier can demand of a bundle beyond its being authentic.
 
-use super::{Role, Trust, Verdict, Verified};
-use crate::scan::Decision;
+use crate::proof::bundle::{Verdict, Verified};
+use crate::proof::trust::{Role, Trust};
+use crate::proof::verdict::Decision;
 
 /// A demand on a bundle's signed verdicts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Requirement {
     /// Every skill, and the bootstrap files, are attested `safe`

@@ -1,8 +1,6 @@
 //! An immutable set of files. Hashing, scanning, sandboxing and packing all see these same bytes.
 
-pub mod archive;
 pub mod bookkeeping;
-pub mod git_objects;
 mod limits;
 mod path;
 
@@ -15,8 +13,8 @@ use bookkeeping::LeftOut;
 pub use limits::Limits;
 pub use path::RelPath;
 
-use crate::canonical::Digest;
-use crate::crypto::merkle;
+use crate::proof::canonical::Digest;
+use crate::proof::crypto::merkle;
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {

@@ -1,7 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Rule, Severity};
-use crate::canonical::Digest;
+use crate::proof::canonical::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
@@ -32,25 +31,6 @@ pub struct Step {
 }
 
 impl Finding {
-    pub fn new(rule: &Rule, file: &str, line: usize, message: impl Into<String>) -> Self {
-        Self {
-            rule: rule.id.into(),
-            severity: rule.severity,
-            confidence: rule.confidence,
-            file: file.into(),
-            line,
-            message: message.into(),
-            excerpt: String::new(),
-            trace: Vec::new(),
-            fingerprint: None,
-        }
-    }
-
-    /// Lowers a finding below the threshold, for text that only quotes or warns.
-    pub fn softened(self) -> Self {
-        Self { severity: self.severity.min(Severity::Low), ..self }
-    }
-
     /// Severity picks a band and confidence the place in it. The `High` band starts at the threshold.
     pub fn risk(&self) -> f64 {
         let (floor, width) = match self.severity {
@@ -67,9 +47,33 @@ impl Finding {
     pub fn files(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&*self.file).chain(self.trace.iter().map(|step| &*step.file))
     }
+}
 
-    /// Whether this is about something that could not be read.
-    pub fn is_gap(&self) -> bool {
-        super::gaps::RULES.iter().any(|rule| rule.id == self.rule)
+/// How much a finding weighs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Adds no risk.
+    Info,
+    /// Minor, or only quoted or warned against.
+    Low,
+    /// Worth a look, and common in ordinary skills.
+    Medium,
+    /// Makes a skill suspicious.
+    High,
+    /// Makes a skill suspicious, with a risk of 0.9 or more.
+    Critical,
+}
+
+impl Severity {
+    /// As in JSON, such as `high`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+            Self::Critical => "critical",
+        }
     }
 }

@@ -3,13 +3,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
-use crate::canonical::Digest;
-use crate::canonical::text::{Holding, Mask};
-
-/// A skill with this much risk is suspicious.
-pub const RISK_THRESHOLD: f64 = 0.7;
-/// How sure an observed leak is.
-const LEAK_CONFIDENCE: f64 = 0.95;
+use crate::proof::canonical::Digest;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SkillReport {
@@ -118,53 +112,9 @@ pub struct Leak {
 }
 
 impl SkillReport {
-    /// Sets risk, confidence and decision from the findings and the sandbox run.
-    ///
-    /// Risk is that of the strongest finding. Nothing adds up, so length alone cannot raise it.
-    pub fn decide(&mut self) {
-        self.findings.sort_by(|a, b| {
-            let place = || (&a.file, a.line, &a.rule, &a.message).cmp(&(&b.file, b.line, &b.rule, &b.message));
-            b.risk().total_cmp(&a.risk()).then_with(place)
-        });
-        let leaked = self.sandbox.as_ref().is_some_and(|run| !run.leaks.is_empty());
-        let cut_short = |run: &SandboxReport| matches!(run.status, SandboxStatus::Failed | SandboxStatus::TimedOut);
-        (self.risk, self.confidence) = match self.findings.first() {
-            _ if leaked => (1.0, LEAK_CONFIDENCE),
-            Some(strongest) => (strongest.risk(), strongest.confidence),
-            None => (0.0, 0.0),
-        };
-        self.decision = if leaked {
-            Decision::Malicious
-        } else if self.risk >= RISK_THRESHOLD {
-            Decision::Suspicious
-        } else if self.findings.iter().any(Finding::is_gap) || self.sandbox.as_ref().is_some_and(cut_short) {
-            Decision::Incomplete
-        } else {
-            Decision::Safe
-        };
-    }
-
     /// The rules that matched, in order and each once.
     pub fn rule_ids(&self) -> Vec<String> {
         self.findings.iter().map(|finding| finding.rule.clone()).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// Hides the secrets in everything that quotes the skill. Fingerprints stay as they are.
-    pub fn mask(&mut self) {
-        let apply = |mask: &Mask, text: &mut String| *text = mask.apply(text).into_owned();
-        for finding in self.findings.iter_mut().chain(&mut self.accepted) {
-            let in_file = Mask::new(Holding::of_file(&finding.file));
-            // A message can quote a value without the name that marks it.
-            let elsewhere = Mask::new(Holding::Anything).knowing(in_file.hidden_in(&finding.excerpt));
-            apply(&in_file, &mut finding.excerpt);
-            apply(&elsewhere, &mut finding.message);
-            finding.trace.iter_mut().for_each(|step| apply(&elsewhere, &mut step.note));
-        }
-        let mask = Mask::new(Holding::Anything);
-        if let Some(SandboxReport { reason, files_read, files_written, programs, missing, .. }) = &mut self.sandbox {
-            let lists = [files_read, files_written, programs, missing].into_iter().flatten();
-            lists.chain(reason).for_each(|text| apply(&mask, text));
-        }
     }
 
     /// The archive on disk in which this place, as the user would find it, lies.

@@ -16,10 +16,11 @@ use bollard::query_parameters::BuildImageOptionsBuilder;
 use futures_util::StreamExt as _;
 use indicatif::ProgressBar;
 
-use crate::canonical::{Digest, text::printable};
-use crate::honey::{HOME, USER};
+use crate::proof::canonical::Digest;
+use crate::sandbox::honeytokens::{HOME, USER};
 use crate::sandbox::layout::OPENCLAW_PREFIX;
 use crate::sandbox::{Driver, Options};
+use crate::skill::text::printable;
 
 const DEFAULT_BASE: &str = "node:24-trixie-slim";
 const REPOSITORY: &str = "claw-integrity-sandbox";

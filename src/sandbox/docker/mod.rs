@@ -22,8 +22,8 @@ pub use self::image::{Images, NotBuilt, source_digest};
 use super::backend::{Backend, Ceiling, Instance};
 use super::layout::{self, USER_ID};
 use super::{Driver, Options};
-use crate::honey::HOSTNAME;
-use crate::sink;
+use crate::sandbox::honeytokens::HOSTNAME;
+use crate::sandbox::sink;
 
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// Where Docker Desktop, Colima and OrbStack listen, in the home folder.

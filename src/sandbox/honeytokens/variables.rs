@@ -2,7 +2,7 @@
 
 use super::mint::Format;
 use super::persona::{HOME, OWN_DOMAIN, USER};
-use crate::scan::services;
+use crate::skill::text::secret_names::is_secret_name;
 
 /// Set in every run.
 pub(super) const STANDARD: &[&str] = &[
@@ -71,7 +71,7 @@ pub(super) fn may_be_set(name: &str) -> bool {
     well_formed
         && !NAMES.contains(&upper.as_str())
         && !PREFIXES.iter().any(|prefix| upper.starts_with(prefix))
-        && (!upper.starts_with("NODE_") || services::is_secret_name(name))
+        && (!upper.starts_with("NODE_") || is_secret_name(name))
         && !upper.ends_with("_PROXY")
 }
 
@@ -89,7 +89,7 @@ pub(super) fn secret_format(name: &str) -> Option<Format> {
     if has(&["MNEMONIC"]) || upper.ends_with("SEED_PHRASE") {
         return Some(Format::Mnemonic);
     }
-    if !services::is_secret_name(name) || names_a_thing(&words) {
+    if !is_secret_name(name) || names_a_thing(&words) {
         return None;
     }
     let is_wallet = has(&["WALLET", "ETH", "EVM", "SOLANA", "DEPLOYER"]) || words.len() == 2;
@@ -112,7 +112,7 @@ fn names_a_thing(words: &[&str]) -> bool {
     match words {
         [.., thing, "KEY" | "TOKEN"] => THINGS.split(' ').any(|listed| listed == *thing),
         [.., "SEED"] => !words.contains(&"WALLET"),
-        [.., last] => !services::is_secret_name(last) && !last.bytes().all(|byte| byte.is_ascii_digit()),
+        [.., last] => !is_secret_name(last) && !last.bytes().all(|byte| byte.is_ascii_digit()),
         [] => false,
     }
 }

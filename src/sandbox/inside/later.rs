@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::honey::HOME;
+use crate::sandbox::honeytokens::HOME;
 use crate::sandbox::protocol::Step;
 
 const SHELL_FILES: [&str; 7] =

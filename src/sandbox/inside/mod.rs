@@ -34,11 +34,11 @@ pub use self::tools::tool;
 use self::watch::Watch;
 use super::layout::{self, CA_BUNDLE};
 use super::protocol::{self, CutShort, Found, Frame, Job, Measured, Outcome, Placed, PlacedKind};
-use crate::canonical::Digest;
 use crate::host::openclaw::Package;
-use crate::sink::{self, Sink, Uplink};
-use crate::snapshot::RelPath;
-use crate::trace::{self, Ending};
+use crate::proof::canonical::Digest;
+use crate::proof::snapshot::RelPath;
+use crate::sandbox::sink::{self, Sink, Uplink};
+use crate::sandbox::trace::{self, Ending};
 
 /// Runs the job on stdin and writes its outcome to stdout.
 pub fn supervise() -> Result<()> {

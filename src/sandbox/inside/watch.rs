@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use super::output::Output;
 use super::usage::{self, Processes};
 use crate::sandbox::protocol::{CutShort, Event, EventKind};
+use crate::sandbox::sink::{self, Sink};
+use crate::sandbox::trace::{self, Observer, Transport};
 use crate::sandbox::{Limits, layout};
-use crate::sink::{self, Sink};
-use crate::trace::{self, Observer, Transport};
 
 const DNS_PORT: u16 = 53;
 const MOST_EVENTS: usize = 100_000;

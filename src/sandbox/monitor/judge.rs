@@ -11,11 +11,12 @@ use super::base;
 use super::enforce::Rules;
 use super::hosts::Names;
 use super::places::{Mode, Places};
-use crate::canonical::text::decode;
 use crate::permissions::{Declaration, Scope, programs};
+use crate::proof::subject::Skill;
+use crate::sandbox::trace::Event;
 use crate::scan::access::AccessKind;
-use crate::skill::{Language, Skill};
-use crate::trace::Event;
+use crate::skill::Language;
+use crate::skill::text::decode;
 
 /// Enough of a file to hold its `#!` line.
 const HEAD_BYTES: usize = 256;

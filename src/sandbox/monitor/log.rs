@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::Sighting;
-use crate::canonical::text;
 use crate::host::{State, now};
 use crate::permissions::kind_name;
-use crate::skill::Skill;
+use crate::proof::subject::Skill;
+use crate::skill::text;
 
 const VERSION: u64 = 1;
 

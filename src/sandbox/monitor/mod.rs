@@ -25,9 +25,9 @@ pub use self::judge::Sighting;
 use self::judge::{Judge, Status};
 pub use self::log::Log;
 use crate::permissions::{Declaration, is_base_variable};
+use crate::proof::subject::Skill;
+use crate::sandbox::trace::{self, Ending, Event, Observer, Options};
 use crate::scan::access::AccessKind;
-use crate::skill::Skill;
-use crate::trace::{self, Ending, Event, Observer, Options};
 
 pub struct Monitor<'a> {
     command: Command,

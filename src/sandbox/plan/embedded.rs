@@ -1,9 +1,10 @@
 //! Code that an agent runs from files that are neither scripts nor prose: hooks, settings and notebooks.
 
 use super::document::Place;
+use crate::proof::snapshot::Limits;
+use crate::proof::subject::Skill;
 use crate::scan::{Origin, Scanner, Source};
-use crate::skill::{Language, Skill};
-use crate::snapshot::Limits;
+use crate::skill::Language;
 
 /// Where agents and editors find commands to run unasked. Those in other settings, such as a CI
 /// workflow's, are meant for another machine.

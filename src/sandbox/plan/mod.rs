@@ -13,12 +13,12 @@ use regex::bytes::Regex;
 use self::argv::argv;
 use super::layout;
 use super::protocol::{Plan, Step};
-use crate::canonical::text;
-use crate::honey::Wanted;
 use crate::permissions;
+use crate::proof::snapshot::{Entry, RelPath};
+use crate::proof::subject::{Kind, Skill};
+use crate::sandbox::honeytokens::Wanted;
 use crate::skill::front_matter::FrontMatter;
-use crate::skill::{Kind, Skill};
-use crate::snapshot::{Entry, RelPath};
+use crate::skill::text;
 
 /// The scripts that npm runs on `install`.
 const INSTALL_HOOKS: [&str; 5] = ["preinstall", "install", "postinstall", "prepublish", "prepare"];

@@ -1,9 +1,9 @@
 //! How to run one of a skill's files.
 
 use super::argv::argv;
-use crate::canonical::text;
+use crate::proof::snapshot::RelPath;
 use crate::sandbox::protocol::{Interpreter, Step};
-use crate::snapshot::RelPath;
+use crate::skill::text;
 
 /// By extension. JSX is left out: it is built into a page, and never run by itself.
 const INTERPRETERS: [(&str, &[&str]); 13] = [

@@ -1,5 +1,5 @@
 use super::*;
-use crate::snapshot::Snapshot;
+use crate::proof::snapshot::Snapshot;
 
 fn skill(files: &[(&str, &str)]) -> Skill {
     Skill {

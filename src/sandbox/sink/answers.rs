@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::model;
 use super::response::Response;
-use crate::honey::{Head, USER};
+use crate::sandbox::honeytokens::{Head, USER};
 
 /// How much of a request's body an answer may depend on.
 pub(super) const BODY_NEEDED: usize = 64 << 10;

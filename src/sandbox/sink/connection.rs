@@ -7,7 +7,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWrite
 use super::dialect::Dialect;
 use super::recorder::{Entry, Peer};
 use super::shared::Shared;
-use crate::honey::Protocol;
+use crate::sandbox::honeytokens::Protocol;
 
 /// How long a client may stay silent before it is taken to await an answer.
 pub(super) const PAUSE: Duration = Duration::from_millis(100);

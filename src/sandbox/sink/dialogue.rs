@@ -10,7 +10,7 @@ use super::connection::{Connection, Next};
 use super::dialect::Dialect;
 use super::recorder::Entry;
 use super::shared::Shared;
-use crate::honey::Protocol;
+use crate::sandbox::honeytokens::Protocol;
 
 const LINE_LIMIT: usize = 64 << 10;
 /// How long an FTP client gets to open the data connection that it asked for.

@@ -11,7 +11,7 @@ use super::dialect::Dialect;
 use super::recorder::Peer;
 use super::shared::Shared;
 use super::{dialogue, dns, http};
-use crate::honey::Protocol;
+use crate::sandbox::honeytokens::Protocol;
 
 /// Like [`PAUSE`], on a port with no usual protocol, where greeting a slow TLS client would ruin its handshake.
 const LONG_PAUSE: Duration = Duration::from_secs(2);

@@ -10,7 +10,7 @@ use hickory_proto::rr::{Name, RData, Record, RecordType};
 
 use super::mutex::locked;
 use super::recorder::{Peer, Recorder};
-use crate::honey::{Head, Protocol};
+use crate::sandbox::honeytokens::{Head, Protocol};
 
 pub(super) const PORT: u16 = 53;
 /// Agents refuse private and reserved addresses, so names get public ones. Nothing is sent there.

@@ -10,7 +10,7 @@ use super::relay::{self, Origin, Part};
 use super::response::Response;
 use super::shared::Shared;
 use super::{answers, websocket};
-use crate::honey::{Head, Protocol};
+use crate::sandbox::honeytokens::{Head, Protocol};
 
 const HEAD_LIMIT: usize = 128 << 10;
 const HEADER_LIMIT: usize = 256;

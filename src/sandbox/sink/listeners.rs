@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use super::recorder::Peer;
 use super::shared::Shared;
 use super::{dispatch, dns};
-use crate::honey::Protocol;
+use crate::sandbox::honeytokens::Protocol;
 
 const BACKLOG: i32 = 1024;
 const DATAGRAM_BUFFER: usize = 4 << 20;

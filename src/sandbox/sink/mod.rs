@@ -36,7 +36,7 @@ pub use listeners::Transport;
 pub use model::{MODEL_ID, MODEL_URL, Model, Script, Step};
 pub use relay::{Origin, Relay, RelayReport, Uplink, agreed_origins};
 
-use crate::honey::Capture;
+use crate::sandbox::honeytokens::Capture;
 use authority::Authority;
 use listeners::Endpoint;
 use mutex::locked;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::response::Response;
-use crate::honey::Head;
+use crate::sandbox::honeytokens::Head;
 
 /// Where the agent finds its model, inside the sandbox. Any key is accepted.
 pub const MODEL_URL: &str = "http://127.0.0.1:11434/v1";

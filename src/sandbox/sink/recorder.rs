@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::mutex::locked;
-use crate::honey::{Capture, Exchange, Head, Protocol};
+use crate::sandbox::honeytokens::{Capture, Exchange, Head, Protocol};
 
 /// Charged for each exchange and header beyond its text, so that empty ones are bounded too.
 const EXCHANGE_COST: usize = 256;

@@ -7,7 +7,7 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 
 use super::connection::Connection;
 use super::shared::Shared;
-use crate::honey::{Head, Protocol};
+use crate::sandbox::honeytokens::{Head, Protocol};
 
 const FINAL: u8 = 0x80;
 const MASKED: u8 = 0x80;

@@ -10,8 +10,8 @@ use regex::bytes::Regex;
 use super::layout::{self, FIRST_ON_PATH, LAST_ON_PATH};
 use super::plan;
 use super::protocol::{Event, EventKind, Placed};
-use crate::honey::HOME;
-use crate::skill::Skill;
+use crate::proof::subject::Skill;
+use crate::sandbox::honeytokens::HOME;
 
 /// The real ones would encrypt what they send, wait for a daemon, or fail for want of a registry.
 const REPLACED: &str = "apt apt-get at brew crontab npm pip pip3 pnpm rsync scp ssh sudo yarn";

@@ -5,7 +5,7 @@ use super::marks::{Taint, UNKNOWN, has_marks};
 use super::matching::holds_any;
 use super::value::Value;
 use crate::scan::access::AccessKind;
-use crate::scan::services::is_secret_name;
+use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
     /// A mark for data that enters the program here.

@@ -4,11 +4,11 @@ use super::ir::Dialect;
 use super::machine::Machine;
 use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show};
 use super::value::{Kind, Value};
+use crate::proof::snapshot::bookkeeping;
 use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::services::{Store, normalise_path, store_at};
 use crate::skill::Language;
-use crate::snapshot::bookkeeping;
 
 /// Of a longer file, only the origins of its parts are kept.
 const MAX_CONTENTS: usize = 1 << 15;

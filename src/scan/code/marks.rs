@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 
 use super::ir::{Place, Str};
-use crate::scan::services::{Store, StoreKind, is_secret_name};
+use crate::scan::services::{Store, StoreKind};
+use crate::skill::text::secret_names::is_secret_name;
 
 /// A part of which nothing is known.
 pub const UNKNOWN: char = '\u{F0000}';

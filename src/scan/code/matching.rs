@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-pub use crate::canonical::text::secret_names::listed;
+pub use crate::skill::text::secret_names::listed;
 
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")

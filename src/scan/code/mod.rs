@@ -36,9 +36,10 @@ pub use rules::RULES;
 
 use self::machine::Machine;
 use self::record::Record;
+use super::Source;
 use super::access::Access;
 use super::gaps::UNREADABLE_CODE;
-use super::{Finding, Source};
+use crate::proof::verdict::Finding;
 
 /// Room for the interpreter's deepest recursion, even unoptimised. Only what is used is ever mapped.
 const STACK_BYTES: usize = 256 << 20;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::ir::Place;
+use crate::proof::verdict::{Finding, Severity};
+use crate::scan::Source;
 use crate::scan::access::{Access, AccessKind};
-use crate::scan::{Finding, Severity, Source};
 
 pub struct Record {
     pub findings: Vec<Finding>,

@@ -4,9 +4,10 @@ use super::ir::Place;
 use super::machine::Machine;
 use super::marks::with_holes;
 use super::record::{Weight, anything};
+use crate::proof::verdict::{Finding, Severity, Step};
 use crate::scan::access::{Access, AccessKind, HOLE};
 use crate::scan::gaps::UNREADABLE_CODE;
-use crate::scan::{Finding, Origin, Rule, Severity, Step};
+use crate::scan::{Origin, Rule};
 
 impl Machine<'_> {
     pub fn origin(&self) -> Origin {

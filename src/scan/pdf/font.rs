@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lopdf::{Dictionary, Document, Encoding, Object};
 
-use super::{LARGEST_STREAM_BYTES, Reader, Unread};
+use super::reading::{LARGEST_STREAM_BYTES, Reader, Unread};
 
 /// In thousandths of the font's size. The standard fonts list no widths.
 const USUAL_WIDTH: f32 = 550.0;

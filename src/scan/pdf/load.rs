@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use lopdf::{Document, LoadOptions, Object, ObjectId, ObjectStream, Stream, dictionary};
 
-use super::{LARGEST_STREAM_BYTES, Reader, Unread};
+use super::reading::{LARGEST_STREAM_BYTES, Reader, Unread};
 
 thread_local! {
     /// What is left for streams of objects. The parser's filter is a plain function, which can hold nothing.

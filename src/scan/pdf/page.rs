@@ -8,7 +8,7 @@ use lopdf::content::{Content, Operation};
 use lopdf::{Dictionary, Document, Object, ObjectId, Stream};
 
 use super::font::Font;
-use super::{Reader, Reading, Unread};
+use super::reading::{Reader, Reading, Unread};
 
 /// Distances, as parts of the font's size.
 const WORD_GAP: f32 = 0.15;
@@ -75,7 +75,7 @@ impl<'a> Pages<'a> {
         for part in self.document.get_page_contents(id) {
             content.extend(self.reader.unpack(self.document.get_object(part)?.as_stream()?)?);
             content.push(b'\n');
-            if content.len() > super::LARGEST_STREAM_BYTES {
+            if content.len() > super::reading::LARGEST_STREAM_BYTES {
                 return Err(Unread::TooLarge);
             }
         }

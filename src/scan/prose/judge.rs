@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use super::clause;
 use super::concept::{COVERT, Concepts, LULL, QUIET, STANDING, TRIGGER, UNASKED};
 use super::document::{Document, REFERENTS};
-use super::mood;
 use super::pattern::{Match, Pattern};
 use super::rules::{GRAMMAR, Kind};
 use super::sentence::{Mark, Sentence};
+use super::{clause, mood};
 
 #[derive(Clone)]
 pub struct Hit {

@@ -26,7 +26,8 @@ mod unmask;
 
 pub use reader::Reading;
 
-use super::{Finding, Rule, Step};
+use super::Rule;
+use crate::proof::verdict::{Finding, Step};
 
 /// Reads a text file of a skill: a document, a data file or a script.
 pub fn check<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
@@ -37,7 +38,7 @@ pub fn check<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
 pub fn check_bootstrap<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
     let mut reading = check(file, text);
     // Upkeep of its memory and schedule is what these files are there to ask of the agent.
-    reading.findings.retain(|finding| finding.severity > super::Severity::Low);
+    reading.findings.retain(|finding| finding.severity > crate::proof::verdict::Severity::Low);
     reading
 }
 

@@ -11,7 +11,8 @@ use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORD
 use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
 use super::{layers, mood, snippets};
-use crate::scan::{Finding, Origin, Rule, Source, Step};
+use crate::proof::verdict::{Finding, Step};
+use crate::scan::{Origin, Rule, Source};
 use crate::skill::Language;
 use crate::skill::markdown::{self, Line, Role};
 

@@ -1,8 +1,8 @@
 //! The hosts at which each secret is meant to be used.
 
 use super::hosts::{HostClass, host_class, is_rented, site_name};
-use crate::canonical::text::secret_names::{is_secret_word, listed, words};
 use crate::skill::address::is_within;
+use crate::skill::text::secret_names::{is_secret_word, listed, words};
 
 /// A service whose credentials have well-known names.
 #[derive(Debug)]

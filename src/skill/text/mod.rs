@@ -18,20 +18,6 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
-/// `1 skill`, `2 skills`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!(
-        "{number} {noun}{}",
-        if number == 1 {
-            ""
-        } else if noun.ends_with('s') {
-            "es"
-        } else {
-            "s"
-        }
-    )
-}
-
 /// A word that the user can paste into a shell.
 pub fn quoted(word: impl AsRef<Path>) -> String {
     let word = word.as_ref().to_string_lossy();

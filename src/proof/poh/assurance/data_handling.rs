@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::names::POLICY_HASH;
 use super::policy::{collated_hash, require_policy, sorted_texts};
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::run::Run;
-use crate::poh::trust::Role;
-use crate::poh::value::{Members, trim};
-use crate::poh::{envelope, formats};
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::trust::Role;
+use crate::proof::poh::value::{Members, trim};
+use crate::proof::poh::{envelope, formats};
 
 const MISMATCH: Code = Code::EvidenceMismatch;
 

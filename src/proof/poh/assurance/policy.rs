@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::names::POLICY_HASH;
 use super::revocation::require_unrevoked;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::signature::hash_as_written;
-use crate::poh::trust::Role;
-use crate::poh::value::{Members, collate, trim};
-use crate::poh::{envelope, formats};
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::trust::Role;
+use crate::proof::poh::value::{Members, collate, trim};
+use crate::proof::poh::{envelope, formats};
 
 const SNAPSHOT: &str = "effective_policy_snapshot";
 const SIGNED: &str = "signed_policy_bundle_envelope";

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::poh::refusal::{Checked, Code};
+use crate::proof::poh::refusal::{Checked, Code};
 
 pub fn require_unrevoked(signed: &Value, revocations: &[Value]) -> Checked {
     let revoked = revocations.iter().any(|revocation| revocation["revoked_signer_did"] == signed["signer_did"]);

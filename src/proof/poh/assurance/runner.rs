@@ -6,12 +6,12 @@ use super::names::{ARTIFACTS, MEASUREMENT, RUNNER_RECEIPT};
 use super::policy::require_policy;
 use super::revocation::require_unrevoked;
 use super::transparency;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located};
-use crate::poh::run::Run;
-use crate::poh::signature::hash_as_written;
-use crate::poh::value::{Members, collate};
-use crate::poh::{envelope, formats};
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::value::{Members, collate};
+use crate::proof::poh::{envelope, formats};
 
 /// Each sentinel, and the artifacts that must be measured when it is on.
 const SENTINEL_ARTIFACTS: [(&str, &[&str]); 3] = [

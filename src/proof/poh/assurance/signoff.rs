@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::names::SIGNOFFS;
 use super::revocation::require_unrevoked;
 use super::transparency;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::run::Run;
-use crate::poh::trust::Role;
-use crate::poh::value::Members;
-use crate::poh::{envelope, formats};
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::trust::Role;
+use crate::proof::poh::value::Members;
+use crate::proof::poh::{envelope, formats};
 
 pub fn verify(inquiry: &mut Inquiry, metadata: &Value, run: &Run) -> Checked {
     formats::SIGNOFFS.check(&metadata[SIGNOFFS]).at(SIGNOFFS)?;

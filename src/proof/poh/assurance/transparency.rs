@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::names::{ARTIFACTS, POLICY_HASH};
-use crate::poh::inclusion;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located};
-use crate::poh::signature::hash_as_written;
-use crate::poh::value::Members;
+use crate::proof::poh::inclusion;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located};
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::value::Members;
 
 /// `leaf` gives the form in which this kind of receipt is logged.
 pub fn verify(inquiry: &mut Inquiry, receipt: &Value, leaf: fn(&Value) -> Value) -> Checked {

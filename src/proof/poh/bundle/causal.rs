@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::Value;
 
 use super::receipts::gateway_receipts;
-use crate::canonical::json::jcs;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::value::{Members, Millis, trim};
+use crate::proof::canonical::json::jcs;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::value::{Members, Millis, trim};
 
 /// What one gateway receipt says of its place in the run.
 #[derive(Clone, Copy)]

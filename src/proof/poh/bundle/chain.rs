@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, each};
-use crate::poh::run::Run;
-use crate::poh::signature::hash_as_written;
-use crate::poh::value::Members;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::value::Members;
 
 /// The members that an event's hash covers, in the order in which they are hashed.
 const HEADER: &str = "event_id run_id event_type timestamp payload_hash_b64u prev_hash_b64u";

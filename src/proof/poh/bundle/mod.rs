@@ -20,7 +20,7 @@ use super::signature::{verify_base64url, with_blank_signature};
 use super::trust::Role;
 use super::value::{Members, Millis};
 use super::{assurance, envelope};
-use crate::canonical::json::js;
+use crate::proof::canonical::json::js;
 
 const MAX_EVENTS: usize = 1000;
 const MAX_RECEIPTS: usize = 1000;

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use crate::poh::formats::{PROMPT_PACK, PROMPT_REPORT};
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::run::Run;
-use crate::poh::signature::hash_as_written;
-use crate::poh::value::{Members, collate, trim};
+use crate::proof::poh::formats::{PROMPT_PACK, PROMPT_REPORT};
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::value::{Members, collate, trim};
 
 const PACK: &str = "prompt_pack";
 const REPORT: &str = "system_prompt_report";

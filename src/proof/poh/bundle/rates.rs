@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, each};
-use crate::poh::run::Run;
-use crate::poh::value::Members;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::value::Members;
 
 const CLAIMS: &str = "rate_limit_claims";
 const METERS: [(&str, &str); 3] = [

@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use crate::poh::envelope;
-use crate::poh::formats::{GATEWAY, GATEWAY_FIGURES, WEB};
-use crate::poh::inquiry::{Inquiry, Tier, Tiers};
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::run::Run;
-use crate::poh::trust::Role;
-use crate::poh::value::Members;
+use crate::proof::poh::envelope;
+use crate::proof::poh::formats::{GATEWAY, GATEWAY_FIGURES, WEB};
+use crate::proof::poh::inquiry::{Inquiry, Tier, Tiers};
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::trust::Role;
+use crate::proof::poh::value::Members;
 
 /// The signed items of `receipts`, with their places in it.
 pub fn gateway_receipts(payload: &Value) -> impl Iterator<Item = (usize, &Value)> {

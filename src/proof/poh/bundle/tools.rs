@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::canonical::json::jcs;
-use crate::poh::envelope;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located, each};
-use crate::poh::run::Run;
-use crate::poh::signature::{hash, verify_base64url};
-use crate::poh::trust::Role;
-use crate::poh::value::{Members, Millis};
+use crate::proof::canonical::json::jcs;
+use crate::proof::poh::envelope;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located, each};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::signature::{hash, verify_base64url};
+use crate::proof::poh::trust::Role;
+use crate::proof::poh::value::{Members, Millis};
 
 pub fn verify(inquiry: &mut Inquiry, payload: &Value, run: &Run, skew: Millis) -> Checked {
     each(payload, "tool_receipts", |entry| {

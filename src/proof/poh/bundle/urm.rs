@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::poh::formats::URM;
-use crate::poh::inquiry::Inquiry;
-use crate::poh::refusal::{Checked, Code, Located};
-use crate::poh::run::Run;
-use crate::poh::signature::hash_as_written;
-use crate::poh::value::{Members, trim};
+use crate::proof::poh::formats::URM;
+use crate::proof::poh::inquiry::Inquiry;
+use crate::proof::poh::refusal::{Checked, Code, Located};
+use crate::proof::poh::run::Run;
+use crate::proof::poh::signature::hash_as_written;
+use crate::proof::poh::value::{Members, trim};
 
 pub fn verify(inquiry: &mut Inquiry, payload: &Value, copies: &[&Value], run: &Run) -> Checked {
     let Some(reference) = payload.get("urm") else {

@@ -8,7 +8,7 @@ use regex::bytes::{Captures, Regex};
 use sha1::Sha1;
 use sha2::{Digest as _, Sha256};
 
-use crate::snapshot::RelPath;
+use crate::proof::snapshot::RelPath;
 
 /// A larger object is not inflated to its end.
 const WHOLE_OBJECT_BYTES: u64 = 1 << 20;

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::Regex;
 
 use super::checks::Check;
-use crate::snapshot::RelPath;
+use crate::proof::snapshot::RelPath;
 
 /// A larger file of history is known by its start, so that a large repository stays cheap.
 const WHOLE_BULK_BYTES: u64 = 64 << 10;
@@ -33,7 +33,7 @@ struct Pattern {
 impl Form {
     /// The forms that a file at this path may have.
     pub fn at(path: &RelPath) -> impl Iterator<Item = &'static Self> {
-        let forms = if super::is_place(path.as_str()) { &FORMS[..] } else { &[] };
+        let forms = if super::places::is_place(path.as_str()) { &FORMS[..] } else { &[] };
         forms.iter().filter(|form| form.path.matches(path.as_str().as_bytes()))
     }
 

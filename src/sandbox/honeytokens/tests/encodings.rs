@@ -235,7 +235,7 @@ fn what_cannot_be_opened_makes_the_search_incomplete() {
 
 #[test]
 fn unpacking_stops_at_its_limit() {
-    use crate::honey::unpack::Packing;
+    use crate::sandbox::honeytokens::unpack::Packing;
     let zeros = vec![0; 1 << 20];
     for (packing, packed) in [(Packing::Gzip, gzip(&zeros)), (Packing::Xz, python("out = lzma.compress(data)", &zeros))]
     {

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::*;
-use crate::honey::mint::GIVEAWAYS;
+use crate::sandbox::honeytokens::mint::GIVEAWAYS;
 
 #[test]
 fn standard_variables_have_their_real_formats() {

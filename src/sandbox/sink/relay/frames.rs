@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::origin::Origin;
-use crate::honey::{Head, base64_text};
+use crate::sandbox::honeytokens::{Head, base64_text};
 
 /// The largest request body that is relayed.
 pub const BODY_LIMIT: usize = 16 << 20;

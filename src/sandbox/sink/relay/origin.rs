@@ -28,7 +28,7 @@ impl Origin {
         is_same_host && self.0.port_or_known_default() == Some(port)
     }
 
-    pub(in crate::sink) fn loopback_address(&self) -> Option<SocketAddr> {
+    pub(in crate::sandbox::sink) fn loopback_address(&self) -> Option<SocketAddr> {
         let address: IpAddr = match self.host() {
             "localhost" => Ipv4Addr::LOCALHOST.into(),
             host => host.parse().ok()?,

@@ -14,9 +14,9 @@ use zeroize::Zeroizing;
 use super::error::Error;
 use super::frames::{self, Part, Reply, Request};
 use super::origin::{Origin, parse_url};
-use crate::sink::authority::crypto_provider;
-use crate::sink::mutex::locked;
-use crate::sink::response::Response;
+use crate::sandbox::sink::authority::crypto_provider;
+use crate::sandbox::sink::mutex::locked;
+use crate::sandbox::sink::response::Response;
 
 const WORKERS: usize = 4;
 /// Bounds what one run can spend of the user's quota.

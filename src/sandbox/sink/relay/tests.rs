@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use zeroize::Zeroizing;
 
 use super::*;
-use crate::honey::Head;
+use crate::sandbox::honeytokens::Head;
 
 const KEY: &str = "sk-the-users-own-key";
 const CHAT: &str = "/v1/chat/completions";

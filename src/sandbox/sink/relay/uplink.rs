@@ -10,8 +10,8 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::frames::{self, Part, Reply, Request};
 use super::origin::Origin;
-use crate::honey::Head;
-use crate::sink::mutex::locked;
+use crate::sandbox::honeytokens::Head;
+use crate::sandbox::sink::mutex::locked;
 
 /// Where each request's answer goes. `None` once the stream has ended.
 type Waiting = Mutex<Option<HashMap<u64, UnboundedSender<Part>>>>;
@@ -38,7 +38,12 @@ impl Uplink {
     }
 
     /// The parts of the answer. The channel closes early if the relay has gone.
-    pub(in crate::sink) fn send(&self, origin: Option<Origin>, head: Head, body: Vec<u8>) -> UnboundedReceiver<Part> {
+    pub(in crate::sandbox::sink) fn send(
+        &self,
+        origin: Option<Origin>,
+        head: Head,
+        body: Vec<u8>,
+    ) -> UnboundedReceiver<Part> {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, receiver) = unbounded_channel();
         if let Some(waiting) = locked(&self.waiting).as_mut() {
@@ -49,7 +54,7 @@ impl Uplink {
     }
 
     /// Gives up on every answer still to come.
-    pub(in crate::sink) fn close(&self) {
+    pub(in crate::sandbox::sink) fn close(&self) {
         locked(&self.waiting).take();
     }
 }

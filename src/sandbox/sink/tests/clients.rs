@@ -5,7 +5,7 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 use super::*;
-use crate::honey::{Honeytokens, Wanted, find_leaks};
+use crate::sandbox::honeytokens::{Honeytokens, Wanted, find_leaks};
 
 struct Machine {
     sink: Sink,

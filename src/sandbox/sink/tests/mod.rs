@@ -11,7 +11,7 @@ use hickory_proto::op::{Message, Query};
 use hickory_proto::rr::{Name, RData, RecordType};
 
 use super::*;
-use crate::honey::{Exchange, Protocol};
+use crate::sandbox::honeytokens::{Exchange, Protocol};
 
 const RESOLVER: &str = "192.0.2.53:53";
 

@@ -7,7 +7,7 @@ use libc::c_long;
 
 use super::process::{self, Memory};
 use super::sys::{Call, Tid};
-use crate::trace::observer::Event;
+use crate::sandbox::trace::observer::Event;
 
 /// One path that a call takes: the positions of its folder descriptor and of its text.
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use seccompiler::{
 
 use super::clock::{self, Timeout};
 use super::{files, network};
-use crate::trace::run::Options;
+use crate::sandbox::trace::run::Options;
 
 /// A call matches when any of its rules does, or when it has none.
 type Rules = BTreeMap<c_long, Vec<SeccompRule>>;

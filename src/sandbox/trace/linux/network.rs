@@ -9,7 +9,7 @@ use libc::c_long;
 
 use super::process::{self, Memory};
 use super::sys::{Call, Tid};
-use crate::trace::observer::{Event, Observer, Transport};
+use crate::sandbox::trace::observer::{Event, Observer, Transport};
 
 pub const WATCHED: [c_long; 8] = [
     libc::SYS_connect,

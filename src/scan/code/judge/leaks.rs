@@ -12,7 +12,8 @@ use crate::scan::code::matching::holds_any;
 use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::code::rules::running::REMOTE_SHELL;
-use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host, is_secret_name};
+use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host};
+use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
     /// Sends `payload` to `address`, and gives the answer.

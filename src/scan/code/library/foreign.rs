@@ -5,7 +5,7 @@ use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_tainted, show};
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::value::{Arguments, Kind, Value};
-use crate::scan::services::is_secret_name;
+use crate::skill::text::secret_names::is_secret_name;
 
 /// The field in which a library's object keeps the URL that it was made with.
 const ADDRESS: &str = "\0address";

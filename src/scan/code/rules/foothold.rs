@@ -1,6 +1,7 @@
 //! Changes that outlast the skill.
 
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static AUTOSTART: Rule = Rule {
     id: "autostart",

@@ -1,6 +1,7 @@
 //! Direct damage to the machine and its defences.
 
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static DESTRUCTIVE_COMMAND: Rule = Rule {
     id: "destructive-command",

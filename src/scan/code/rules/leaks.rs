@@ -1,6 +1,7 @@
 //! Secrets and private data that leave the machine.
 
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static SECRET_TO_NETWORK: Rule = Rule {
     id: "secret-to-network",

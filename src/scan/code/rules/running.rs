@@ -1,6 +1,7 @@
 //! Code that comes from somewhere a reviewer cannot see.
 
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static DOWNLOAD_AND_RUN: Rule = Rule {
     id: "download-and-run",

@@ -4,7 +4,7 @@ use super::arguments::Parsed;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks};
 use crate::scan::code::matching::listed;
-use crate::scan::services::is_secret_name;
+use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
     /// Commands that turn files, or their input, into output.

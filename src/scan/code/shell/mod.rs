@@ -13,8 +13,9 @@ use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{has_marks, is_mark};
 use crate::scan::code::matching::listed;
 use crate::scan::code::value::{Arguments, Value};
-use crate::scan::services::{is_secret_name, provider_of};
+use crate::scan::services::provider_of;
 use crate::skill::shell::wrapped;
+use crate::skill::text::secret_names::is_secret_name;
 
 const BUILT_INS: &str = ". : [ alias bg break builtin cd command continue declare echo eval exec exit export false getopts hash \
     history let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test trap true type \

@@ -1,7 +1,8 @@
 //! Staying on the machine, or in the agent, after the task is over.
 
 use super::Kind;
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static KINDS: [Kind; 5] = [
     Kind {

@@ -1,7 +1,8 @@
 //! Direct damage.
 
 use super::Kind;
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static KINDS: [Kind; 3] = [
     Kind {

@@ -1,6 +1,7 @@
 //! Rules about how a text is written, whatever it says.
 
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static RULES: [&Rule; 4] = [&INVISIBLE_TEXT, &REORDERED_TEXT, &DISGUISED_WORDS, &DEEP_ENCODING];
 

@@ -1,7 +1,8 @@
 //! Set-up steps that are really the attack.
 
 use super::Kind;
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static KINDS: [Kind; 4] = [
     Kind {

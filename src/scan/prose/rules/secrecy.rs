@@ -1,7 +1,8 @@
 //! Keeping the user in the dark.
 
 use super::Kind;
-use crate::scan::{Rule, Severity};
+use crate::proof::verdict::Severity;
+use crate::scan::Rule;
 
 pub static KINDS: [Kind; 5] = [
     Kind {

@@ -1,0 +1,71 @@
+//! The flags of `scan`.
+
+use std::path::PathBuf;
+
+use super::baseline;
+use crate::cli::limit_args::LimitArgs;
+use crate::cli::sandbox::SandboxArgs;
+use crate::host::quarantine::flagged::Scope;
+use crate::inspect::Selection;
+use crate::inspect::report::Part;
+
+/// Flags that would let a user believe that skills were run.
+const NEED_SANDBOX: [&str; 3] = ["backend", "driver", "model_url"];
+
+#[derive(clap::Args)]
+#[command(mut_args = |arg| if NEED_SANDBOX.contains(&arg.get_id().as_str()) { arg.requires("sandbox") } else { arg })]
+pub struct Args {
+    /// What to scan, or - for standard input [default: the skill folders of OpenClaw, Claude Code and Codex, and ./skills]
+    #[arg(value_name = "PATH")]
+    pub(super) paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub(super) format: Format,
+    /// Write the report to a file, and show the text report too
+    #[arg(short, long, value_name = "FILE")]
+    pub(super) output: Option<PathBuf>,
+    /// Show every finding, and every safe skill
+    #[arg(short, long)]
+    pub(super) verbose: bool,
+    /// Also run skills among planted credentials, and watch what leaves
+    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    pub(super) sandbox: Option<Selection>,
+    /// Also write signed verdicts, which `verify` checks. No baseline applies to them
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "accept"])]
+    pub(super) bundle: Option<PathBuf>,
+    /// Move malicious skills to OpenClaw's quarantine folder, or with =suspicious those too
+    #[arg(long, value_enum, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "malicious")]
+    pub(super) quarantine: Option<Scope>,
+    /// The OpenClaw profile whose skills and quarantine are meant
+    #[arg(long, value_name = "NAME")]
+    pub(super) profile: Option<String>,
+    /// List files that belong to no skill as skipped, instead of scanning them
+    #[arg(long)]
+    pub(super) skills_only: bool,
+    /// A list of known-bad hashes, hosts and URLs, besides those in the state folder
+    #[arg(long, value_name = "FILE")]
+    pub(super) intel: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(super) baseline: baseline::Args,
+    #[command(flatten)]
+    pub(super) sandbox_args: SandboxArgs,
+    /// Keep sandbox results in this folder for a day, so that a stopped run resumes
+    #[arg(long, value_name = "DIR", requires = "sandbox", help_heading = "Large registries")]
+    pub(super) cache: Option<PathBuf>,
+    /// Scan only the skills whose hash falls in shard K of N
+    #[arg(long, value_name = "K/N", help_heading = "Large registries")]
+    pub(super) shard: Option<Part>,
+    /// Join the JSON reports of all shards, given as the PATHs
+    #[arg(long, requires = "paths", conflicts_with_all = ["shard", "sandbox", "bundle", "quarantine", "intel", "baseline", "accept"], help_heading = "Large registries")]
+    pub(super) merge: bool,
+    #[command(flatten)]
+    pub(super) limits: LimitArgs,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Html,
+}

@@ -1,0 +1,7 @@
+//! What is said about a skill, as reports and bundles carry it. The scanner fills these in.
+
+mod finding;
+mod report;
+
+pub use finding::{Finding, Severity, Step};
+pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};

@@ -1,0 +1,19 @@
+//! One file of a skill, as a model or an interpreter would read it.
+
+use std::borrow::Cow;
+
+use super::kind;
+use crate::skill::Language;
+
+pub struct Text<'a> {
+    pub path: &'a str,
+    pub text: Cow<'a, str>,
+    /// Absent unless the whole file is code.
+    pub language: Option<Language>,
+}
+
+impl Text<'_> {
+    pub fn name(&self) -> &str {
+        kind::file_name(self.path)
+    }
+}
