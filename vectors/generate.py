@@ -58,6 +58,10 @@ def signed_by_nobody(point: bytes) -> Json:
     return bundle
 
 
+def covered_by(check: str) -> Case:
+    return replace(SCAN, verdicts=put("0.coverage", ["static", check]))
+
+
 def accepted() -> Iterator[Vector]:
     yield "manifest", "intact", "The components give the root.", MANIFEST
     yield "proof", "skill:units", "One skill under the root.", writer.proof(MANIFEST, 4)
@@ -65,6 +69,8 @@ def accepted() -> Iterator[Vector]:
     yield "bundle-job", "sealed agent", "The answer to a sealed job.", JOB.bundle()
     yield "bundle-agent", "self-attested", "An owner's attestation of their own agent.", AGENT.bundle()
     yield "bundle-scan", "scanned skills", "Verdicts on skills, with no agent.", SCAN.bundle()
+    judged = covered_by("judge:org/small_1:q8").bundle()
+    yield "bundle-judged", "judge:org/small_1:q8", "Coverage names the model that gave an opinion.", judged
     yield "bundle-run", "record of a run", "One turn of a live agent.", RUN.bundle()
     saved = b"\xef\xbb\xbf" + json.dumps(JOB.bundle(), indent=2).replace("\n", "\r\n").encode()
     yield "bundle-saved-on-windows", "sealed agent", "Space, CRLF and a BOM are not part of what is signed.", saved
@@ -190,6 +196,9 @@ def refused_claims() -> Iterator[Vector]:
         ("urm-with-another-id", "another bundle", replace(JOB, urm=put("urm_id", "urm_2"))),
         ("urm-without-the-root", "wrong inputs", replace(JOB, urm=put("inputs.0", None))),
         ("verdict-withheld", "owner listed", replace(JOB, verdicts=put("1", None))),
+        ("coverage-unknown", "not a valid", covered_by("oracle")),
+        ("judge-unnamed", "not a valid", covered_by("judge:")),
+        ("judge-name-with-a-newline", "not a valid", covered_by("judge:small\n")),
         ("bootstrap-unlisted", "bootstrap", listed_as(JOB, 0)),
         ("skill-unlisted", "manifest's skills", listed_as(AGENT, 1)),
         ("run-without-events", "only a run", replace(RUN, statement=put("event_chain", None))),

@@ -1,5 +1,6 @@
-//! One skill, from its files to its verdict: static rules, permissions, sandbox.
+//! One skill, from its files to its verdict: static rules, the user's model, permissions, sandbox.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
@@ -12,7 +13,7 @@ use crate::proof::bundle::{Method, SandboxUsed};
 use crate::proof::canonical::Digest;
 use crate::proof::snapshot::Limits;
 use crate::proof::subject::{Kind, Skill};
-use crate::proof::verdict::{Check, Decision, SandboxReport, SandboxStatus, SkillReport};
+use crate::proof::verdict::{Check, Decision, Finding, SandboxReport, SandboxStatus, SkillReport};
 use crate::scan::{self, Baseline, Scanner};
 
 /// Of all the source that decides a verdict, and the versions of its dependencies.
@@ -28,6 +29,7 @@ pub struct Inspector {
     baseline: Baseline,
     sandbox: Option<(AskedFor, Selection)>,
     cache: Option<Cache>,
+    judge: Option<Arc<dyn Reviewer>>,
 }
 
 /// What runs a skill among honeytokens.
@@ -39,6 +41,20 @@ pub trait Runner: Send + Sync {
     fn has_model(&self) -> bool;
     /// How many skills it runs at a time.
     fn jobs(&self) -> usize;
+}
+
+/// What gives a second opinion. It is shown no report, so it can neither follow a finding nor remove one.
+pub trait Reviewer: Send + Sync {
+    /// `texts` are paths with their text.
+    fn review(&self, skill: &Skill, texts: &[(&str, &str)]) -> Opinion;
+}
+
+pub struct Opinion {
+    pub findings: Vec<Finding>,
+    /// What got no opinion, and why.
+    pub gaps: Vec<Finding>,
+    /// Only if all of the text got one.
+    pub coverage: Option<Check>,
 }
 
 /// A verdict, with what the skill was found or seen to touch.
@@ -80,7 +96,7 @@ pub enum Selection {
 
 impl Inspector {
     pub fn new(scanner: Scanner) -> Self {
-        Self { scanner, baseline: Baseline::default(), sandbox: None, cache: None }
+        Self { scanner, baseline: Baseline::default(), sandbox: None, cache: None, judge: None }
     }
 
     /// Static checks, with the threat lists in the user's state folder.
@@ -105,6 +121,11 @@ impl Inspector {
     /// The cache holds hosts and paths in the clear, so it is not for sealed packs.
     pub fn with_cache(self, cache: Cache) -> Self {
         Self { cache: Some(cache), ..self }
+    }
+
+    /// The skills' text leaves this machine, so it is not for sealed packs.
+    pub fn with_judge(self, judge: Arc<dyn Reviewer>) -> Self {
+        Self { judge: Some(judge), ..self }
     }
 
     pub fn limits(&self) -> &Limits {
@@ -145,6 +166,7 @@ impl Inspector {
     fn examine(&self, skill: &Skill, wants_evidence: bool) -> (SkillReport, Option<Evidence>) {
         let (mut report, mut evidence) =
             self.scanner.scan(skill, |sources| wants_evidence.then(|| Evidence::gather(skill, sources)));
+        self.ask_judge(skill, &mut report);
         report.sandbox = self.run(skill, &mut report, evidence.as_ref());
         if let (Some(evidence), Some(run)) = (&mut evidence, &report.sandbox) {
             evidence.observe(run);
@@ -181,6 +203,16 @@ impl Inspector {
         };
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Comes before the sandbox, so that what the model suspects is among the suspicious skills that are run.
+    fn ask_judge(&self, skill: &Skill, report: &mut SkillReport) {
+        let Some(judge) = &self.judge else { return };
+        let opinion = self.scanner.with_texts(skill, |texts| judge.review(skill, texts));
+        report.coverage.extend(opinion.coverage);
+        // These get no fingerprint, so that no baseline can accept a call that failed.
+        report.findings.extend(opinion.gaps);
+        report.add(skill, opinion.findings);
     }
 
     /// Runs the skill if that was asked for, and records the coverage that it gives.

@@ -1,11 +1,14 @@
 //! The one pipeline from files to a verdict, behind `scan`, `attest`, `gate` and `permissions`, and its reports.
 //!
 //! The way in is [`Inspector`] for one skill, and [`survey`] for whatever a search found. It reads disks through
-//! `host` and runs skills through `sandbox`, and prints nothing.
+//! `host`, runs skills through `sandbox`, asks the user's model through `judge`, and prints nothing.
 
 pub mod audits;
 mod cache;
 mod inspector;
+#[cfg(feature = "cli")]
+pub mod judge;
+mod judge_rules;
 mod lists;
 pub mod report;
 #[cfg(feature = "cli")]

@@ -12,7 +12,7 @@ const LEAK_CONFIDENCE: f64 = 0.95;
 impl Finding {
     /// Whether this is about something that could not be read.
     pub fn is_gap(&self) -> bool {
-        gaps::RULES.iter().any(|rule| rule.id == self.rule)
+        gaps::RULES.iter().any(|rule| rule.id == self.rule) || self.rule == crate::proof::verdict::UNFINISHED_JUDGE_RULE
     }
 }
 

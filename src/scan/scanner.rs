@@ -86,6 +86,12 @@ impl Scanner {
         use_them(&read(skill.kind, &texts, &mut findings))
     }
 
+    /// Hands over the path and text of everything that the rules read, the members of archives included.
+    pub fn with_texts<T>(&self, skill: &Skill, use_them: impl FnOnce(&[(&str, &str)]) -> T) -> T {
+        let contents = Contents::open(&skill.files, &self.limits);
+        use_them(&contents.texts().0.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>())
+    }
+
     /// Runs the rules over files that are not the skill's own.
     fn findings_in(&self, files: &Snapshot) -> Vec<Finding> {
         let contents = Contents::open(files, &self.limits);

@@ -9,6 +9,8 @@ mod detection;
 mod documents;
 mod hooks;
 mod intel;
+mod judge;
+mod model_server;
 mod peers;
 mod reading;
 mod reports;

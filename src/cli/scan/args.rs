@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::baseline;
+use super::{baseline, judge};
 use crate::cli::limit_args::LimitArgs;
 use crate::cli::sandbox::SandboxArgs;
 use crate::host::quarantine::flagged::Scope;
@@ -48,6 +48,8 @@ pub struct Args {
     pub(super) baseline: baseline::Args,
     #[command(flatten)]
     pub(super) sandbox_args: SandboxArgs,
+    #[command(flatten)]
+    pub(super) judge: judge::Args,
     /// Keep sandbox results in this folder for a day, so that a stopped run resumes
     #[arg(long, value_name = "DIR", requires = "sandbox", help_heading = "Large registries")]
     pub(super) cache: Option<PathBuf>,

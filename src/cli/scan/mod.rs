@@ -2,6 +2,7 @@
 
 mod args;
 mod baseline;
+mod judge;
 mod rules;
 mod run;
 
@@ -28,6 +29,7 @@ Examples:
   claw-integrity scan
   claw-integrity scan skills/ weather.zip
   claw-integrity scan skills/ --sandbox
+  claw-integrity scan skills/ --judge --judge-url http://127.0.0.1:8080 --judge-model NAME
   claw-integrity scan skills/ --format html -o report.html";
 
 const RULES_HELP: &str = "Examples:

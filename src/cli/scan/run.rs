@@ -1,6 +1,7 @@
 //! One scan, from the paths to the report.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
@@ -25,15 +26,24 @@ use crate::scan::{Baseline, Scanner};
 /// Also says whether every skill that was to be quarantined could be moved.
 pub fn scan(args: &Args, search: &Search, bundle: Option<&Destination>) -> Result<(Report, bool)> {
     let state = State::locate()?;
-    let inspector = inspector(args, &state, &search.targets)?;
+    let judge = args.judge.open(&state)?.map(Arc::new);
+    let mut inspector = inspector(args, &state, &search.targets)?;
+    if let Some(judge) = &judge {
+        inspector = inspector.with_judge(judge.clone());
+    }
     let progress = Progress::start(search.targets.len());
-    let sharding = args.shard.map(|part| Sharding { part, options: format!("{:?}", (args.sandbox, args.skills_only)) });
+    let options = (args.sandbox, args.skills_only, judge.as_ref().map(|judge| judge.fingerprint()));
+    let sharding = args.shard.map(|part| Sharding { part, options: format!("{options:?}") });
     let mut report = inspect::survey(&inspector, search, sharding, |step| {
         if let inspect::Progress::Finished(_) = step {
             progress.advance()
         }
     });
     drop(progress);
+    if let Some(dropped @ 1..) = judge.map(|judge| judge.dropped()) {
+        let findings = output::count(dropped, "finding");
+        output::warn(format_args!("dropped {findings} in which the model quoted no line of the skill"));
+    }
     if args.baseline.accept {
         args.baseline.accept(&state, &mut report)?;
     }

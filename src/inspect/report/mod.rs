@@ -105,6 +105,8 @@ impl Report {
         add(self.skills.iter().map(|skill| skill.data_files).sum(), "file", &|files| {
             format!("Not checked: the content of {files} of binary data, such as pictures and fonts.")
         });
+        let judges: Vec<_> = self.skills.iter().filter_map(SkillReport::judge).collect();
+        add(judges.len(), "skill", &|skills| format!("The model {} also judged {skills}.", judges[0]));
         add(lacking(&[Check::Permissions]), "skill", &|skills| {
             format!("No PERMISSIONS.md to check for {skills} (claw-integrity permissions infer drafts one).")
         });

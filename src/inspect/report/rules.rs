@@ -12,7 +12,7 @@ const WIDTH: usize = 96;
 
 /// Every rule that a report can name.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    scan::rules().chain(permissions::RULES.iter().copied())
+    scan::rules().chain(permissions::RULES.iter().chain(crate::inspect::judge_rules::RULES).copied())
 }
 
 pub fn find(rules: &[&'static Rule], id: &str) -> Result<&'static Rule> {

@@ -27,8 +27,12 @@ pub fn verdict_lines(verdicts: &[Verdict]) -> Vec<String> {
             Decision::Incomplete => CAUTION,
             _ => BAD,
         };
-        let coverage =
-            verdict.coverage.iter().map(|&check| word(check).replace('_', " ")).collect::<Vec<_>>().join(", ");
+        let coverage = verdict
+            .coverage
+            .iter()
+            .map(|check| word(check).replace("nothing_to_run", "nothing to run"))
+            .collect::<Vec<_>>()
+            .join(", ");
         let rules =
             if verdict.decision == Decision::Safe { String::new() } else { format!(": {}", verdict.rules.join(", ")) };
         let rest = format!("{:width$}  {coverage}{rules}", verdict.label());

@@ -4,4 +4,6 @@ mod finding;
 mod report;
 
 pub use finding::{Finding, Severity, Step};
-pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};
+pub use report::{
+    Check, Decision, Leak, ModelName, Packaging, SandboxReport, SandboxStatus, SkillReport, UNFINISHED_JUDGE_RULE,
+};

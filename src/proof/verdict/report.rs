@@ -1,9 +1,15 @@
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::Finding;
 use crate::proof::canonical::Digest;
+
+/// The rule for text that the judge did not get through. It makes a skill `incomplete` at best.
+pub const UNFINISHED_JUDGE_RULE: &str = "judge-unfinished";
+const JUDGE_PREFIX: &str = "judge:";
+const LONGEST_MODEL_NAME: usize = 200;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SkillReport {
@@ -58,7 +64,7 @@ pub enum Decision {
 }
 
 /// Something that was checked to its end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Check {
     Static,
@@ -70,7 +76,19 @@ pub enum Check {
     NothingToRun,
     /// A real model acted on the skill's prose in the sandbox.
     Model,
+    /// This model read all of the skill's text, and answered.
+    #[serde(untagged)]
+    Judge(ModelName),
 }
+
+/// The judge's model, as the user named it. In JSON it is `judge:NAME`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ModelName(String);
+
+#[derive(Debug, thiserror::Error)]
+#[error("a model's name is 1 to {LONGEST_MODEL_NAME} characters of ASCII, with no spaces")]
+pub struct BadModelName;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SandboxReport {
@@ -117,6 +135,11 @@ impl SkillReport {
         self.findings.iter().map(|finding| finding.rule.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// The model that judged all of the skill's text.
+    pub fn judge(&self) -> Option<&str> {
+        self.coverage.iter().find_map(|check| if let Check::Judge(model) = check { Some(model.as_str()) } else { None })
+    }
+
     /// The archive on disk in which this place, as the user would find it, lies.
     pub fn archive_around(&self, place: &str) -> Option<&str> {
         let holds = |archive: &&String| place.strip_prefix(*archive).is_some_and(|rest| rest.starts_with('!'));
@@ -144,14 +167,40 @@ impl Decision {
 }
 
 impl Check {
-    pub fn label(self) -> &'static str {
-        match self {
+    pub fn label(&self) -> Cow<'static, str> {
+        Cow::Borrowed(match self {
             Self::Static => "static rules",
             Self::Permissions => "PERMISSIONS.md",
             Self::Sandbox => "sandbox run",
             Self::NothingToRun => "nothing to run",
             Self::Model => "a real model",
-        }
+            Self::Judge(model) => return format!("the opinion of {}", model.0).into(),
+        })
+    }
+}
+
+impl ModelName {
+    pub fn new(name: &str) -> Result<Self, BadModelName> {
+        let fits = (1..=LONGEST_MODEL_NAME).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_graphic());
+        fits.then(|| Self(name.to_owned())).ok_or(BadModelName)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for ModelName {
+    type Error = BadModelName;
+
+    fn try_from(check: String) -> Result<Self, BadModelName> {
+        Self::new(check.strip_prefix(JUDGE_PREFIX).ok_or(BadModelName)?)
+    }
+}
+
+impl Serialize for ModelName {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{JUDGE_PREFIX}{}", self.0))
     }
 }
 
