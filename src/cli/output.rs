@@ -49,7 +49,8 @@ pub fn print_json_line(record: Value) -> Result<()> {
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<()> {
-    shown(io::stdout().lock().write_all(bytes))
+    let mut stdout = io::stdout().lock();
+    shown(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
 pub fn print_diff(indent: &str, diff: &str) -> Result<()> {

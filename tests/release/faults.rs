@@ -60,7 +60,7 @@ fn a_full_disk_leaves_the_state_folder_as_it_was() {
 }
 
 #[test]
-fn a_closed_or_full_stdout_is_an_error_and_no_panic() {
+fn a_full_stdout_is_an_error_and_a_closed_one_ends_quietly() {
     let user = user();
     user.run(words(&format!("attest {AGENT} --sandbox never -o bundle.json"))).exits(0);
     let commands = [
@@ -71,13 +71,17 @@ fn a_closed_or_full_stdout_is_an_error_and_no_panic() {
     ];
     let others = ["verify bundle.json", "open bundle.json", "rules", "key did", "completions zsh", "man"];
     for command in commands.iter().map(String::as_str).chain(others) {
-        let (_, closed) = std::io::pipe().unwrap();
-        for stdout in [Stdio::from(closed), File::create("/dev/full").unwrap().into()] {
+        let run = |stdout: Stdio| {
             let output = user.command().args(words(command)).stdout(stdout).output().unwrap();
-            let stderr = String::from_utf8_lossy(&output.stderr);
-            assert_eq!(output.status.code(), Some(2), "{command}: {stderr}");
-            assert!(stderr.contains("cannot write to standard output"), "{command}: {stderr}");
-        }
+            (output.status.code(), String::from_utf8_lossy(&output.stderr).into_owned())
+        };
+        let (code, stderr) = run(File::create("/dev/full").unwrap().into());
+        assert_eq!(code, Some(2), "{command}: {stderr}");
+        assert!(stderr.contains("cannot write to standard output"), "{command}: {stderr}");
+        // A document that nobody took was not delivered. Any other result has its usual exit code.
+        let (code, stderr) = run(std::io::pipe().unwrap().1.into());
+        assert_eq!(code, Some(if command.starts_with("manifest") { 2 } else { 0 }), "{command}: {stderr}");
+        assert!(!stderr.contains("error"), "{command}: {stderr}");
     }
 }
 

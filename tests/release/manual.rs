@@ -59,7 +59,7 @@ fn bash_completes_commands_and_flags() {
         "$function" claw-integrity "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}""#;
     let complete = |typed: &str| Run::of(Command::new("bash").args(["-c", ask]).arg(&script).args(words(typed))).stdout;
     assert_eq!(complete("veri"), "verify\n");
-    assert_eq!(complete("verify --any"), "--any-signer\n");
+    assert_eq!(complete("verify --any"), "--any-signer --any-verdict\n");
 }
 
 fn pages() -> Vec<PathBuf> {
