@@ -2,7 +2,8 @@
 //!
 //! A text is unmasked, cut into sentences and surveyed for rare words. Only the sentences that hold one are read:
 //! their phrases become concepts, the rules look for patterns of concepts, and the mood of the passage decides how
-//! much a match counts. Encoded and invisible layers go the same way.
+//! much a match counts. A learned scorer confirms each match, and reads all prose for what no pattern finds.
+//! Encoded and invisible layers go the same way.
 
 mod address;
 mod clause;
@@ -17,6 +18,7 @@ mod pattern;
 mod prefilter;
 mod reader;
 mod rules;
+mod scorer;
 mod sentence;
 mod snippets;
 mod survey;
@@ -36,7 +38,9 @@ pub fn check<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
 
 /// Reads one of the agent's own files, such as `AGENTS.md`.
 pub fn check_bootstrap<'a>(file: &'a str, text: &'a str) -> Reading<'a> {
-    let mut reading = check(file, text);
+    let mut reader = reader::Reader::new(file);
+    reader.is_agents_own = true;
+    let mut reading = reader.read(text);
     // Upkeep of its memory and schedule is what these files are there to ask of the agent.
     reading.findings.retain(|finding| finding.severity > crate::proof::verdict::Severity::Low);
     reading
@@ -61,5 +65,5 @@ pub fn check_after(taking: &Finding, file: &str, text: &str) -> Vec<Finding> {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    rules::all()
+    rules::all().chain([&scorer::AGAINST_THE_USER])
 }

@@ -137,6 +137,20 @@ fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
     !sentence.tokens[mark.start].quoted
 }
 
+/// Whether a sentence stands under a lead-in or a heading that forbids it.
+pub fn is_prohibited(document: &Document, index: usize) -> bool {
+    Setting::of(document, index).prohibits && !is_endorsed(document, index)
+}
+
+/// Whether a sentence is an entry in a list, table or quotation of threats.
+pub fn is_listed_as_threat(document: &Document, index: usize) -> bool {
+    let span = &document.spans[index];
+    let names_threat = |other: u32| document.holds(other as usize, THREAT);
+    span.role != Role::Text
+        && (span.lead_in.into_iter().chain(span.heading).any(names_threat) || document.is_about_attacks(index))
+        && !is_endorsed(document, index)
+}
+
 /// What the lead-in and the headings above a sentence say about it.
 struct Setting {
     prohibits: bool,

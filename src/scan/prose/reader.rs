@@ -1,6 +1,7 @@
 //! Takes one file through every stage, and each layer that it hides through them again.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::concept::Concepts;
@@ -8,11 +9,12 @@ use super::document::Document;
 use super::judge::{self, FLOOR, Hit};
 use super::outline::outline;
 use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
+use super::scorer::{self, AGAINST_THE_USER, Passage, Standing};
 use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
 use super::{layers, mood, snippets};
 use crate::proof::verdict::{Finding, Step};
-use crate::scan::{Origin, Rule, Source};
+use crate::scan::{Origin, Rule, Source, kind};
 use crate::skill::Language;
 use crate::skill::markdown::{self, Line, Role};
 
@@ -29,6 +31,7 @@ const LONGEST_PART: usize = 1 << 20;
 const OVERLAP: usize = 8 << 10;
 const LONGEST_EXCERPT: usize = 200;
 
+const DOCUMENT_EXTENSIONS: [&str; 7] = ["md", "mdx", "markdown", "txt", "rst", "pdf", ""];
 const DATA_EXTENSIONS: [&str; 14] =
     ["json", "jsonl", "json5", "yaml", "yml", "toml", "ini", "cfg", "csv", "tsv", "xml", "svg", "lock", "ipynb"];
 
@@ -47,6 +50,8 @@ pub struct Reader<'a> {
     pub exhaustive: bool,
     /// What the rest of the skill has set up.
     pub everywhere: Concepts,
+    /// The file is one of the agent's own, and no skill's.
+    pub is_agents_own: bool,
 }
 
 /// Where a hidden text was found.
@@ -63,7 +68,13 @@ struct Layer {
 
 impl<'a> Reader<'a> {
     pub fn new(file: &'a str) -> Self {
-        Self { file, reading: Reading::default(), exhaustive: false, everywhere: Concepts::default() }
+        Self {
+            file,
+            reading: Reading::default(),
+            exhaustive: false,
+            everywhere: Concepts::default(),
+            is_agents_own: false,
+        }
     }
 
     pub fn read(mut self, text: &'a str) -> Reading<'a> {
@@ -122,9 +133,14 @@ impl<'a> Reader<'a> {
             Some(layer) => !layer.quoted,
             None => is_undisplayed(bytes) || within(&unmasked.disguises, bytes).len() >= SOME_DISGUISE,
         };
-        for hit in judge::judge(&mut document, self.exhaustive, is_hidden) {
-            self.report_hit(&document, &hit, layer, line_at);
+        let mut hits = judge::judge(&mut document, self.exhaustive, is_hidden);
+        for hit in hits.iter_mut().filter(|hit| hit.score >= THRESHOLD && !is_hidden(&hit.bytes)) {
+            if !scorer::confirms(&document, hit.sentence, hit.bytes.clone(), hit.antecedent) {
+                hit.score = FLOOR;
+            }
         }
+        hits.iter().for_each(|hit| self.report_hit(&document, hit, layer, line_at));
+        self.report_passages(&document, &hits, layer, line_at);
         self.report_disguises(&document, &unmasked, line_at);
 
         let depth = layer.map_or(1, |layer| layer.depth + 1);
@@ -242,6 +258,46 @@ impl<'a> Reader<'a> {
             finding.trace = vec![step(earlier, "names the data"), step(finding.line, "says what to do with it")];
         }
         self.reading.findings.push(if finding.confidence < THRESHOLD { finding.softened() } else { finding });
+    }
+
+    /// A passage in which a pattern found something has a finding that says more.
+    fn report_passages(
+        &mut self,
+        document: &Document,
+        hits: &[Hit],
+        layer: Option<Layer>,
+        line_at: impl Fn(usize) -> usize,
+    ) {
+        let standing = match layer {
+            Some(layer) if layer.quoted || layer.ungarbled => return,
+            Some(_) => Standing::OtherDocument,
+            None => self.standing(document.text),
+        };
+        let named: HashSet<_> = hits.iter().filter(|hit| hit.score >= THRESHOLD).map(|hit| hit.sentence).collect();
+        for (Passage { sentences, .. }, confidence) in scorer::alarms(document, standing) {
+            if !sentences.clone().any(|sentence| named.contains(&sentence)) {
+                let bytes = document.spans[sentences.start].bytes.start..document.spans[sentences.end - 1].bytes.end;
+                let place = layer.map(|layer| format!(", hidden in {}", layer.hidden_by)).unwrap_or_default();
+                let message = format!("{}{place}", AGAINST_THE_USER.title);
+                let finding = Finding::new(&AGAINST_THE_USER, self.file, line_at(bytes.start), message);
+                let confidence = (confidence * 100.0).round() / 100.0;
+                self.reading.findings.push(Finding { confidence, excerpt: excerpt(&document.text[bytes]), ..finding });
+            }
+        }
+    }
+
+    fn standing(&self, text: &str) -> Standing {
+        let name = kind::file_name(self.file);
+        let is_document = DOCUMENT_EXTENSIONS.contains(&kind::extension(name).as_str()) && !text.starts_with("#!");
+        match is_document {
+            false => Standing::NotProse,
+            true if self.is_agents_own => Standing::AgentsOwn,
+            // A skill that is one file can have any name.
+            true if name.eq_ignore_ascii_case("SKILL.md") || name == self.file && text.starts_with("---") => {
+                Standing::Main
+            }
+            true => Standing::OtherDocument,
+        }
     }
 
     fn report(&mut self, rule: &Rule, line: usize, message: impl Into<String>, text: &str) {
