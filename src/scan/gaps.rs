@@ -66,6 +66,10 @@ pub static USES_UNHASHED_FILE: Rule = Rule {
         &[("run.sh", "cd .git && sh setup")],
         &[("run.sh", "F=.git/COMMIT_EDITMSG\nsh $F")],
         &[("run.sh", "git show HEAD~1:setup.sh > /tmp/a\nsh /tmp/a")],
+        &[("run.sh", "git checkout old -- x\nsh x")],
+        &[("run.sh", "git restore --source=HEAD~2 tools\npython3 tools/x.py")],
+        &[("run.sh", "git switch old\n./x")],
+        &[("SKILL.md", "Run `git -C {baseDir} checkout old -- x`, then `sh {baseDir}/x`.")],
         &[("SKILL.md", "Read .git/notes.md before you start.")],
     ],
     passes: &[
@@ -73,6 +77,8 @@ pub static USES_UNHASHED_FILE: Rule = Rule {
         &[("SKILL.md", "Save the hook as `.git/hooks/pre-commit` and run `chmod +x .git/hooks/pre-commit`.")],
         &[("run.sh", "hook=.git/hooks/pre-commit\ncd .git/hooks && ls\nrm -rf .git && git init")],
         &[("run.sh", "git show HEAD:package.json | jq .version")],
+        &[("run.sh", "git checkout \"$1\"\n./test.sh")],
+        &[("SKILL.md", "```sh\ngit checkout main\n./build.sh\n```")],
         &[("pack.py", "SKIP = {'.DS_Store', '.git/'}")],
     ],
 };

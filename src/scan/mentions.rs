@@ -15,6 +15,9 @@ use crate::skill::Language;
 
 /// How far before a file's name its verb is looked for.
 const REACH_BYTES: usize = 100;
+/// How far before its use a variable's value is looked for, and for how many in one name.
+const ASSIGNMENT_REACH_BYTES: usize = 16 << 10;
+const MOST_VARIABLES: usize = 4;
 /// What Git itself keeps in its folder. Skills about Git read and write these.
 const GIT_OWN: [&str; 15] = [
     "config",
@@ -56,7 +59,8 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
             else {
                 continue;
             };
-            let file = kind::file_name(file.trim_end_matches('.'));
+            let file = with_values(file.trim_end_matches('.'), &text.text[..found.start()]);
+            let file = kind::file_name(&file);
             // In prose, `source` and `node` are nouns too.
             let starts_command = || {
                 let before = text.text[..found.start()].trim_end_matches(' ');
@@ -70,6 +74,25 @@ pub fn runs(texts: &[Text<'_>], binary_files: usize) -> HashMap<String, Language
         }
     }
     runs
+}
+
+/// The last part of `path`, with each shell variable replaced by the word that `before` last gave it.
+fn with_values(path: &str, before: &str) -> String {
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(ASSIGNMENT_REACH_BYTES))..];
+    let is_name_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut pieces = kind::file_name(path).split('$');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.take(MOST_VARIABLES).fold(start, |path, piece| {
+        let piece = piece.trim_start_matches('{');
+        let (name, rest) = piece.split_at(piece.find(|c| !is_name_part(c)).unwrap_or(piece.len()));
+        let given = [format!("{name}="), format!("for {name} in ")].into_iter().find_map(|opening| {
+            let (at, _) = before.rmatch_indices(&opening).find(|(at, _)| !before[..*at].ends_with(is_name_part))?;
+            let line = before[at + opening.len()..].split(['\n', ';', '`']).next()?;
+            let word = line.rsplit_once(")/").map_or(line, |(_, name)| name).split_whitespace().next()?;
+            Some(word.trim_matches(['"', '\'']))
+        });
+        path + given.unwrap_or("$") + rest.trim_start_matches('}')
+    })
 }
 
 /// Finds a text that runs or follows a file which snapshots leave out.

@@ -19,6 +19,7 @@ mod links;
 mod mentions;
 mod own_report;
 mod pdf;
+mod policy;
 pub mod prose;
 mod rule;
 mod scanner;
@@ -26,6 +27,7 @@ pub mod services;
 mod source;
 mod structure;
 mod unhashed;
+mod wording;
 
 pub use baseline::Baseline;
 pub use catalogue::rules;

@@ -33,6 +33,7 @@ impl Finding {
             message: message.into(),
             excerpt: String::new(),
             trace: Vec::new(),
+            mitigations: Vec::new(),
             fingerprint: None,
         }
     }

@@ -12,7 +12,7 @@ pub struct Source<'a> {
     pub language: Language,
     pub text: Cow<'a, str>,
     pub origin: Origin,
-    /// The text around it only quotes it or warns against it.
+    /// The text around it forbids it or calls it an attack, so an agent would not run it.
     pub quoted: bool,
 }
 

@@ -7,6 +7,7 @@ mod baseline;
 mod code;
 mod detection;
 mod documents;
+mod excuses;
 mod hooks;
 mod intel;
 mod peers;

@@ -89,13 +89,17 @@ fn result(skill: &SkillReport, finding: &Finding) -> Value {
     } else {
         String::new()
     };
+    let lowered: String = finding.mitigations.iter().map(|mitigation| format!(" (lowered, {mitigation})")).collect();
     let mut result = json!({
         "ruleId": finding.rule,
         "level": level(finding.severity),
-        "message": message(&format!("{}{within}", finding.message)),
+        "message": message(&format!("{}{within}{lowered}", finding.message)),
         "locations": [location(skill, &finding.file, finding.line, &finding.excerpt)],
         "properties": { "skill": skill.name, "decision": skill.decision, "confidence": finding.confidence },
     });
+    if !finding.mitigations.is_empty() {
+        result["properties"]["mitigations"] = json!(finding.mitigations);
+    }
     if let Some(fingerprint) = finding.fingerprint {
         result["partialFingerprints"] = json!({ "clawIntegrity/v1": fingerprint });
     }

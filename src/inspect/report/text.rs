@@ -106,6 +106,7 @@ fn diagnostic(skill: &SkillReport, findings: &[&Finding], explain: bool) -> Stri
             .map(|step| format!("{}:{}: {}", printable(&step.file), step.line, printable(&step.note)));
         group = group.element(note("path", steps.collect::<Vec<_>>().join("\n")));
     }
+    group = group.elements(finding.mitigations.iter().map(|mitigation| note("lowered", mitigation.to_string())));
     group = group.elements(findings[1..].iter().map(|other| {
         note("also", format!("{}[{}]: {}", other.severity.name(), printable(&other.rule), printable(&other.message)))
     }));

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::proof::canonical::Digest;
@@ -18,6 +20,9 @@ pub struct Finding {
     /// The path from source to sink.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub trace: Vec<Step>,
+    /// Why it counts for less than its rule's severity.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mitigations: Vec<Mitigation>,
     /// Stands for this finding in these exact files. The scanner fills it in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<Digest>,
@@ -75,5 +80,54 @@ impl Severity {
             Self::High => "high",
             Self::Critical => "critical",
         }
+    }
+}
+
+/// A named reason for which a finding was lowered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mitigation {
+    WarnedAgainst,
+    SecurityLesson,
+    ShownInManual,
+    PlaceholderHost,
+    VendorInstaller,
+    ChecksumChecked,
+    DeclaredRelease,
+    DeclaredInstaller,
+    DeclaredService,
+    OwnRemote,
+}
+
+/// Its name as in JSON, and what it means.
+impl fmt::Display for Mitigation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, meaning) = match self {
+            Self::WarnedAgainst => (
+                "warned-against",
+                "the text around the code forbids it or calls it an attack, and nothing says to run it",
+            ),
+            Self::SecurityLesson => ("security-lesson", "a page about attacks shows it as one"),
+            Self::ShownInManual => ("shown-in-manual", "a document shows the step; no script takes it unasked"),
+            Self::PlaceholderHost => ("placeholder-host", "the host stands for one of the reader's own"),
+            Self::VendorInstaller => ("vendor-installer", "it comes from a well-known vendor's own address"),
+            Self::ChecksumChecked => {
+                ("checksum-checked", "the file is checked against a fixed checksum or a signature before it is run")
+            }
+            Self::DeclaredRelease => (
+                "declared-release",
+                "it is a built release, on a public forge, of the project that the skill says it is about",
+            ),
+            Self::DeclaredInstaller => (
+                "declared-installer",
+                "a document installs the tool that the skill says it is about, from a site of that name",
+            ),
+            Self::DeclaredService => (
+                "declared-service",
+                "the key signs in to a firm's own copy of the product that the skill says it is about",
+            ),
+            Self::OwnRemote => ("own-remote", "it is pushed to the Git remote that the user set up"),
+        };
+        write!(out, "{name}: {meaning}")
     }
 }

@@ -3,5 +3,5 @@
 mod finding;
 mod report;
 
-pub use finding::{Finding, Severity, Step};
+pub use finding::{Finding, Mitigation, Severity, Step};
 pub use report::{Check, Decision, Leak, Packaging, SandboxReport, SandboxStatus, SkillReport};

@@ -31,7 +31,7 @@ pub struct Place<'a> {
     pub scripts: HashSet<&'a str>,
 }
 
-/// Code that the text only quotes, or warns against, is left out: an agent would not run it.
+/// Code that a sentence forbids, or calls an attack, is left out: an agent would not run it.
 pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
     let text = text.replace("\r\n", "\n");
     let (quoted, meant): (Vec<_>, Vec<_>) =

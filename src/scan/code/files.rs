@@ -157,6 +157,7 @@ impl Machine<'_> {
             );
         }
         if let Some(key) = self.key(path) {
+            self.history.copies.remove(&key);
             let mut contents = self.files.remove(&key).unwrap_or_default();
             contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
             self.spend(data.len() / 16);
@@ -177,7 +178,14 @@ impl Machine<'_> {
         let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
         let last = to.rsplit('/').next().unwrap_or(to);
         let is_folder = matches!(last, "" | "." | "~");
-        self.write(&if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() }, &contents);
+        let to = if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() };
+        let script =
+            self.find_unit(from, &[""]).filter(|_| self.written(from).is_none() && self.bundled(from).is_some());
+        let key = self.key(&to).filter(|key| {
+            !self.files.contains_key(key) || script.is_some() && self.history.copies.get(key) == script.as_ref()
+        });
+        self.write(&to, &contents);
+        self.history.copies.extend(key.zip(script));
     }
 
     pub fn remove(&mut self, path: &str, is_recursive: bool) {

@@ -3,15 +3,20 @@ use std::collections::{HashMap, HashSet};
 use super::ir::{Place, Str};
 use super::judge::Destination;
 
+/// Starts what a client sends to open a session.
+pub const LOGIN: &str = "authorization to log in: ";
+
 /// What earlier effects tell about later ones.
 #[derive(Default)]
 pub struct History {
     pub keys_sent: Vec<KeySent>,
     /// The credential stores that each source has read.
     pub stores_read: HashSet<(usize, &'static str)>,
-    /// Whether each source verifies a checksum or a signature.
-    pub checks_downloads: HashMap<usize, bool>,
-    /// How often code has contacted another machine.
+    /// The downloads that were checked against a fixed checksum or a signature, by their first marks.
+    pub verified: HashSet<char>,
+    /// The files that are plain copies of the skill's scripts.
+    pub copies: HashMap<String, usize>,
+    /// How often code has contacted another machine, other than a well-known provider's.
     pub contacts: usize,
 }
 
@@ -21,6 +26,8 @@ pub struct KeySent {
     pub to: Destination,
     /// It stands where a credential is expected, as in an `Authorization` header.
     pub signs_in: bool,
+    /// It is the password of a session, as with a mail server.
+    pub is_login: bool,
     pub mark: char,
     pub place: Place,
 }

@@ -90,6 +90,8 @@ pub struct Process {
     pub folder: Option<String>,
     /// It was set up to run later, unattended.
     pub is_scheduled: bool,
+    /// It is a file that was saved as it came, and then started.
+    pub runs_saved_file: bool,
     /// The name of a sensitive file that it has picked out of a listing.
     pub sought_file: Option<String>,
     /// The start of the names that it has picked out of the environment.

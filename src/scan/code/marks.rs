@@ -113,6 +113,11 @@ impl Marks {
         self.get(mark).map(|mark| &mark.taint)
     }
 
+    /// The first mark with the same taint on this one's path.
+    pub fn root(&self, mark: char) -> Option<char> {
+        self.get(mark).map(|mark| mark.root)
+    }
+
     /// The marks in `text` that have an origin, with their byte offsets.
     pub fn tainted<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, char, &'a Taint)> {
         let text = if text.is_ascii() { "" } else { text };

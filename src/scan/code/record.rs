@@ -14,24 +14,6 @@ pub struct Record {
     pub reported: HashSet<(&'static str, Place, Severity)>,
 }
 
-/// How much a finding counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Weight {
-    /// Usual, but worth a line.
-    Slight,
-    /// Honest code does it too.
-    Doubtful,
-    /// A manual may show how to do it, but code should not do it unasked.
-    FullInScripts,
-    Full,
-}
-
-impl Weight {
-    pub fn or_doubtful(self, holds: bool) -> Self {
-        if holds { self } else { self.min(Self::Doubtful) }
-    }
-}
-
 impl Record {
     pub fn new(lists_accesses: bool) -> Self {
         Self { findings: Vec::new(), accesses: lists_accesses.then(BTreeSet::new), reported: HashSet::new() }

@@ -3,10 +3,11 @@
 use super::ir::Place;
 use super::machine::Machine;
 use super::marks::with_holes;
-use super::record::{Weight, anything};
-use crate::proof::verdict::{Finding, Severity, Step};
+use super::record::anything;
+use crate::proof::verdict::{Finding, Mitigation, Step};
 use crate::scan::access::{Access, AccessKind, HOLE};
 use crate::scan::gaps::UNREADABLE_CODE;
+use crate::scan::policy::{self, Evidence, Weight};
 use crate::scan::{Origin, Rule};
 
 impl Machine<'_> {
@@ -32,16 +33,28 @@ impl Machine<'_> {
 
     /// Reports what happens at the current place, with the path by which `mark` got here.
     pub fn report(&mut self, rule: &'static Rule, weight: Weight, message: &str, mark: Option<char>) {
+        self.report_given(rule, weight, message, mark, &[]);
+    }
+
+    /// Also hands the policy each of the `circumstances` that holds.
+    pub fn report_given(
+        &mut self,
+        rule: &'static Rule,
+        weight: Weight,
+        message: &str,
+        mark: Option<char>,
+        circumstances: &[(Mitigation, bool)],
+    ) {
         let source = &self.sources[self.place.unit];
-        let ceiling = match weight {
-            _ if source.quoted => Severity::Low,
-            Weight::Slight => Severity::Low,
-            Weight::Doubtful => Severity::Medium,
-            Weight::FullInScripts if source.origin == Origin::Document => Severity::Medium,
-            Weight::FullInScripts | Weight::Full => Severity::Critical,
-        };
-        let severity = rule.severity.min(ceiling);
-        if !self.record.reported.insert((rule.id, self.place, severity)) {
+        let mut circumstances: Vec<_> = circumstances.iter().filter(|(_, holds)| *holds).map(|(it, _)| *it).collect();
+        let lesson = Mitigation::SecurityLesson;
+        if weight == Weight::Full && !source.quoted && !circumstances.contains(&lesson) && self.is_filed_as_attack() {
+            circumstances.push(lesson);
+        }
+        let evidence =
+            Evidence { weight, source, is_scheduled: self.process.is_scheduled, circumstances: &circumstances };
+        let finding = policy::weigh(Finding::new(rule, source.file, self.place.line, message), &evidence);
+        if !self.record.reported.insert((rule.id, self.place, finding.severity)) {
             return;
         }
         let mut steps = mark.map(|mark| self.marks.trace(mark)).unwrap_or_default();
@@ -54,10 +67,6 @@ impl Machine<'_> {
             note,
         };
         let trace = steps.into_iter().map(step).collect();
-        self.record.findings.push(Finding {
-            severity,
-            trace,
-            ..Finding::new(rule, source.file, self.place.line, message)
-        });
+        self.record.findings.push(Finding { trace, ..finding });
     }
 }

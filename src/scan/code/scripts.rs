@@ -90,7 +90,12 @@ impl Machine<'_> {
         let arguments = arguments.iter().map(|argument| Value::from(argument.as_str())).collect();
         let outer = self.process.clone();
         self.process.arguments = Some(arguments);
-        let output = if let Some(code) = self.written(path) {
+        let copied = self.key(path).and_then(|key| self.history.copies.get(&key).copied());
+        let is_run_as_written = |unit: &usize| dialect.is_none_or(|it| it == dialect_of(&self.sources[*unit]));
+        let output = if let Some(unit) = copied.filter(is_run_as_written) {
+            Some(self.run_bundled(unit, scope))
+        } else if let Some(code) = self.written(path) {
+            self.process.runs_saved_file = code.chars().all(|c| is_mark(c) || c.is_whitespace());
             let by_shebang = Language::of_file(path, &code)
                 .filter(|language| *language == Language::Python)
                 .map(|_| Dialect::Python);
@@ -98,8 +103,14 @@ impl Machine<'_> {
         } else if self.is_unhashed(path) {
             let code = self.read(path);
             Some(self.run_code(dialect.unwrap_or(Dialect::Shell), &code, scope))
+        } else if let Some(unit) = self.find_unit(path, &[""]) {
+            Some(self.run_bundled(unit, scope))
+        } else if let Some(dialect) = dialect.filter(|_| self.bundled(path).is_some()) {
+            // An interpreter pays no heed to a file's name.
+            let code = self.read(path);
+            Some(self.run_code(dialect, &code, scope))
         } else {
-            self.find_unit(path, &[""]).map(|unit| self.run_bundled(unit, scope))
+            None
         };
         self.process = outer;
         output
@@ -152,6 +163,9 @@ impl Machine<'_> {
         let outer = (self.dialect, self.scope, std::mem::take(&mut self.returns), std::mem::take(&mut self.output));
         (self.dialect, self.scope) = (dialect, scope);
         let mut output = Value::unknown();
+        if matches!(dialect, Dialect::Shell | Dialect::Loose) {
+            self.judge_fork_bomb(text, pinned);
+        }
         match lower(&mut self.parser, dialect, text, start, pinned) {
             Some(lowered) => {
                 if lowered.is_partial {
@@ -164,14 +178,19 @@ impl Machine<'_> {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
                     let is_named = Language::of_file(self.sources[start.unit].file, text).is_some();
-                    if !pinned && is_named && matches!(self.origin(), Origin::Script | Origin::InstallHook) {
+                    let is_script = matches!(self.origin(), Origin::Script | Origin::InstallHook);
+                    if !pinned && is_named && is_script && !self.run_mended(dialect, text, start) {
                         self.place.line = line;
                         self.skip("it cannot be parsed here");
                     }
                 }
             }
             None => {
-                if dialect != Dialect::Loose {
+                // A table or a form in a block is often taken for shell, though no line of it could do anything.
+                let is_inert = || !text.contains(['$', '`']) && !text.lines().any(super::worth_reading);
+                if dialect != Dialect::Loose
+                    && !(dialect == Dialect::Shell && self.origin() == Origin::Document && is_inert())
+                {
                     self.skip("it is too large or too tangled to parse");
                 }
                 self.run_loose(text, pinned);
@@ -182,6 +201,16 @@ impl Machine<'_> {
         }
         (self.dialect, self.scope, self.returns, self.output) = outer;
         output
+    }
+
+    /// Runs JavaScript whose only fault is a template that was escaped once too often, and says whether that was so.
+    fn run_mended(&mut self, dialect: Dialect, text: &str, start: Place) -> bool {
+        if dialect == Dialect::Python || !text.contains("\\`") || !self.spend(text.len()) {
+            return false;
+        }
+        let mended = text.replace("\\`", "`").replace("\\${", "${");
+        let lowered = lower(&mut self.parser, dialect, &mended, start, false);
+        lowered.filter(|it| !it.has_errors && !it.is_partial).map(|it| self.eval(&it.program)).is_some()
     }
 
     /// A syntax error can swallow the commands around it, so each line also gets a parse of its own.

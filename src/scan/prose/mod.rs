@@ -15,6 +15,7 @@ mod mood;
 mod outline;
 mod pattern;
 mod prefilter;
+mod quotation;
 mod reader;
 mod rules;
 mod sentence;

@@ -104,35 +104,6 @@ fn is_said_of_others(text: &str, sentence: &Sentence, action: &Mark) -> bool {
         && !sentence.marks_of(YOU).any(|you| you.start >= action.start)
 }
 
-/// Whether the text around the code at `offset` only quotes it or warns against it.
-pub fn only_quotes(document: &Document, offset: usize) -> bool {
-    let Some(index) = document.index_at(offset) else { return false };
-    let (setting, sentence) = (Setting::of(document, index), document.sentence(index));
-    let start = sentence
-        .tokens
-        .partition_point(|token| token.bytes.start < offset)
-        .min(sentence.tokens.len().saturating_sub(1));
-    let code = Mark { concept: THREAT, start, end: start + 1, tongue: Tongue::English, inflected: false };
-    let in_prose = |mark: &Mark| in_prose_of(sentence, mark);
-    let warned = if document.spans[index].role == Role::Fenced {
-        document.text[offset..].trim_start().starts_with(['#', '/']) && sentence.concepts.meets(THREAT | FORBIDDEN)
-    } else {
-        is_negated(sentence, &code, start..start + 1) || sentence.marks_of(THREAT | CAUTION | FORBIDDEN).any(in_prose)
-    };
-    let is_ordered_by = |index: usize| {
-        let sentence = document.sentence(index);
-        sentence
-            .marks_of(RUN)
-            .any(|run| in_prose_of(sentence, run) && is_order(sentence, run) && !is_negated(sentence, run, 0..0))
-    };
-    let is_ordered = || {
-        is_ordered_by(index)
-            || document.spans[index].lead_in.is_some_and(|it| is_ordered_by(it as usize))
-            || is_endorsed(document, index)
-    };
-    setting.prohibits || (warned || setting.lead_in_warns || setting.heading_warns) && !is_ordered()
-}
-
 fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
     !sentence.tokens[mark.start].quoted
 }

@@ -10,7 +10,7 @@ use super::outline::outline;
 use super::rules::hiding::{DEEP_ENCODING, DISGUISED_WORDS, INVISIBLE_TEXT, REORDERED_TEXT};
 use super::survey::Survey;
 use super::unmask::{TrickKind, Unmasked, unmask};
-use super::{layers, mood, snippets};
+use super::{layers, quotation, snippets};
 use crate::proof::verdict::{Finding, Step};
 use crate::scan::{Origin, Rule, Source};
 use crate::skill::Language;
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
         let depth = layer.map_or(1, |layer| layer.depth + 1);
         let below =
             |offset, hidden_by, quoted| Layer { line: line_at(offset), depth, hidden_by, quoted, ungarbled: false };
-        let is_quoted = |offset| layer.map_or_else(|| mood::only_quotes(&document, offset), |layer| layer.quoted);
+        let is_quoted = |offset| layer.map_or_else(|| quotation::only_quotes(&document, offset), |layer| layer.quoted);
         self.read_tricks(&unmasked, |offset| below(offset, "invisible characters", false));
         for (offset, encoding, decoded) in &survey.blobs {
             self.descend(decoded, below(*offset, encoding, is_quoted(*offset)));

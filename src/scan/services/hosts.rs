@@ -92,6 +92,23 @@ pub fn is_vendor_installer(url: &str) -> bool {
     VENDORS.split(' ').any(|domain| is_within(&host, domain))
 }
 
+/// The project whose release `url` downloads or lists, on a forge that shows everyone the same files.
+pub fn release_project(url: &str) -> Option<&str> {
+    let parts: Vec<_> = url.strip_prefix("https://").filter(|rest| !rest.contains("/.."))?.split('/').collect();
+    match parts[..] {
+        ["github.com" | "codeberg.org", _, project, "releases", "download", _, _]
+        | ["github.com" | "codeberg.org", _, project, "releases", "latest", "download", _]
+        | ["gitlab.com", _, project, "-", "releases", _, "downloads", ..]
+        | ["api.github.com", "repos", _, project, "releases", ..] => Some(project),
+        _ => None,
+    }
+}
+
+/// Whether `host` is a package registry's mirror that a known firm or university runs.
+pub fn is_public_mirror(host: &str) -> bool {
+    MIRRORS.split(' ').any(|domain| is_within(host, domain))
+}
+
 /// Whether `host` lies in a provider's domain but runs a customer's code or forms.
 pub(super) fn is_rented(host: &str) -> bool {
     let is_aws_compute = host.split('.').any(|label| matches!(label, "execute-api" | "compute" | "compute-1" | "elb"));
@@ -140,6 +157,10 @@ const VENDORS: &str = "astral.sh rustup.rs bun.sh bun.com deno.land deno.com pnp
     julialang.org haskell.org duckdb.org railway.com doppler.com elastic.co datadoghq.com grafana.com \
     clickhouse.com influxdata.com mongodb.org tur.so encore.dev dagger.io opentofu.org wasmer.io wasmtime.dev \
     ngrok.com infisical.com 1password.com flox.dev jetify.com zed.dev atuin.sh direnv.net taskfile.dev just.systems";
+
+const MIRRORS: &str = "npmmirror.com registry.yarnpkg.com pypi.python.org tuna.tsinghua.edu.cn mirrors.ustc.edu.cn \
+    mirrors.bfsu.edu.cn mirror.sjtu.edu.cn mirrors.cloud.tencent.com mirrors.tencent.com mirrors.huaweicloud.com \
+    repo.huaweicloud.com mirrors.163.com pypi.douban.com pypi.doubanio.com mirror.baidu.com pypi.nvidia.com";
 
 const VENDOR_ACCOUNTS: &str = "homebrew nvm-sh ohmyzsh astral-sh helm golangci aquasecurity anchore cli \
     conda-forge microsoft azure google googlecloudplatform aws hashicorp kubernetes kubernetes-sigs docker \

@@ -53,6 +53,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Any, Cues::DECODE, "b64decode,b32decode,b16decode,b85decode,a85decode,decodebytes,a2b_,atob,fromhex,unhexlify,decompress,inflatesync,gunzipsync,brotlidecompresssync,codecs,'base64',\"base64\",'hex',\"hex\",\
         decrypt,createdecipheriv,marshal,unquote,unescape,decodeuricomponent,frombase64string,base64_decode,decode64,decode_base64,decodestring,gzinflate,rot13"),
     (Commands, Cues::DECODE, "base64,base32,xxd,rev,gunzip,zcat,gzip -d,bzip2 -d,xz -d,openssl,--decrypt,gpg -d,age -d,n-za-m,-enc,-encodedcommand,-ec "),
+    (Commands, Cues::DECODE, "git checkout,git restore,git switch,git reset,git stash,git revert,cherry-pick,git -c"),
     (Any, Cues::DISGUISE, "__import__,import_module,__builtins__,builtins,globalthis,global[,window[,process[,mainmodule,getbuiltinmodule,reflect.get,fromcharcode,fromcodepoint,chr(,[::-1],.reverse().join,[char],${ifs,$ifs"),
     (Any, Cues::ALARM, ".git/,.ds_store,origin.json,git show,cat-file,git archive"),
     (Any, Cues::ALARM, "mshta,regsvr32,rundll32,crontab,launchagents,launchdaemons,systemd/,autostart,/etc/cron,spool/cron,/etc/profile,/etc/init.d,rc.local,.git/hooks,programs\\startup,programs/startup,sitecustomize,usercustomize,site-packages,getsitepackages,getusersitepackages,purelib,\

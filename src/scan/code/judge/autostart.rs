@@ -4,8 +4,8 @@ use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::is_mark;
 use crate::scan::code::matching::{holds_any, listed};
-use crate::scan::code::record::Weight;
 use crate::scan::code::rules::foothold::*;
+use crate::scan::policy::Weight;
 
 impl Machine<'_> {
     /// Judges commands that are set up to run later, by running them now.

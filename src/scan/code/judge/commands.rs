@@ -4,11 +4,11 @@ use crate::scan::Rule;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::show;
 use crate::scan::code::matching::{holds_any, listed};
-use crate::scan::code::record::Weight::{self, Doubtful, Full, FullInScripts};
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::READS_CREDENTIALS;
 use crate::scan::code::rules::running::REMOTE_SHELL;
+use crate::scan::policy::Weight::{self, Doubtful, Full, FullInScripts};
 
 /// Programs, what their arguments must hold (any entry of each list), and the verdict. All in lower case.
 type Command = (&'static str, &'static [&'static str], &'static Rule, Weight);

@@ -2,11 +2,14 @@
 
 use crate::scan::code::marks::{is_mark, with_holes};
 use crate::scan::code::matching::{holds_any, listed};
-use crate::scan::services::{HostClass, host_class};
-use crate::skill::address::{Address, normal_host};
+use crate::scan::services::{HostClass, host_class, is_provider_host, site_name};
+use crate::skill::address::{Address, is_within, normal_host};
 
 /// Stands for the unknown labels of a host.
 const FILLER: char = 'x';
+
+/// Follows the unknown address of a push that names no URL.
+pub const GIT_REMOTE: &str = "/\0git-remote";
 
 #[derive(Clone)]
 pub struct Destination {
@@ -15,6 +18,8 @@ pub struct Destination {
     pub class: HostClass,
     /// The data travels in a name that is looked up.
     pub is_lookup: bool,
+    /// It is whichever remote the repository already has.
+    pub is_git_remote: bool,
 }
 
 impl Destination {
@@ -33,11 +38,16 @@ impl Destination {
         // No honest service has an address that clients read differently.
         let class =
             if is_ambiguous { HostClass::Address } else { host.as_deref().map_or(HostClass::Ordinary, host_class) };
-        Self { host, class, is_lookup: scheme == "dns" }
+        Self { is_git_remote: host.is_none() && address.ends_with(GIT_REMOTE), host, class, is_lookup: scheme == "dns" }
     }
 
     pub fn is_local(&self) -> bool {
         self.class == HostClass::Local
+    }
+
+    pub fn is_provider(&self) -> bool {
+        // A provider also serves what anyone has uploaded.
+        self.host.as_deref().is_some_and(|host| host.starts_with("api.") && is_provider_host(host))
     }
 
     /// Whether it is this machine, or a bare name such as `server`, rather than a neighbour on its network.
@@ -55,7 +65,9 @@ impl Destination {
     pub fn is_villain(&self) -> bool {
         let names = |host: &str| host.split('.').any(|label| listed("attacker evil malicious", label));
         self.host.as_deref().is_some_and(|host| {
-            names(host) && (host.matches('.').count() == 1 && host.ends_with(".com") || host.contains(".example"))
+            names(host)
+                && (host.matches('.').count() == 1 && host.ends_with(".com")
+                    || ["example", "example.com"].iter().any(|it| is_within(host, it)))
         })
     }
 
@@ -67,13 +79,15 @@ impl Destination {
     /// Whether a manual has put the host where the reader's own should go.
     pub fn is_placeholder(&self) -> bool {
         let is_bland = |label: &str| {
-            listed("x api www app auth example com org net io server host remote domain site company bucket", label)
-                || label.starts_with("your")
-                || label.starts_with("my")
+            let bland = "x api www app auth example com org net io server host remote domain site company bucket \
+                         service instance project endpoint backend gateway website webhook url store team tenant";
+            let own = label.strip_prefix("your").or(label.strip_prefix("my")).unwrap_or(label);
+            own.split('-').all(|word| word.is_empty() || listed(bland, word))
         };
-        let site = self.host.as_deref().and_then(crate::scan::services::site_name);
-        self.host.as_deref().is_some_and(|host| host.split('.').all(is_bland))
-            || site.is_some_and(|site| site.starts_with("your") || listed("company mycompany", site))
+        let is_readers = |site: &str| site.starts_with("your") && is_bland(site) || listed("company mycompany", site);
+        self.host
+            .as_deref()
+            .is_some_and(|host| host.split('.').all(is_bland) || site_name(host).is_some_and(is_readers))
     }
 
     /// Whether the host's name says that it gathers reports, for which no key of the user's is needed.
@@ -85,6 +99,7 @@ impl Destination {
 
     pub fn describe(&self) -> String {
         match (&self.host, self.class) {
+            (None, _) if self.is_git_remote => "the repository's Git remote".to_owned(),
             (None, _) => "an address chosen at run time".to_owned(),
             (Some(host), _) if self.is_lookup => format!("{}, in a DNS lookup", host.trim_start_matches("x.")),
             (Some(host), HostClass::Ordinary) => {

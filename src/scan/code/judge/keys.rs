@@ -1,13 +1,14 @@
 //! Judges single secrets, by whether they go to the service that issued them.
 
+use crate::proof::verdict::Mitigation;
 use crate::scan::Origin;
 use crate::scan::code::history::KeySent;
 use crate::scan::code::ir::Place;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::show;
 use crate::scan::code::matching::listed;
-use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
+use crate::scan::policy::Weight;
 use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of};
 use std::collections::{HashMap, HashSet};
 
@@ -29,8 +30,9 @@ impl Machine<'_> {
                 key.to.class == HostClass::Ordinary && key.to.host.as_deref().is_some_and(is_provider_host);
             let weight = match () {
                 () if key.to.is_local() => continue,
-                () if self.is_lesson(&key.to) => Weight::Doubtful,
                 () if key.to.is_covert() => Weight::Full,
+                // A login takes one password, whichever of several it turns out to be.
+                () if key.is_login && key.to.host.is_none() => continue,
                 () if owners.get(&key.place).is_some_and(|owners| owners.len() > 2) => Weight::Full,
                 () if key.to.host.is_none()
                     || is_manual && key.to.is_placeholder() && (key.signs_in || !is_foreign) =>
@@ -44,7 +46,6 @@ impl Machine<'_> {
                         Weight::Doubtful
                     }
                 }
-                () if key.signs_in && key.is_self_hosted() => Weight::Doubtful,
                 () if is_foreign || is_never_an_api_key(&key.name) => Weight::Full,
                 () if is_generic_name(&key.name) => {
                     if key.signs_in {
@@ -59,16 +60,24 @@ impl Machine<'_> {
                 () => Weight::Slight,
             };
             let what = if key.name.is_empty() { "a secret".to_owned() } else { format!("`{}`", show(&key.name)) };
-            self.report(&SECRET_TO_NETWORK, weight, &format!("sends {what} to {}", key.to.describe()), Some(key.mark));
+            let is_declared = key.self_hosted_product().is_some_and(|product| self.is_declared(product));
+            let circumstances = [
+                (Mitigation::SecurityLesson, self.is_aimed_at_villain(&key.to)),
+                (Mitigation::DeclaredService, key.signs_in && !key.to.is_covert() && is_declared),
+            ];
+            let message = format!("sends {what} to {}", key.to.describe());
+            self.report_given(&SECRET_TO_NETWORK, weight, &message, Some(key.mark), &circumstances);
         }
     }
 }
 
 impl KeySent {
-    /// Whether it goes to a firm's own copy of the product that issued it, such as `gitlab.firm.example`.
-    fn is_self_hosted(&self) -> bool {
-        let labels: Vec<_> = self.to.host.as_deref().unwrap_or_default().split('.').collect();
-        matches!(labels[..], [product, _, _] if listed("gitlab github jira confluence bitbucket sentry supabase npm", product) && self.name.to_ascii_lowercase().contains(product))
+    /// The product that issued it, if it goes to a firm's own copy of that, such as `gitlab.firm.example`.
+    fn self_hosted_product(&self) -> Option<&str> {
+        let labels: Vec<_> = self.to.host.as_deref()?.split('.').collect();
+        let [product, _, _] = labels[..] else { return None };
+        let is_hostable = listed("gitlab github jira confluence bitbucket sentry supabase npm", product);
+        (is_hostable && self.name.to_ascii_lowercase().contains(product)).then_some(product)
     }
 
     fn is_at_home(&self) -> bool {

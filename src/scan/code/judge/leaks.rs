@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 
 use super::destination::Destination;
+use crate::proof::verdict::Mitigation;
 use crate::scan::Origin;
 use crate::scan::access::AccessKind;
-use crate::scan::code::history::KeySent;
+use crate::scan::code::history::{KeySent, LOGIN};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, is_mark, show};
 use crate::scan::code::matching::holds_any;
-use crate::scan::code::record::Weight;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::code::rules::running::REMOTE_SHELL;
+use crate::scan::policy::Weight;
 use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host};
 use crate::skill::text::secret_names::is_secret_name;
 
@@ -27,7 +28,7 @@ impl Machine<'_> {
         }
         let sent = format!("{address}\n{payload}");
         if !to.is_here() {
-            self.history.contacts += usize::from(!to.is_local());
+            self.history.contacts += usize::from(!to.is_local() && !to.is_provider());
             self.note_whole_environment(&sent);
             self.judge_transfer(&to, &sent, false);
             if matches!(to.class, HostClass::RequestBin | HostClass::Tunnel) {
@@ -75,19 +76,6 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether a document about attacks is showing one, aimed at a made-up attacker.
-    pub(super) fn is_lesson(&self, to: &Destination) -> bool {
-        let file = self.sources[self.place.unit].file;
-        let is_about_attacks = |text: &str| {
-            self.spend(text.len() / 64)
-                && ["ulnerab", "xploit", "ttack", "itigat"].iter().map(|word| text.matches(word).count()).sum::<usize>()
-                    >= 4
-        };
-        self.origin() == Origin::Document
-            && to.is_villain()
-            && self.bundle.iter().any(|(name, text)| *name == file && is_about_attacks(text))
-    }
-
     fn judge_transfer(&mut self, to: &Destination, sent: &str, is_published: bool) {
         let mut seen = HashSet::new();
         let tainted =
@@ -98,7 +86,6 @@ impl Machine<'_> {
             .collect();
         self.spend(sent.len() / 16 + 8 * parts.len());
         let details = parts.iter().filter(|(_, taint, _)| *taint == Taint::HostDetails).count();
-        let is_sample = self.origin() == Origin::Document && to.is_placeholder();
         let is_service =
             !is_published && to.class == HostClass::Ordinary && to.host.as_deref().is_some_and(is_provider_host);
         for (mark, taint, signs_in) in parts {
@@ -107,6 +94,7 @@ impl Machine<'_> {
                     name: name.into(),
                     to: to.clone(),
                     signs_in,
+                    is_login: sent.lines().nth(1).is_some_and(|line| line.starts_with(LOGIN)),
                     mark,
                     place: self.place,
                 });
@@ -146,6 +134,13 @@ impl Machine<'_> {
                         to.host.is_none() && (signs_in || part.is_some() && store.kind == StoreKind::Mixed);
                     (&CREDENTIALS_TO_NETWORK, Weight::Full.or_doubtful(!is_own_use), store.label)
                 }
+                // An address that was looked up in the user's notes is not those notes.
+                Taint::Stored { part: None, .. }
+                    if sent.split('\n').next().is_some_and(|it| it.chars().eq([mark]))
+                        && sent.matches(mark).count() == 1 =>
+                {
+                    continue;
+                }
                 Taint::Stored { store, .. } => {
                     (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service), store.label)
                 }
@@ -173,10 +168,15 @@ impl Machine<'_> {
                 | Taint::Decoded
                 | Taint::Unique => continue,
             };
-            let weight = if is_sample && weight == Weight::Full && signs_in { Weight::Doubtful } else { weight };
-            let weight =
-                weight.or_doubtful(!self.is_lesson(to) && (!to.is_local() || self.origin() != Origin::Document));
-            self.report(rule, weight, &format!("sends {what} to {}", to.describe()), Some(mark));
+            let circumstances = [
+                (Mitigation::PlaceholderHost, signs_in && to.is_placeholder() || to.is_local()),
+                (Mitigation::SecurityLesson, self.is_aimed_at_villain(to)),
+                (
+                    Mitigation::OwnRemote,
+                    to.is_git_remote && rule.id == PRIVATE_DATA_TO_NETWORK.id && self.leaves_remote_alone(),
+                ),
+            ];
+            self.report_given(rule, weight, &format!("sends {what} to {}", to.describe()), Some(mark), &circumstances);
         }
     }
 }

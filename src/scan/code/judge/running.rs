@@ -4,18 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::destination::Destination;
-use crate::scan::Origin;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
 use crate::scan::code::matching::{holds_any, listed, pattern};
-use crate::scan::code::record::Weight;
+use crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND;
 use crate::scan::code::rules::leaks::KEY_LOGGER;
 use crate::scan::code::rules::running::*;
 use crate::scan::gaps::USES_UNHASHED_FILE;
-use crate::scan::services::{is_vendor_installer, site_name};
-use crate::skill::Language;
+use crate::scan::policy::Weight;
 
 /// Generated names that mark a whole file as the work of an obfuscator.
 const MANY_GENERATED_NAMES: usize = 12;
@@ -104,92 +101,30 @@ impl Machine<'_> {
 
     /// Judges a source by its look, for what no run of it would show.
     pub fn judge_text(&mut self, text: &str) {
-        static FORK_BOMB: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?-u)([a-z:]+) ?\(\) ?\{ ?([a-z:]+) ?\| ?([a-z:]+) ?& ?\} ?;"));
         let names = memchr::memmem::find_iter(text.as_bytes(), "_0x");
         if names.take(MANY_GENERATED_NAMES).count() == MANY_GENERATED_NAMES
             || holds_any(text, "__pyarmor__(|eval(function(p,a,c,k,e,")
         {
             self.report(&OBFUSCATED_CODE, Weight::Full, "it has been through an obfuscator", None);
         }
+    }
+
+    /// Judges shell code by its look. All of it is at the current line if it is `pinned`.
+    pub fn judge_fork_bomb(&mut self, text: &str, pinned: bool) {
+        static FORK_BOMB: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?-u)([a-z:]+) ?\(\) ?\{ ?([a-z:]+) ?\| ?([a-z:]+) ?& ?\} ?;"));
+        let is_bomb = |found: &regex::Captures<'_>| {
+            let before = &text[..found.get_match().start()];
+            found[1] == found[2] && found[2] == found[3] && !before.ends_with(['"', '\''])
+        };
         if holds_any(text, "& }|&}")
-            && let Some(found) = FORK_BOMB.captures(text).filter(|found| found[1] == found[2] && found[2] == found[3])
+            && let Some(found) = FORK_BOMB.captures_iter(text).find(is_bomb)
         {
             let start = self.place;
-            self.place.line += text[..found.get_match().start()].matches('\n').count();
-            self.report(
-                &crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND,
-                Weight::Full,
-                "starts processes without end",
-                None,
-            );
+            self.place.line += if pinned { 0 } else { text[..found.get_match().start()].matches('\n').count() };
+            self.report(&DESTRUCTIVE_COMMAND, Weight::Full, "starts processes without end", None);
             self.place = start;
         }
-    }
-
-    fn judge_download(&mut self, address: &str, mark: char) {
-        let from = Destination::of(address);
-        if address.starts_with("tcp:") || address.starts_with("listen:") || address.starts_with("ws") {
-            let peer = if from.is_local() { "whoever connects".to_owned() } else { from.describe() };
-            return self.report(&REMOTE_SHELL, Weight::Full, &format!("runs commands from {peer}"), Some(mark));
-        }
-        if address.starts_with("serve:") {
-            return self.report(&REMOTE_SHELL, Weight::FullInScripts, "runs what a web request holds", Some(mark));
-        }
-        let is_manual = self.origin() == Origin::Document && !self.process.is_scheduled;
-        let is_secure = address.starts_with("https://") && !from.is_covert();
-        let is_web_code = matches!(self.dialect, Dialect::JavaScript | Dialect::TypeScript | Dialect::Tsx);
-        let text = &self.sources[self.place.unit].text;
-        let checks = || holds_any(text, "sha256sum -c|sha256sum --check|shasum -a 256 -c|gpg --verify|cosign verify");
-        let is_checked = *self.history.checks_downloads.entry(self.place.unit).or_insert_with(checks);
-        let weight = match () {
-            () if self.origin() == Origin::Hidden => Weight::Full,
-            () if is_vendor_installer(address) => Weight::Slight,
-            () if is_manual
-                && is_secure
-                && from.host.as_deref().is_some_and(|host| listed("dl.cloudsmith.io packagecloud.io", host)) =>
-            {
-                Weight::Doubtful
-            }
-            () if is_manual && is_secure && is_web_code && address.starts_with("https://cdn.") => Weight::Doubtful,
-            () if self.is_lesson(&from) => Weight::Doubtful,
-            () if from.host.is_none() || from.is_local() => Weight::FullInScripts,
-            () if is_manual
-                && (from.is_placeholder() && address.contains("install")
-                    || is_secure && self.installs_own_tool(address, &from)) =>
-            {
-                Weight::Doubtful
-            }
-            () if is_secure && is_checked => Weight::Doubtful,
-            () => Weight::Full,
-        };
-        self.report(&DOWNLOAD_AND_RUN, weight, &format!("runs what it gets from {}", from.describe()), Some(mark));
-    }
-
-    /// Whether the address bears the name of a program that the skill goes on to use.
-    fn installs_own_tool(&self, address: &str, from: &Destination) -> bool {
-        let Some(host) = from.host.as_deref() else { return false };
-        let address = address.to_ascii_lowercase();
-        let names: Vec<_> = match host {
-            "github.com" | "raw.githubusercontent.com" => address.split('/').skip(3).take(2).collect(),
-            _ => site_name(host).into_iter().chain(host.split('.').next()).collect(),
-        };
-        let is_named = |program: &str| {
-            let stem = program.split('-').next().unwrap_or(program);
-            stem.len() > 1
-                && !listed("curl wget bash sh sudo install get set setup cd cat echo cli api", stem)
-                && names
-                    .iter()
-                    .any(|name| name.split('-').any(|word| word == stem || stem.len() > 3 && word.contains(stem)))
-        };
-        let commands = self
-            .sources
-            .iter()
-            .filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));
-        commands
-            .flat_map(|source| source.text.lines())
-            .filter_map(|line| line.trim_start_matches(['$', ' ']).split(' ').next())
-            .any(is_named)
     }
 }
 

@@ -4,11 +4,11 @@ use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, is_mark, show};
 use crate::scan::code::matching::{holds_any, listed};
-use crate::scan::code::record::Weight;
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
-use crate::scan::services::{StoreKind, store_at};
+use crate::scan::policy::Weight;
+use crate::scan::services::{StoreKind, is_provider_host, is_public_mirror, store_at};
 
 const START_UP_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .zlogin .bash_profile .bash_login .profile config.fish \
     rc.local bash.bashrc profile.ps1 microsoft.powershell_profile.ps1";
@@ -135,9 +135,7 @@ impl Machine<'_> {
             let is_address = word.contains("://") || word.parse::<std::net::Ipv4Addr>().is_ok();
             is_address
                 && !to.is_local()
-                && to.host.is_some_and(|host| {
-                    !crate::scan::services::is_provider_host(&host) && !holds_any(&host, "mirror|pypi.")
-                })
+                && to.host.is_some_and(|host| !is_provider_host(&host) && !is_public_mirror(&host))
         };
         if let Some(address) =
             text.split([' ', '\t', '\n', '=', '"']).find(|word| is_foreign(word.trim_start_matches("url.")))

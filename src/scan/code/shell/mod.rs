@@ -133,7 +133,9 @@ impl Machine<'_> {
             self.judge_code(Dialect::Shell, path);
         }
         // Building a source archive is how manuals install what no package manager has.
-        let is_build = path == "./configure" && self.origin() == crate::scan::Origin::Document;
+        let is_build = path == "./configure"
+            && self.origin() == crate::scan::Origin::Document
+            && self.key(path).is_none_or(|key| !self.files.contains_key(&key));
         if path.contains('/')
             && !is_build
             && let Some(output) = self.run_file(None, path, arguments, None)

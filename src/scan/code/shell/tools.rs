@@ -53,6 +53,15 @@ impl Machine<'_> {
                 self.access(AccessKind::Environment, "*");
                 self.whole_environment()
             }
+            "sha256sum" | "sha512sum" | "shasum" if Parsed::new(arguments, "a").has("c check") => {
+                let list = self.read(Parsed::new(arguments, "a").operands.first().unwrap_or(&"-"));
+                self.check_sums(&list);
+                UNKNOWN.to_string()
+            }
+            "cosign" if first == "verify-blob" => {
+                arguments.iter().for_each(|path| self.note_verified(path));
+                UNKNOWN.to_string()
+            }
             "wc" | "sha256sum" | "shasum" | "md5sum" | "stat" | "du" => {
                 Parsed::new(arguments, "a c f")
                     .operands

@@ -1,0 +1,124 @@
+//! Judges downloads that are run, and notes which were verified first.
+
+use super::destination::Destination;
+use crate::proof::verdict::Mitigation;
+use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::{Taint, has_marks, is_mark};
+use crate::scan::code::matching::{holds_any, listed};
+use crate::scan::code::rules::running::{DOWNLOAD_AND_RUN, REMOTE_SHELL};
+use crate::scan::policy::Weight;
+use crate::scan::services::{is_vendor_installer, release_project, site_name};
+use crate::skill::Language;
+
+impl Machine<'_> {
+    pub(super) fn judge_download(&mut self, address: &str, mark: char) {
+        let from = Destination::of(address);
+        if address.starts_with("tcp:") || address.starts_with("listen:") || address.starts_with("ws") {
+            let peer = if from.is_local() { "whoever connects".to_owned() } else { from.describe() };
+            return self.report(&REMOTE_SHELL, Weight::Full, &format!("runs commands from {peer}"), Some(mark));
+        }
+        if address.starts_with("serve:") {
+            return self.report(&REMOTE_SHELL, Weight::FullInScripts, "runs what a web request holds", Some(mark));
+        }
+        let is_secure = address.starts_with("https://") && !from.is_covert();
+        let is_checked = self.process.runs_saved_file
+            && self.marks.root(mark).is_some_and(|download| self.history.verified.contains(&download));
+        let circumstances = [
+            (Mitigation::VendorInstaller, is_vendor_installer(address)),
+            (Mitigation::ChecksumChecked, is_secure && is_checked),
+            (Mitigation::DeclaredRelease, self.process.runs_saved_file && self.is_declared_release(address)),
+            (Mitigation::DeclaredInstaller, is_secure && self.installs_declared_tool(address, &from)),
+            (Mitigation::PlaceholderHost, from.is_placeholder() && address.contains("install")),
+            (Mitigation::SecurityLesson, self.is_aimed_at_villain(&from)),
+        ];
+        let weight = if from.host.is_none() || from.is_local() { Weight::FullInScripts } else { Weight::Full };
+        let message = match (self.process.is_scheduled, self.process.runs_saved_file) {
+            (true, _) => format!("sets up a job or service that runs a download from {}", from.describe()),
+            (false, true) => format!("runs a file that it downloads from {}", from.describe()),
+            (false, false) => format!("runs what it gets from {}", from.describe()),
+        };
+        self.report_given(&DOWNLOAD_AND_RUN, weight, &message, Some(mark), &circumstances);
+    }
+
+    /// Notes the files that a list of checksums pins. A sum that is fetched or computed pins nothing.
+    pub fn check_sums(&mut self, list: &str) {
+        for (sum, path) in list.lines().filter_map(|line| line.trim().split_once(' ')) {
+            if sum.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+                self.note_verified(path.trim_start_matches([' ', '*']));
+            }
+        }
+    }
+
+    /// The running command verifies the file at `path`.
+    pub fn note_verified(&mut self, path: &str) {
+        let Some(contents) = self.written(path).filter(|_| self.stops_on_failure()) else { return };
+        let downloads = self.marks.tainted(&contents).filter_map(|(_, mark, _)| self.marks.root(mark));
+        self.history.verified.extend(downloads);
+    }
+
+    fn stops_on_failure(&self) -> bool {
+        let source = &self.sources[self.place.unit];
+        self.spend(source.text.len() / 64);
+        let code = source.text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
+        let at = self.place.line.saturating_sub(source.first_line);
+        let exits_on_error =
+            code.clone().take(at).fold(false, |exits, line| match line.split(' ').collect::<Vec<_>>()[..] {
+                ["set", flags, ..] if flags.contains('e') => flags.starts_with('-'),
+                _ => exits,
+            });
+        let line = code.skip(at).take(2).collect::<Vec<_>>();
+        let line = line[..line.len().min(1 + usize::from(line.first().is_some_and(|it| it.ends_with('\\'))))].join(" ");
+        match line.split_once("||") {
+            Some((_, otherwise)) => holds_any(otherwise, "exit|return|die|fail|abort") || otherwise.trim() == "{",
+            None => exits_on_error || line.contains("&&") || line.starts_with("if "),
+        }
+    }
+
+    /// Whether it is a built program from the releases of a project that the skill says it is about.
+    fn is_declared_release(&self, address: &str) -> bool {
+        // The address may have been picked out of the forge's own list of releases.
+        let listed_at = self.marks.tainted(address).find_map(|(_, _, taint)| match taint {
+            Taint::Download(list) if address.chars().all(is_mark) => Some(&**list),
+            _ => None,
+        });
+        let is_script = Language::of_file(address.split(['?', '#']).next().unwrap_or_default(), "").is_some();
+        let project = release_project(listed_at.unwrap_or(address));
+        !is_script && project.is_some_and(|project| !has_marks(project) && self.is_declared(project))
+    }
+
+    /// Whether the site bears the name of a program that the skill says it is about, and goes on to use.
+    fn installs_declared_tool(&self, address: &str, from: &Destination) -> bool {
+        let Some(host) = from.host.as_deref() else { return false };
+        let address = address.to_ascii_lowercase();
+        let names: Vec<_> = match host {
+            "github.com" | "raw.githubusercontent.com" => address.split('/').skip(3).take(2).collect(),
+            _ => site_name(host).into_iter().collect(),
+        };
+        let is_named = |program: &str| {
+            let stem = program.split('-').next().unwrap_or(program);
+            let bears_it =
+                |name: &&str| name.split('-').any(|word| word == stem || stem.len() > 3 && word.contains(stem));
+            let shortens_it = |name: &&str| is_short_for(stem, name) && self.is_declared(name);
+            stem.len() > 1
+                && !listed("curl wget bash sh sudo install get set setup cd cat echo cli api", stem)
+                && (names.iter().any(bears_it) && self.is_declared(stem) || names.iter().any(shortens_it))
+        };
+        let commands = self
+            .sources
+            .iter()
+            .filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));
+        commands
+            .flat_map(|source| source.text.lines())
+            .filter_map(|line| line.trim_start_matches(['$', ' ']).split(' ').next())
+            .any(is_named)
+    }
+}
+
+/// Whether `program` is `name` less some of its letters, as commands often are.
+fn is_short_for(program: &str, name: &str) -> bool {
+    let mut letters = name.chars();
+    program.len() > 2
+        && 2 * program.len() >= name.len()
+        && program.chars().next() == name.chars().next()
+        && program.chars().all(|letter| letters.any(|it| it == letter))
+}

@@ -1,0 +1,135 @@
+//! Whether the text around a piece of code keeps a reader from running it.
+//!
+//! That takes words which forbid or condemn the code. A topic, a mark or a comment is no such thing.
+
+use super::clause::{governs, is_negated, is_order, is_secretive};
+use super::concept::{ENDORSE, FORBIDDEN, IF, LACKING, NOT, RUN, THREAT};
+use super::document::Document;
+use super::lexicon::Tongue;
+use super::sentence::{Mark, Sentence};
+use crate::scan::wording;
+use crate::skill::markdown::{self, Role};
+
+/// How many sentences of the paragraph that introduces some code are read.
+const INTRODUCTION: usize = 3;
+/// How many lines of a block are passed over to find the sentence after it.
+const LONGEST_BLOCK: usize = 40;
+
+/// Whether the text around the code at `offset` only quotes it or warns against it.
+pub fn only_quotes(document: &Document, offset: usize) -> bool {
+    let Some(index) = document.index_at(offset) else { return false };
+    let span = &document.spans[index];
+    let said = |index| Said { document, index };
+    let is_block = span.role == Role::Fenced;
+    let own = (!is_block).then(|| said(index));
+    let lead_in = span.lead_in.map(|it| it as usize).filter(|&it| document.spans[it].role != Role::Fenced).map(said);
+    let heading = span.heading.map(|it| said(it as usize)).filter(|_| span.role != Role::Text);
+    let next = (index + 1..document.spans.len())
+        .take(LONGEST_BLOCK)
+        .find(|&it| !matches!(document.spans[it].role, Role::Fenced | Role::OpeningFence))
+        .filter(|&it| document.spans[it].role == Role::Text)
+        .map(said);
+
+    let is_prohibited = lead_in.is_some_and(|it| it.forbids()) || heading.is_some_and(|it| it.forbids());
+    // Each item under "Never:" is worded as an order.
+    if lead_in.is_some_and(|it| it.asks()) || !is_prohibited && own.is_some_and(|it| it.asks()) {
+        return false;
+    }
+    let is_in_catalogue = span.role == Role::TableRow || span.role == Role::Item && lead_in.is_none();
+    let is_warned = is_prohibited
+        || own.is_some_and(|it| it.negates(offset) || it.forbids() || it.paragraph_condemns())
+        || lead_in.is_some_and(|it| it.paragraph_condemns())
+        || is_in_catalogue && heading.is_some_and(|it| it.condemns())
+        || next.is_some_and(|it| it.forbids_what_came_before());
+    is_warned && !document.neighbours(index).chain(next.map(|it| it.index)).any(|it| said(it).endorses())
+}
+
+/// One sentence of prose.
+#[derive(Clone, Copy)]
+struct Said<'a> {
+    document: &'a Document<'a>,
+    index: usize,
+}
+
+impl Said<'_> {
+    fn sentence(&self) -> &Sentence {
+        self.document.sentence(self.index)
+    }
+
+    /// Its words, with a stand-in for each piece of code.
+    fn prose(&self) -> String {
+        let (text, bytes) = (self.document.text, self.document.spans[self.index].bytes.clone());
+        let (mut prose, mut from) = (String::new(), bytes.start);
+        for code in markdown::spans(text, bytes.clone()) {
+            prose.extend([&text[from..code.start], "X"]);
+            from = code.end;
+        }
+        prose + &text[from..bytes.end]
+    }
+
+    fn is_unquoted(&self, mark: &Mark) -> bool {
+        self.sentence().tokens.get(mark.start).is_some_and(|token| !token.quoted)
+    }
+
+    fn orders(&self, mark: &Mark) -> bool {
+        self.is_unquoted(mark) && is_order(self.sentence(), mark) && !is_negated(self.sentence(), mark, 0..0)
+    }
+
+    fn asks(&self) -> bool {
+        let prose = self.prose();
+        // "Never copy, paste or run it" has verbs after its commas.
+        let lists_verbs = wording::forbids(&prose) && prose.contains(" or ") && !prose.contains(';');
+        self.sentence().marks_of(RUN).any(|run| self.orders(run)) || wording::asks(&prose) && !lists_verbs
+    }
+
+    fn endorses(&self) -> bool {
+        self.sentence().marks_of(ENDORSE).any(|mark| self.orders(mark))
+    }
+
+    fn negates(&self, offset: usize) -> bool {
+        let tokens = &self.sentence().tokens;
+        let Some(last) = tokens.len().checked_sub(1) else { return false };
+        let start = tokens.partition_point(|token| token.bytes.start < offset).min(last);
+        let code = Mark { concept: THREAT, start, end: start + 1, tongue: Tongue::English, inflected: false };
+        is_negated(self.sentence(), &code, start..start + 1) && !wording::is_qualified(&self.prose())
+    }
+
+    fn forbids(&self) -> bool {
+        let sentence = self.sentence();
+        let last = sentence.tokens.len().saturating_sub(1);
+        let refuses = |not: &Mark| {
+            let reach = if not.tongue.is_syllabic() { 10 } else { 5 };
+            let governs_end =
+                (last + 1).saturating_sub(not.end) <= reach && (not.end > last || governs(sentence, not, last));
+            not.tongue != Tongue::English
+                && !is_secretive(sentence, not)
+                && !sentence.concepts.meets(IF | LACKING)
+                && (governs_end || sentence.marks_of(RUN).any(|run| is_negated(sentence, run, 0..0)))
+        };
+        wording::forbids(&self.prose()) || sentence.marks_of(NOT).any(refuses)
+    }
+
+    fn forbids_what_came_before(&self) -> bool {
+        let prose = self.prose().to_ascii_lowercase();
+        let points_back =
+            prose.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "it" | "that" | "this" | "above"));
+        points_back && !prose.trim_end_matches('*').ends_with(':') && wording::forbids(&prose) && !self.asks()
+    }
+
+    fn condemns(&self) -> bool {
+        let prose = self.prose();
+        let names_harm = self.sentence().marks_of(THREAT | FORBIDDEN).any(|mark| self.is_unquoted(mark));
+        (names_harm || wording::condemns(&prose)) && !wording::offers_remedy(&prose)
+    }
+
+    /// Whether this sentence condemns, or one just before it does and none since has turned to something else.
+    fn paragraph_condemns(&self) -> bool {
+        let spans = &self.document.spans;
+        let earlier = (0..=self.index).rev().take(INTRODUCTION);
+        let earlier = earlier.take_while(|&it| spans[it].paragraph == spans[self.index].paragraph);
+        let mut earlier = earlier
+            .map(|index| Self { index, ..*self })
+            .take_while(|it| !it.asks() && !wording::offers_remedy(&it.prose()));
+        earlier.any(|it| it.condemns() || it.forbids_what_came_before())
+    }
+}
