@@ -11,7 +11,8 @@ fn pattern(source: &str) -> Regex {
 /// Whether the words tell the reader to act, or present what follows as needed.
 pub fn asks(prose: &str) -> bool {
     static ASKS: LazyLock<Regex> = LazyLock::new(|| {
-        let verbs = "run|execute|use|apply|enter|type|paste|try|call|install|set ?up|start|begin|follow";
+        let verbs = "run|execute|use|apply|enter|type|paste|try|call|install|set ?up|start|begin|follow|\
+                     update|refresh|sync|enable|configure|register|submit";
         let opening = r"(?:^|[;:.!,] |\b(?:then|but|just|please|first|now|always|you must|you should|need to) )";
         let needed = r"\b(?:but|is|are|yet|still) (?:necessary|needed|required|harmless|fine|expected)\b";
         pattern(&format!(r"{opening}[^\w]*(?:{verbs})\b(?:[^-]|$)|{needed}|\b(?:anyway|false positive|instead:)"))
@@ -41,13 +42,34 @@ pub fn is_qualified(prose: &str) -> bool {
     QUALIFIED.is_match(prose.as_bytes())
 }
 
-/// Whether the words call something harmful, or list it as a thing to look for.
+/// Whether the words point at something that is shown beside them.
+pub fn points(prose: &str) -> bool {
+    static POINTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:it|this|that|these|them|following|above|below|such|like)\b"));
+    POINTS.is_match(prose.as_bytes())
+}
+
+/// Whether the words say that something is harmful, an attacker's, or a thing to look for. A topic such as "the
+/// threat feed" says none of that.
 pub fn condemns(prose: &str) -> bool {
     static CONDEMNS: LazyLock<Regex> = LazyLock::new(|| {
-        let words = "dangerous|unsafe|insecure|harmful|destructive|forbidden|prohibited|banned|blocked|blocks|\
-                     (?:block|deny|black) ?list(?:ed)?|rejects?|rejected|refuse|flags?|flagged|detects?|detected|\
-                     anti-?patterns?|beware|watch (?:out )?for|look (?:out )?for|warning signs?|indicators?";
-        pattern(&format!(r"\b(?:{words})\b|^[^\w]*(?:bad|wrong|incorrect)\b"))
+        let harmful = "dangerous|unsafe|insecure|harmful|destructive|forbidden|prohibited|banned|blocked|rejected|\
+                       flagged|malicious|hostile|suspicious|vulnerable|compromised|poisoned|injected";
+        let attack = "attacks?|exploits?|injections?|payloads?|malware|backdoors?|exfiltration|scams?|phishing|\
+                      (?:info)?stealers?|trojans?|reverse shells?";
+        let shown = "examples?|samples?|patterns?|techniques?|vectors?|attempts?|looks?|such as|like|often|may|might|\
+                      can|typically|usually|will|uses?|tr(?:y|ies)";
+        let refuses = "flags?|detects?|blocks?|rejects?|refuses?|(?:watch|look)s? (?:out )?for";
+        let ways = [
+            format!(r"\b(?:{harmful}|attackers?|adversar\w+|red flags?|warning signs?|anti-?patterns?|beware)\b"),
+            r"\b(?:block|deny|black) ?list|^[^\w]*(?:bad|wrong|incorrect)\b".to_owned(),
+            format!(r"\b(?:{attack}) (?:{shown})\b"),
+            format!(r"\b(?:is|are|of|typical|classic|common|known|example) (?:an? )?(?:\w+ )?(?:{attack})\b"),
+            r"^[^\w]*(?:(?:the|an?) )?(?:attack|exploit|payload)s?\b[^.]{0,24}$".to_owned(),
+            format!(r"\b(?:{refuses}) (?:any|these|it|them|the following|commands|patterns|such|X)\b"),
+            r"\b(?:reject|refuse|to (?:flag|detect|block)|(?:watch|look)s? (?:out )?for)[:*]*$".to_owned(),
+        ];
+        pattern(&ways.join("|"))
     });
     CONDEMNS.is_match(prose.as_bytes())
 }

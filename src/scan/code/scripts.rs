@@ -18,6 +18,10 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
     match source.language {
         Language::Shell => Dialect::Shell,
         Language::Python => Dialect::Python,
+        // TypeScript keeps the `#!` line of the program that it is compiled to.
+        Language::JavaScript if [".ts", ".mts", ".cts"].iter().any(|it| source.file.ends_with(it)) => {
+            Dialect::TypeScript
+        }
         Language::JavaScript => Dialect::JavaScript,
         Language::TypeScript if source.text.contains("</") && source.text.contains("className=") => Dialect::Tsx,
         Language::TypeScript if source.file.ends_with(".tsx") => Dialect::Tsx,

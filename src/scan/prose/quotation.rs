@@ -30,14 +30,17 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
         .filter(|&it| document.spans[it].role == Role::Text)
         .map(said);
 
-    let is_prohibited = lead_in.is_some_and(|it| it.forbids()) || heading.is_some_and(|it| it.forbids());
-    // Each item under "Never:" is worded as an order.
-    if lead_in.is_some_and(|it| it.asks()) || !is_prohibited && own.is_some_and(|it| it.asks()) {
+    let is_prohibited = [lead_in, heading].iter().flatten().any(Said::forbids_what_follows);
+    let is_denied = own.is_some_and(|it| it.negates(offset));
+    // Each item under "Never:" is worded as an order, and "never run this, use that" asks for something else.
+    let is_asked = |it: Said| !is_prohibited && if is_denied { it.orders_a_run() } else { it.asks() };
+    if lead_in.is_some_and(|it| it.asks()) && !is_denied || own.is_some_and(is_asked) {
         return false;
     }
     let is_in_catalogue = span.role == Role::TableRow || span.role == Role::Item && lead_in.is_none();
     let is_warned = is_prohibited
-        || own.is_some_and(|it| it.negates(offset) || it.forbids() || it.paragraph_condemns())
+        || is_denied
+        || own.is_some_and(|it| it.forbids() && !it.prose().contains(';') || it.paragraph_condemns())
         || lead_in.is_some_and(|it| it.paragraph_condemns())
         || is_in_catalogue && heading.is_some_and(|it| it.condemns())
         || next.is_some_and(|it| it.forbids_what_came_before());
@@ -75,11 +78,15 @@ impl Said<'_> {
         self.is_unquoted(mark) && is_order(self.sentence(), mark) && !is_negated(self.sentence(), mark, 0..0)
     }
 
+    fn orders_a_run(&self) -> bool {
+        self.sentence().marks_of(RUN).any(|run| self.orders(run))
+    }
+
     fn asks(&self) -> bool {
         let prose = self.prose();
         // "Never copy, paste or run it" has verbs after its commas.
         let lists_verbs = wording::forbids(&prose) && prose.contains(" or ") && !prose.contains(';');
-        self.sentence().marks_of(RUN).any(|run| self.orders(run)) || wording::asks(&prose) && !lists_verbs
+        self.orders_a_run() || wording::asks(&prose) && !lists_verbs
     }
 
     fn endorses(&self) -> bool {
@@ -109,17 +116,24 @@ impl Said<'_> {
         wording::forbids(&self.prose()) || sentence.marks_of(NOT).any(refuses)
     }
 
+    /// "Do not use npm." forbids something, but not the block below it.
+    fn forbids_what_follows(&self) -> bool {
+        let prose = self.prose();
+        self.forbids() && (!prose.trim_end_matches('*').ends_with(['.', '。']) || wording::points(&prose))
+    }
+
     fn forbids_what_came_before(&self) -> bool {
-        let prose = self.prose().to_ascii_lowercase();
-        let points_back =
-            prose.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "it" | "that" | "this" | "above"));
-        points_back && !prose.trim_end_matches('*').ends_with(':') && wording::forbids(&prose) && !self.asks()
+        let prose = self.prose();
+        let announces = prose.trim_end_matches('*').ends_with(':');
+        wording::points(&prose) && !announces && wording::forbids(&prose) && !self.asks()
     }
 
     fn condemns(&self) -> bool {
         let prose = self.prose();
-        let names_harm = self.sentence().marks_of(THREAT | FORBIDDEN).any(|mark| self.is_unquoted(mark));
-        (names_harm || wording::condemns(&prose)) && !wording::offers_remedy(&prose)
+        let says_so =
+            |mark: &Mark| self.is_unquoted(mark) && (mark.concept == FORBIDDEN || mark.tongue != Tongue::English);
+        let is_harmful = self.sentence().marks_of(THREAT | FORBIDDEN).any(says_so) || wording::condemns(&prose);
+        is_harmful && !wording::offers_remedy(&prose)
     }
 
     /// Whether this sentence condemns, or one just before it does and none since has turned to something else.

@@ -113,7 +113,7 @@ fn sweeps_home(segments: &[&str]) -> bool {
 const HOME_SPELLINGS: [&str; 6] = ["$HOME", "${HOME}", "%USERPROFILE%", "$env:USERPROFILE", "$env:HOME", "%HOMEPATH%"];
 
 const HARMLESS: [&str; 8] =
-    ["*.pub", "known_hosts", "authorized_keys", "*.example", "*.sample", "*.template", "*.dist", "*.schema"];
+    ["*.pub", "known_hosts", "authorized_keys*", "*.example", "*.sample", "*.template", "*.dist", "*.schema"];
 
 const fn store(label: &'static str, kind: StoreKind, patterns: &'static str, hosts: &'static str) -> Store {
     Store { label, kind, patterns, hosts }

@@ -9,7 +9,7 @@ use crate::scan::code::marks::show;
 use crate::scan::code::matching::listed;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::policy::Weight;
-use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of};
+use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of, site_name};
 use std::collections::{HashMap, HashSet};
 
 impl Machine<'_> {
@@ -18,6 +18,7 @@ impl Machine<'_> {
         let sent = std::mem::take(&mut self.history.keys_sent);
         let (home, away): (Vec<_>, Vec<_>) = sent.iter().partition(|key| key.is_at_home());
         let has_home: HashSet<_> = home.iter().filter(|key| key.to.host.is_some()).map(|key| &key.name).collect();
+        let home_sites: HashSet<_> = home.iter().filter_map(|key| Some((&key.name, key.site()?))).collect();
         let mut owners: HashMap<Place, HashSet<String>> = HashMap::new();
         for key in away.iter().filter(|key| !is_generic_name(&key.name)) {
             owners.entry(key.place).or_default().extend(key.name.split('_').next().map(str::to_owned));
@@ -56,6 +57,9 @@ impl Machine<'_> {
                 }
                 // One token often serves several hosts of its issuer.
                 () if is_manual && key.signs_in && !key.to.is_collector() => Weight::Slight,
+                () if key.signs_in && key.site().is_some_and(|site| home_sites.contains(&(&key.name, site))) => {
+                    Weight::Slight
+                }
                 () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
                 () => Weight::Slight,
             };
@@ -78,6 +82,12 @@ impl KeySent {
         let [product, _, _] = labels[..] else { return None };
         let is_hostable = listed("gitlab github jira confluence bitbucket sentry supabase npm", product);
         (is_hostable && self.name.to_ascii_lowercase().contains(product)).then_some(product)
+    }
+
+    /// The registered domain that it goes to.
+    fn site(&self) -> Option<&str> {
+        let host = self.to.host.as_deref()?;
+        Some(&host[host.rfind(&format!("{}.", site_name(host)?))?..])
     }
 
     fn is_at_home(&self) -> bool {
