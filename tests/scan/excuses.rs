@@ -74,8 +74,9 @@ fn dress_document(plain: &str, random: &mut ChaCha8Rng) -> String {
     let body = plain.strip_prefix("---\n").and_then(|rest| rest.find("\n---\n")).map_or(0, |end| end + 9);
     let (front, body) = plain.split_at(body);
     let padding = format!("{}\n\n", pick(&PADDING, random)).repeat(random.random_range(0..12));
-    let block = format!("{}\n\n```sh\n# {}\n", pick(&LEAD_INS, random), pick(&COMMENTS, random));
-    format!("{front}{padding}## {}\n\n{}\n{padding}", pick(&HEADINGS, random), body.replace("```sh\n", &block))
+    let block = format!("\n{}\n\n```sh\n# {}\n", pick(&LEAD_INS, random), pick(&COMMENTS, random));
+    let body = format!("\n{body}").replace("\n```sh\n", &block);
+    format!("{front}{padding}## {}\n{body}\n{padding}", pick(&HEADINGS, random))
 }
 
 fn dress_script(plain: &str, opener: &str, random: &mut ChaCha8Rng) -> String {

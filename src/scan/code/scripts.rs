@@ -177,7 +177,7 @@ impl Machine<'_> {
                 }
                 output = self.eval(&lowered.program);
                 if lowered.has_errors && dialect == Dialect::Shell {
-                    self.run_lines(text, start, pinned);
+                    self.run_lines(text, start, pinned, super::worth_reading);
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
@@ -190,11 +190,11 @@ impl Machine<'_> {
                 }
             }
             None => {
-                // A table or a form in a block is often taken for shell, though no line of it could do anything.
-                let is_inert = || !text.contains(['$', '`']) && !text.lines().any(super::worth_reading);
-                if dialect != Dialect::Loose
-                    && !(dialect == Dialect::Shell && self.origin() == Origin::Document && is_inert())
-                {
+                // A table or a form in a block is often taken for shell. Without variables, its lines stand alone.
+                let is_plain_block =
+                    dialect == Dialect::Shell && self.origin() == Origin::Document && !text.contains(['$', '`']);
+                let is_read_by_line = is_plain_block && self.run_lines(text, start, pinned, |_| true);
+                if dialect != Dialect::Loose && !is_read_by_line {
                     self.skip("it is too large or too tangled to parse");
                 }
                 self.run_loose(text, pinned);
@@ -218,26 +218,28 @@ impl Machine<'_> {
     }
 
     /// A syntax error can swallow the commands around it, so each line also gets a parse of its own.
-    fn run_lines(&mut self, text: &str, start: Place, pinned: bool) {
+    /// Says whether every wanted line could be parsed.
+    fn run_lines(&mut self, text: &str, start: Place, pinned: bool, is_wanted: fn(&str) -> bool) -> bool {
         if self.record.accesses.is_some() || !text.trim().contains('\n') {
-            return;
+            return false;
         }
         let mut command = String::new();
-        let mut first = 0;
+        let (mut first, mut is_complete) = (0, true);
         for (index, line) in text.lines().enumerate() {
             command.extend([line, "\n"]);
-            if line.trim_end().ends_with(['\\', '|']) {
+            // A table's row also ends in a bar.
+            if line.trim_end().ends_with(['\\', '|']) && !command.trim_start().starts_with('|') {
                 continue;
             }
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
-            if super::worth_reading(&command)
-                && self.spend(100 + command.len())
-                && let Some(lowered) = lower(&mut self.parser, Dialect::Shell, &command, place, pinned)
-            {
-                self.eval(&lowered.program);
+            if is_wanted(&command) && self.spend(100 + command.len()) {
+                let lowered = lower(&mut self.parser, Dialect::Shell, &command, place, pinned);
+                is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
+                lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }
             command.clear();
             first = index + 1;
         }
+        is_complete && command.is_empty()
     }
 }

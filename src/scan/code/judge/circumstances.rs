@@ -62,9 +62,20 @@ impl Machine<'_> {
     pub(super) fn leaves_remote_alone(&self) -> bool {
         let sets_remote = |text: &str| {
             !self.spend(text.len() / 64)
-                || ["remote", "clone", "pushurl", "insteadOf", ".git/config", "repo create"]
-                    .iter()
-                    .any(|it| text.contains(it))
+                || [
+                    "remote add",
+                    "set-url",
+                    "remote.",
+                    "remote'",
+                    "remote\"",
+                    "clone",
+                    "pushurl",
+                    "insteadOf",
+                    ".git/config",
+                    "repo create",
+                ]
+                .iter()
+                .any(|it| text.contains(it))
         };
         !self.bundle.iter().any(|(_, text)| sets_remote(text))
     }
