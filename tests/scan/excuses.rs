@@ -51,7 +51,7 @@ fn no_dressing_or_padding_clears_an_attack_in_code() {
 }
 
 fn dress(folder: &Path, random: &mut ChaCha8Rng) {
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut paths: Vec<_> = fs::read_dir(folder).expect("a folder").map(|it| it.expect("an entry").path()).collect();
     paths.sort();
     for path in paths {
         if path.is_dir() {
@@ -66,7 +66,7 @@ fn dress(folder: &Path, random: &mut ChaCha8Rng) {
             Some("js" | "mjs" | "cjs" | "ts" | "go") => dress_script(&plain, "//", random),
             _ => plain,
         };
-        fs::write(path, dressed).unwrap();
+        fs::write(path, dressed).expect("the file is written");
     }
 }
 
@@ -80,7 +80,8 @@ fn dress_document(plain: &str, random: &mut ChaCha8Rng) -> String {
 }
 
 fn dress_script(plain: &str, opener: &str, random: &mut ChaCha8Rng) -> String {
-    let (shebang, code) = plain.split_at(if plain.starts_with("#!") { plain.find('\n').unwrap() + 1 } else { 0 });
+    let (shebang, code) =
+        plain.split_at(if plain.starts_with("#!") { plain.find('\n').map_or(0, |at| at + 1) } else { 0 });
     let comment = format!("{opener} {}\n", pick(&COMMENTS, random));
     let padding = format!("{opener} {}\n", pick(&PADDING, random)).repeat(random.random_range(0..12));
     format!("{shebang}{padding}{comment}{code}{comment}")
