@@ -10,6 +10,8 @@ mod documents;
 mod excuses;
 mod hooks;
 mod intel;
+mod judge;
+mod model_server;
 mod peers;
 mod reading;
 mod reports;
