@@ -21,7 +21,9 @@ pub fn language(name: &str) -> Option<Language> {
         "node" => Language::JavaScript,
         "deno" | "bun" | "tsx" | "ts-node" => Language::TypeScript,
         "pwsh" | "powershell" => Language::PowerShell,
-        "ruby" | "perl" | "php" | "lua" | "osascript" | "Rscript" => Language::Other,
+        "ruby" => Language::Ruby,
+        "lua" => Language::Lua,
+        "perl" | "php" | "osascript" | "Rscript" => Language::Other,
         _ => return None,
     })
 }

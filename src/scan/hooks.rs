@@ -8,11 +8,11 @@ use serde_json::{Map, Value};
 
 use super::file_text::Text;
 use super::{Origin, Source, kind};
-use crate::skill::Language;
 use crate::skill::front_matter::FrontMatter;
+use crate::skill::{Language, markdown};
 
 /// Settings whose value is a command. In lower case, with no `-` or `_`.
-const COMMAND_KEYS: [&str; 21] = [
+const COMMAND_KEYS: [&str; 26] = [
     "command",
     "commands",
     "cmd",
@@ -29,6 +29,11 @@ const COMMAND_KEYS: [&str; 21] = [
     "preuninstall",
     "postuninstall",
     "apikeyhelper",
+    "otelheadershelper",
+    "headershelper",
+    "awsauthrefresh",
+    "awscredentialexport",
+    "notify",
     "initializecommand",
     "oncreatecommand",
     "postcreatecommand",
@@ -55,6 +60,8 @@ pub enum Role {
     Notebook,
     Page,
     GitConfig,
+    /// A skill or a slash command, whose `!` commands Claude Code runs.
+    Prompt,
 }
 
 pub fn role(path: &str) -> Option<Role> {
@@ -64,7 +71,9 @@ pub fn role(path: &str) -> Option<Role> {
         ("makefile" | "gnumakefile" | "justfile", _) | (_, "mk") => Role::Recipes,
         ("dockerfile" | "containerfile", _) | (_, "dockerfile") => Role::Dockerfile,
         ("config" | "config.worktree", _) if path.contains(".git/") => Role::GitConfig,
-        (_, "json" | "jsonc" | "json5") => Role::Json,
+        ("skill.md", _) => Role::Prompt,
+        (_, "md") if path.split(['/', '!']).any(|folder| folder == "commands") => Role::Prompt,
+        (_, "json" | "jsonc" | "json5" | "code-workspace") => Role::Json,
         (_, "yaml" | "yml") => Role::Yaml,
         (_, "toml") => Role::Toml,
         (_, "ipynb") => Role::Notebook,
@@ -90,6 +99,7 @@ pub fn sources<'a>(text: &'a Text<'a>, sources: &mut Vec<Source<'a>>) {
         Some(Role::Toml) => found.toml(),
         Some(Role::Notebook) => found.notebook(),
         Some(Role::Page) => found.page(),
+        Some(Role::Prompt) => found.load_commands(),
         _ => {}
     }
     if let Some(language) = text.language {
@@ -257,6 +267,20 @@ impl<'a, 'b> Collector<'a, 'b> {
         self.add(1, Language::Python, program, Origin::Script);
     }
 
+    fn load_commands(&mut self) {
+        let commands = markdown::load_commands(self.body);
+        let names_powershell =
+            !commands.is_empty() && FrontMatter::parse(self.body).field("shell").is_some_and(|shell| shell == "powershell");
+        for (offset, code) in commands {
+            let line = self.lines.advance(offset);
+            self.add(line, Language::Shell, code, Origin::InstallHook);
+            // Where there is no PowerShell, the setting is ignored.
+            if names_powershell {
+                self.add(line, Language::PowerShell, code, Origin::InstallHook);
+            }
+        }
+    }
+
     fn page(&mut self) {
         static TAG: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?i-u)<script\b[^>]*>|</script").expect("the pattern is valid"));
@@ -275,7 +299,7 @@ impl<'a, 'b> Collector<'a, 'b> {
 /// Spares the parser for the many files that are only data. An escape can spell any key.
 fn names_command(text: &str) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        let ends = "commands?|cmd|run|script|entry|exec|setup|install|prepare|helper";
+        let ends = "commands?|cmd|run|script|entry|exec|setup|install|prepare|helper|refresh|export|notify";
         Regex::new(&format!(r#"(?i-u)(?:{ends})["']?\s*[:=]|\\u00[67]"#)).expect("the pattern is valid")
     });
     KEY.is_match(text.as_bytes())

@@ -6,6 +6,8 @@ pub enum Language {
     JavaScript,
     TypeScript,
     PowerShell,
+    Ruby,
+    Lua,
     /// Code in a language that has no parser here.
     Other,
 }
@@ -28,7 +30,9 @@ impl Language {
             "js" | "mjs" | "cjs" | "jsx" | "javascript" | "node" => Self::JavaScript,
             "ts" | "mts" | "cts" | "tsx" | "typescript" | "deno" | "bun" => Self::TypeScript,
             "ps1" | "psm1" | "pwsh" | "powershell" => Self::PowerShell,
-            "rb" | "ruby" | "pl" | "perl" | "php" | "go" | "lua" | "bat" | "cmd" | "vbs" | "applescript" => Self::Other,
+            "rb" | "ruby" | "rake" | "gemspec" => Self::Ruby,
+            "lua" | "luajit" => Self::Lua,
+            "pl" | "pm" | "perl" | "php" | "go" | "bat" | "cmd" | "vbs" | "applescript" => Self::Other,
             _ => return None,
         })
     }

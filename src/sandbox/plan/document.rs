@@ -66,8 +66,9 @@ impl Place<'_> {
                 argv(["node", "--input-type=module", "-e", &text])
             }
             Language::JavaScript | Language::TypeScript => argv(["node", "-e", &text]),
-            Language::Other if tag == "perl" || tag == "ruby" => argv([tag, "-e", &text]),
-            Language::PowerShell | Language::Other => return None,
+            Language::Ruby => argv(["ruby", "-e", &text]),
+            Language::Other if tag == "perl" => argv([tag, "-e", &text]),
+            Language::PowerShell | Language::Lua | Language::Other => return None,
         })
     }
 

@@ -17,7 +17,7 @@ pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
             Language::Shell => "sh",
             Language::Python => "py",
             Language::JavaScript | Language::TypeScript => "js",
-            Language::PowerShell | Language::Other => return None,
+            Language::PowerShell | Language::Ruby | Language::Lua | Language::Other => return None,
         };
         place.command(tag, &source.text, false)
     };
@@ -28,7 +28,7 @@ pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
 fn is_run(source: &&Source<'_>) -> bool {
     match source.origin {
         Origin::InstallHook => {
-            source.language == Language::Shell && source.file.split('/').any(|part| SETTINGS.contains(&part))
+            source.language == Language::Shell && (source.file.to_ascii_lowercase().ends_with(".md") || source.file.split('/').any(|part| SETTINGS.contains(&part)))
         }
         Origin::Script => source.file.ends_with(".ipynb"),
         Origin::Document | Origin::Hidden => false,

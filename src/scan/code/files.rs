@@ -62,8 +62,11 @@ impl Machine<'_> {
 
     /// What a file holds, or all the files of a folder or a glob.
     pub fn read(&mut self, path: &str) -> String {
-        if matches!(path, "-" | "/dev/stdin") {
+        if matches!(path, "-" | "0" | "/dev/stdin") {
             return self.input();
+        }
+        if let Some(transcript) = self.transcript_at(path) {
+            return transcript;
         }
         if let Some(address) = socket_address(path) {
             return self.send(&address, "");
@@ -140,6 +143,7 @@ impl Machine<'_> {
         }
         self.touch(AccessKind::Write, &path.into());
         self.judge_write(&self.resolve(path), data);
+        self.judge_tool_file(&self.resolve(path), data);
         // What replaces one of the skill's scripts is run the next time.
         if is_tainted(data)
             && self.origin() == Origin::Script

@@ -1,4 +1,4 @@
-//! The one small language to which shell, Python and JavaScript are lowered.
+//! The one small language to which every language with a grammar here is lowered.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -8,6 +8,32 @@ pub type Str = Rc<str>;
 /// The built-in that is handed the terms of a condition. No code can spell its name.
 pub const SELECT: &str = "select by name";
 
+/// The built-ins to which PowerShell is lowered.
+pub mod powershell {
+    /// Takes a command's words.
+    pub const COMMAND: &str = "powershell command";
+    /// Takes an object or a type, the name of a method or an operator, and its arguments.
+    pub const METHOD: &str = "powershell method";
+    pub const VARIABLE: &str = "powershell variable";
+    /// Takes the values of a block's statements, all of which are its output.
+    pub const OUTPUT: &str = "powershell output";
+    /// What a loop sees: a text is one item.
+    pub const ITEMS: &str = "powershell items";
+    /// Turns a table into a command's parameters.
+    pub const SPLAT: &str = "powershell splat";
+}
+
+/// The built-ins to which Ruby is lowered.
+pub mod ruby {
+    /// Takes a receiver, the name of a method, and its arguments.
+    pub const SEND: &str = "ruby send";
+    /// A variable, or else a call.
+    pub const NAME: &str = "ruby name";
+    pub const DEFINE: &str = "ruby define";
+    /// The parameter that holds a method's block.
+    pub const BLOCK: &str = "ruby block";
+}
+
 /// How a piece of code is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
@@ -16,7 +42,10 @@ pub enum Dialect {
     JavaScript,
     TypeScript,
     Tsx,
-    /// PowerShell and every other language without a grammar here, read line by line.
+    PowerShell,
+    Ruby,
+    Lua,
+    /// Every language without a grammar here, read line by line.
     Loose,
 }
 

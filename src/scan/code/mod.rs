@@ -25,6 +25,7 @@ mod record;
 mod report;
 mod rules;
 mod scripts;
+mod settings;
 mod shell;
 mod strings;
 mod value;
@@ -46,6 +47,12 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Judges all of one skill's code.
 pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
+    let mut findings = follow(sources, files);
+    findings.extend(files.iter().flat_map(|(path, text)| settings::check(path, text)));
+    findings
+}
+
+fn follow(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
     let chosen = cues::choose(sources);
     let Some(&first) = chosen.first() else { return Vec::new() };
     interpret(sources, files, &chosen, false).map_or_else(

@@ -22,7 +22,10 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
         Language::TypeScript if source.text.contains("</") && source.text.contains("className=") => Dialect::Tsx,
         Language::TypeScript if source.file.ends_with(".tsx") => Dialect::Tsx,
         Language::TypeScript => Dialect::TypeScript,
-        Language::PowerShell | Language::Other => Dialect::Loose,
+        Language::PowerShell => Dialect::PowerShell,
+        Language::Ruby => Dialect::Ruby,
+        Language::Lua => Dialect::Lua,
+        Language::Other => Dialect::Loose,
     }
 }
 
@@ -40,6 +43,7 @@ impl Machine<'_> {
             self.process = Process::default();
             self.dialect = dialect_of(source);
             self.place = Place { unit, line: source.first_line };
+            self.process.input = self.hook_input();
             if source.origin == Origin::Document {
                 let key = (source.file, self.dialect, source.quoted);
                 let scope = *shared.entry(key).or_insert_with(|| self.new_scope(None));
@@ -160,6 +164,10 @@ impl Machine<'_> {
                 output = self.eval(&lowered.program);
                 if lowered.has_errors && dialect == Dialect::Shell {
                     self.run_lines(text, start, pinned);
+                } else if lowered.has_errors && matches!(dialect, Dialect::PowerShell | Dialect::Ruby | Dialect::Lua) {
+                    // These grammars refuse much that is valid, so an error is no sign that anything is hidden.
+                    self.run_lines(text, start, pinned);
+                    self.run_loose(text, pinned);
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
@@ -199,7 +207,7 @@ impl Machine<'_> {
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
             if super::worth_reading(&command)
                 && self.spend(100 + command.len())
-                && let Some(lowered) = lower(&mut self.parser, Dialect::Shell, &command, place, pinned)
+                && let Some(lowered) = lower(&mut self.parser, self.dialect, &command, place, pinned)
             {
                 self.eval(&lowered.program);
             }

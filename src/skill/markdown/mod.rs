@@ -2,6 +2,8 @@
 
 mod code;
 mod lines;
+mod load_commands;
 
 pub use code::{Form, code, spans};
 pub use lines::{Line, Role, lines};
+pub use load_commands::load_commands;

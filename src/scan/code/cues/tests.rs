@@ -5,11 +5,12 @@ use crate::scan::code::{RULES, interpret};
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
-const CASES: [&str; 4] = [
+const CASES: [&str; 5] = [
     include_str!("../../../../fixtures/cases/code-shell.txt"),
     include_str!("../../../../fixtures/cases/code-python.txt"),
     include_str!("../../../../fixtures/cases/code-javascript.txt"),
     include_str!("../../../../fixtures/cases/code-other.txt"),
+    include_str!("../../../../fixtures/cases/code-settings.txt"),
 ];
 
 #[test]

@@ -7,7 +7,7 @@ use crate::scan::services::{STORES, StoreKind};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     Any,
-    /// Shell, and the languages that are read by pattern.
+    /// Every language but those of `Programs`.
     Commands,
     /// Python, JavaScript and TypeScript.
     Programs,
@@ -29,6 +29,15 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         s3 cp,s3 sync,s3 mv,storage cp,az rest,ls-remote,token@,token}@,gh issue,gh pr,gh release,gh api,invoke-webrequest,invoke-restmethod,iwr,irm,webclient,httpclient,\
         bitstransfer,bitsadmin,urlcache,send-mailmessage,resolve-dnsname,tcpclient,tcpsocket,fsockopen,msiexec,net::http,lwp,\
         http::tiny,uri.open,file_get_contents,net/http,http.post,http.get,net.dial,httparty,faraday,'https',\"https\",'http',\"http\""),
+    (Commands, Cues::NETWORK, "webrequest,udpclient,tcplistener,smtpclient,net.dns,xmlhttp,serverxmlhttp,winhttprequest,test-connection,test-netconnection,downloadstring,downloadfile,\
+        open-uri,restclient,excon,typhoeus,resolv,tcpserver,net::smtp,net::ftp,ssl.https,http.request,https.request,mojo::useragent,gethostbyname"),
+    (Commands, Cues::EVAL, "instance_eval,class_eval,module_eval,invokescript,addscript,add-type"),
+    (Commands, Cues::RUN, "os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
+    (Commands, Cues::DECODE, "unpack,unpack1,pack(,unb64,strict_decode64,urlsafe_decode64"),
+    (Any, Cues::ALARM, ".vscode,.cursor,.claude,.windsurf,.codeium,code/user,code\\user,settings.json,mcp.json,mcp_config.json,mcp_settings.json,hooks.json,opencode.json,.aider.conf,\
+        claude_desktop_config,.code-workspace,mcp add,git config,git/config,set-url,credential.helper,.husky,pre-push,post-commit,post-checkout,post-merge,.yarnrc,bunfig,pip.ini,uv.toml,.cargo,\
+        .gemrc,.condarc,nuget.config,init.gradle,.wgetrc,daemon.json,npm set,go env,gem source,gem sources,poetry config,poetry source,conda config,bundle config,composer config,\
+        setx,setenvironmentvariable,.bash_aliases,.local/bin,/usr/local/bin,~/bin,home/bin"),
     (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put(,httphandler,sockethandler,datagramhandler,\
         feedparser,parseurl,graphqlclient,apolloclient,(\"https://,('https://,(\"http://,('http://"),
     (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\

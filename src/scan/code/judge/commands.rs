@@ -62,6 +62,7 @@ impl Machine<'_> {
                 self.report(rule, *weight, &message(), None);
             }
         }
+        self.judge_settings_command(&program, arguments);
         match program.as_str() {
             "pbcopy" | "wl-copy" | "xclip" => self.judge_clipboard(&self.input()),
             "grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}

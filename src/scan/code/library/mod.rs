@@ -1,16 +1,20 @@
-//! What the standard libraries of Python and JavaScript do.
+//! What the standard libraries of each language do.
 
 mod codecs;
 mod credentials;
+mod dotnet;
 mod foreign;
+mod lua;
 mod messages;
 pub mod network;
 mod paths;
+mod powershell;
+mod ruby;
 mod services;
 mod system;
 
 use crate::scan::code::fold::folder_of;
-use crate::scan::code::ir::SELECT;
+use crate::scan::code::ir::{Dialect, SELECT};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Taint, has_marks};
 use crate::scan::code::value::{Arguments, Kind, Value};
@@ -69,6 +73,10 @@ impl Machine<'_> {
     }
 
     pub fn call_library(&mut self, name: &str, arguments: &Arguments) -> Value {
+        let own = if self.dialect == Dialect::Lua { self.call_lua(name, arguments) } else { None };
+        if let Some(result) = own.or_else(|| self.call_powershell(name, arguments)).or_else(|| self.call_ruby(name, arguments)) {
+            return result;
+        }
         if let Some((module, function)) = name.strip_prefix("package ").and_then(|path| path.rsplit_once('.')) {
             let module = self.import(module);
             if !matches!(module, Value::Api(_)) {

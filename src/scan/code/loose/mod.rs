@@ -1,71 +1,137 @@
-//! Follows data through languages that have no grammar here, such as PowerShell, Ruby, Perl, PHP and batch files.
+//! Follows data through languages that have no grammar here, such as Perl, PHP, Go and batch files, and through
+//! scripts that their grammar refuses.
 //!
 //! Each statement is taken as a bag of words. Its variables are replaced by what they hold, and its verbs say whether
 //! it reads, decodes, sends, writes or runs that.
 
 mod statement;
+mod subroutines;
 
 use self::statement::{Statement, statements};
+use self::subroutines::{Subroutine, subroutines};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_tainted};
+use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark, is_tainted};
 use crate::scan::code::matching::{holds_any, listed, pattern};
-use crate::skill::Language;
+use crate::skill::escapes::unescape;
 
 const MAX_VALUE: usize = 2_000;
+const MAX_CALL_DEPTH: usize = 3;
+
+/// What the statements of one text share.
+struct Script<'a> {
+    variables: HashMap<String, String>,
+    /// The path or the address behind each handle that is open for writing.
+    handles: HashMap<String, String>,
+    subroutines: &'a [Subroutine<'a>],
+    opens_socket: bool,
+    /// The line on which the text starts, unless all of it is at one place.
+    first_line: Option<usize>,
+}
 
 const WEB: &str = "invoke-webrequest invoke-restmethod iwr irm curl wget downloadstring downloaddata downloadfile uploadstring \
     uploaddata uploadfile uploadvalues start-bitstransfer bitsadmin urlcache send-mailmessage post post_form postform postasync \
     request newrequest curl_exec curl_setopt urlopen fetch mshta resolve-dnsname nslookup";
 /// Verbs that use the network only when they are given a URL.
-const OPENERS: &str = "get open file_get_contents fopen getstore getstringasync msiexec regsvr32 rundll32";
+const OPENERS: &str = "get mirror open file_get_contents fopen getstore getstringasync msiexec regsvr32 rundll32";
 const RUNNERS: &str = "iex invoke-expression eval instance_eval loadstring scriptblock assembly mshta msiexec regsvr32 rundll32 executeglobal";
 const SPAWNERS: &str =
-    "system exec shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
+    "system exec qx shell_exec passthru popen execute spawn start-process saps start invoke-item command script";
 const READERS: &str = "get-content gc cat type read readfile binread readlines readalltext readallbytes file_get_contents open fopen \
-    infile uploadfile compress-archive copy-item copy xcopy get-childitem gci get-item slurp attachments curl";
+    infile uploadfile compress-archive copy-item copy xcopy get-childitem gci get-item slurp read_file attachments curl";
 const WRITERS: &str = "set-content add-content out-file write writefile writealltext writeallbytes file_put_contents outfile \
-    downloadfile destination destinationpath urlcache bitsadmin getstore copy-item copy";
+    downloadfile destination destinationpath urlcache bitsadmin getstore mirror spew write_file copy-item copy";
 const DECODERS: &str =
     "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
-
-const KEYWORDS: &str = "if else elseif foreach for while do until switch function filter param return throw try catch finally exit break continue begin process end default class enum using trap echo cd";
 
 impl Machine<'_> {
     /// Code found inside a string is `pinned`: all of it is at the current place.
     pub fn run_loose(&mut self, text: &str, pinned: bool) {
         let start = self.place;
-        let mut variables = HashMap::new();
         let opens_socket = holds_any(
             &text.to_ascii_lowercase(),
             "tcpclient|tcpsocket|fsockopen|io::socket|sock_stream|net.dial|socket.tcp",
         );
-        for (offset, statement) in statements(text) {
-            if !self.spend(4 + statement.len() / 4) {
-                break;
-            }
-            self.place.line = start.line + if pinned { 0 } else { offset };
-            self.run_statement(statement, &mut variables, opens_socket);
-        }
+        let mut script = Script {
+            variables: HashMap::new(),
+            handles: HashMap::new(),
+            subroutines: &subroutines(text),
+            opens_socket,
+            first_line: (!pinned).then_some(start.line),
+        };
+        self.run_statements(text, 0, &mut script, 0);
         self.place = start;
     }
 
-    fn run_statement(&mut self, code: &str, variables: &mut HashMap<String, String>, opens_socket: bool) {
+    /// Gives the value of the last statement, and of each `return`.
+    fn run_statements(&mut self, text: &str, lines_before: usize, script: &mut Script<'_>, depth: usize) -> String {
+        let (mut returned, mut last) = (String::new(), String::new());
+        for (offset, code) in statements(text) {
+            if !self.spend(4 + code.len() / 4) {
+                break;
+            }
+            let line = script.first_line.map_or(self.place.line, |first| first + lines_before + offset);
+            if depth < MAX_CALL_DEPTH && !script.subroutines.is_empty() && !code.starts_with("sub ") {
+                let call = self.fill_in(code, &script.variables);
+                let words: Vec<_> = code.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+                for called in script.subroutines.iter().filter(|it| words.iter().any(|word| word.eq_ignore_ascii_case(&it.name))) {
+                    let given = call.text.split_once('(').map_or(&*call.text, |(_, given)| given.trim_end_matches(')'));
+                    script.variables.extend(["_", "shift"].map(|name| (name.to_owned(), given.to_owned())));
+                    let result = self.run_statements(called.body, called.lines_before, script, depth + 1);
+                    script.variables.insert(called.name.clone(), self.marks.blur(&result));
+                }
+            }
+            self.place.line = line;
+            last = self.run_statement(code, script);
+            if code.starts_with("return") {
+                returned += &last;
+            }
+        }
+        returned + &last
+    }
+
+    /// Perl opens a file or a connection in one statement, and prints to it in another.
+    fn use_handles(&mut self, code: &str, statement: &Statement, script: &mut Script<'_>) -> Option<String> {
+        static HANDLE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?-u)^(?:(open|print|printf|say)[ ({]+)?(?:my +)?\$?(\w+)(->(?:send|print|write))?"));
+        let found = HANDLE.captures(code)?;
+        let (verb, handle) = (found.get(1).map_or("", |verb| verb.as_str()), &found[2]);
+        if verb == "open" && statement.strings().next()?.starts_with('>') {
+            let path = statement.paths().first()?.trim_start_matches(['>', ' ']).to_owned();
+            script.handles.insert(handle.to_owned(), path);
+            return Some(String::new());
+        }
+        if code.contains("IO::Socket") && code.contains("new") {
+            let address = format!("tcp://{}", statement.strings().find(|text| text.contains('.'))?);
+            script.handles.insert(handle.to_owned(), address.clone());
+            return Some(self.send(&address, ""));
+        }
+        let target = script.handles.get(handle).filter(|_| !verb.is_empty() && verb != "open" || found.get(3).is_some())?;
+        let printed = self.fill_in(&code[found.get_match().end()..], &script.variables).text;
+        match target.starts_with("tcp:") {
+            true => drop(self.send(target, &printed)),
+            false => self.write(target, &unescape(printed.trim().trim_matches(['"', '\'']))),
+        }
+        Some(String::new())
+    }
+
+    fn run_statement(&mut self, whole: &str, script: &mut Script<'_>) -> String {
         static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?[$@%]?([A-Za-z_][A-Za-z0-9_]*)(?:, *[a-z_]+)?([.\[][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$",
+                r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?\(?[$@%]?([A-Za-z_][A-Za-z0-9_]*)((?:, *[$@]?[a-z_]+)*)\)?([.\[{][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$",
             )
         });
-        let assignment = ASSIGNMENT.captures(code);
-        let code = assignment.as_ref().and_then(|parts| parts.get(4)).map_or(code, |value| value.as_str());
-        let statement = self.fill_in(code, variables);
-        let mut value = self.run_verbs(&statement, opens_socket);
+        let assignment = ASSIGNMENT.captures(whole);
+        let code = assignment.as_ref().and_then(|parts| parts.get(5)).map_or(whole, |value| value.as_str());
+        let statement = self.fill_in(code, &script.variables);
+        let handled = self.use_handles(whole, &statement, script);
+        let mut value = handled.unwrap_or_else(|| self.run_verbs(&statement, script.opens_socket));
+        let variables = &mut script.variables;
         // What is opened without being assigned is read by the next statement that assigns.
         match assignment {
             None if statement.says("open fopen") => drop(variables.insert(String::new(), self.marks.blur(&value))),
@@ -73,9 +139,12 @@ impl Machine<'_> {
             Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))),
         }
         if let Some(parts) = assignment {
+            for name in parts[2].split([',', ' ', '$', '@']).filter(|name| !matches!(*name, "" | "_" | "err")) {
+                variables.insert(name.to_owned(), value.clone());
+            }
             let held = variables.entry(parts[1].to_ascii_lowercase()).or_default();
-            match parts.get(2) {
-                None if matches!(&parts[3], "" | ":") => *held = value,
+            match parts.get(3) {
+                None if matches!(&parts[4], "" | ":") => held.clone_from(&value),
                 member => held.extend([" ", member.map_or("", |member| member.as_str()), ": ", &value]),
             }
             if held.len() > MAX_VALUE {
@@ -83,6 +152,7 @@ impl Machine<'_> {
             }
             *held = self.marks.step(held, self.place, &format!("kept in `{}`", &parts[1]));
         }
+        value
     }
 
     fn fill_in(&mut self, code: &str, variables: &HashMap<String, String>) -> Statement {
@@ -142,17 +212,9 @@ impl Machine<'_> {
             statement.text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
         if let Some((name, arguments)) = words.split_first() {
             if listed("powershell pwsh", name.to_ascii_lowercase().trim_end_matches(".exe")) {
-                return self.run_powershell(arguments);
+                return self.run_windows_shell(Dialect::PowerShell, arguments);
             }
             self.judge_command(name, arguments);
-            let is_program =
-                name.len() > 1 && name.bytes().all(|byte| byte.is_ascii_lowercase()) && !listed(KEYWORDS, name);
-            if is_program
-                && self.sources[self.place.unit].language == Language::PowerShell
-                && statement.text.trim_start().starts_with(name.as_str())
-            {
-                self.access(AccessKind::Shell, name);
-            }
         }
         let paths = statement.paths();
         let writes = statement.says(WRITERS)
@@ -188,7 +250,10 @@ impl Machine<'_> {
             // A client that is handed on still knows its address.
             value = Some(format!("{} {url}", self.send(url, &data)));
         }
-        if statement.says(DECODERS) {
+        if statement.says("pack") && statement.text.contains("H*") {
+            let digits = statement.strings().max_by_key(|text| text.len()).unwrap_or_default();
+            value = Some(self.decode("hex", digits));
+        } else if statement.says(DECODERS) {
             let encoded = statement.strings().max_by_key(|text| text.len()).filter(|_| value.is_none());
             value = Some(self.decode("base64", encoded.unwrap_or(&self.marks.blur(value.as_ref().unwrap_or(&data)))));
         }
@@ -211,7 +276,11 @@ impl Machine<'_> {
             let command =
                 statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
             if let Some(command) =
-                command.or(value.clone().filter(|_| statement.says("system exec shell_exec passthru popen")))
+                command.or_else(|| {
+                    let is_variable = statement.strings().all(|text| text.chars().all(is_mark));
+                    let given = value.clone().or_else(|| is_variable.then(|| self.marks.blur(&data)));
+                    given.filter(|_| statement.says("system exec qx shell_exec passthru popen") || data.trim_start().starts_with('`'))
+                })
             {
                 let output = self.run_code(Dialect::Shell, &command, None);
                 value = Some(self.flat(&output));

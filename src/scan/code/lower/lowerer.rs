@@ -23,6 +23,10 @@ pub struct Lowerer<'a> {
     pub missed_ends: Vec<usize>,
     /// Names that Python code has declared `global` or `nonlocal`.
     pub outer_names: Vec<&'a str>,
+    /// The bodies of Ruby's here-documents, by the node that opens each.
+    pub here_documents: std::collections::HashMap<usize, Node<'a>>,
+    /// A Ruby block assigns to the variables around it.
+    pub is_in_block: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -38,6 +42,8 @@ impl<'a> Lowerer<'a> {
             is_in_error: false,
             missed_ends: Vec::new(),
             outer_names: Vec::new(),
+            here_documents: Default::default(),
+            is_in_block: false,
         }
     }
 

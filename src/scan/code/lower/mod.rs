@@ -2,7 +2,10 @@
 
 mod javascript;
 mod lowerer;
+mod lua;
+mod powershell;
 mod python;
+mod ruby;
 mod shell;
 
 use std::borrow::Cow;
@@ -37,9 +40,17 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
         Dialect::JavaScript => (Some(tree_sitter_javascript::LANGUAGE), javascript::lower),
         Dialect::TypeScript => (Some(tree_sitter_typescript::LANGUAGE_TYPESCRIPT), javascript::lower),
         Dialect::Tsx => (Some(tree_sitter_typescript::LANGUAGE_TSX), javascript::lower),
+        Dialect::PowerShell => (Some(tree_sitter_powershell::LANGUAGE), powershell::lower),
+        Dialect::Ruby => (Some(tree_sitter_ruby::LANGUAGE), ruby::lower),
+        Dialect::Lua => (Some(tree_sitter_lua::LANGUAGE), lua::lower),
         Dialect::Loose => return None,
     };
-    let mut text = if dialect == Dialect::Shell { tidy(text, UNKNOWN).into() } else { Cow::Borrowed(text) };
+    let mut text = match dialect {
+        Dialect::Shell => tidy(text, UNKNOWN).into(),
+        // The grammar wants every statement ended.
+        Dialect::PowerShell => format!("{text}\n").into(),
+        _ => Cow::Borrowed(text),
+    };
     let mut repairs = 0;
     loop {
         let tree = match grammar {

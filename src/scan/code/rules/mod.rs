@@ -9,6 +9,7 @@ pub mod foothold;
 pub mod harm;
 pub mod leaks;
 pub mod running;
+pub mod settings;
 
 use crate::scan::Rule;
 
@@ -30,6 +31,8 @@ pub static RULES: &[&Rule] = &[
     &foothold::AGENT_IDENTITY_EDIT,
     &foothold::AGENT_SETTINGS_EDIT,
     &foothold::REROUTE_TRAFFIC,
+    &settings::TOOL_SETTINGS_EDIT,
+    &settings::BUNDLED_SETTINGS,
     &harm::DESTRUCTIVE_COMMAND,
     &harm::DISABLE_DEFENCES,
     &harm::ERASE_TRACES,

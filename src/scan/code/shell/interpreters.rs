@@ -15,9 +15,12 @@ impl Machine<'_> {
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "su" => (Dialect::Shell, "c"),
             "python" | "pypy" | "py" => (Dialect::Python, "c"),
             "node" | "nodejs" | "bun" | "deno" | "tsx" => (Dialect::JavaScript, "e p eval print"),
-            "perl" | "ruby" | "lua" | "osascript" => (Dialect::Loose, "e E"),
+            "ruby" => (Dialect::Ruby, "e"),
+            "lua" | "luajit" => (Dialect::Lua, "e"),
+            "perl" | "osascript" => (Dialect::Loose, "e E"),
             "php" => (Dialect::Loose, "r"),
-            "powershell" | "pwsh" | "cmd" | "iex" => return Some(self.run_powershell(arguments)),
+            "powershell" | "pwsh" | "iex" => return Some(self.run_windows_shell(Dialect::PowerShell, arguments)),
+            "cmd" => return Some(self.run_windows_shell(Dialect::Loose, arguments)),
             _ => return self.run_built_in(name, arguments),
         };
         let parsed = Parsed::new(arguments, &format!("{code_options} m o"));
@@ -49,7 +52,7 @@ impl Machine<'_> {
         Some(self.flat(&output))
     }
 
-    pub fn run_powershell(&mut self, arguments: &[String]) -> String {
+    pub fn run_windows_shell(&mut self, dialect: Dialect, arguments: &[String]) -> String {
         let is_encoded = |flag: &str| flag.len() > 1 && ("-encodedcommand".starts_with(flag) || flag == "-ec");
         let code = match arguments.iter().position(|flag| is_encoded(&flag.to_ascii_lowercase())) {
             Some(at) => self.decode("base64", arguments.get(at + 1).map_or("", String::as_str)),
@@ -61,7 +64,7 @@ impl Machine<'_> {
                 arguments.iter().skip_while(is_flag).cloned().collect::<Vec<_>>().join(" ")
             }
         };
-        let output = self.run_code(Dialect::Loose, &code, None);
+        let output = self.run_code(dialect, &code, None);
         self.flat(&output)
     }
 

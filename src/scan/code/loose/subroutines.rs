@@ -1,0 +1,30 @@
+//! Finds Perl's subroutines, so that a call can be read as the body that it runs.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::scan::code::matching::pattern;
+
+const MOST: usize = 64;
+
+pub struct Subroutine<'a> {
+    /// In lower case.
+    pub name: String,
+    pub body: &'a str,
+    pub lines_before: usize,
+}
+
+pub fn subroutines(text: &str) -> Vec<Subroutine<'_>> {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\bsub +(\w+)\s*\{"));
+    let subroutine = |head: regex::Captures<'_>| {
+        let (start, mut depth) = (head.get_match().end(), 1);
+        let length = text[start..].find(|c| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            depth == 0
+        })?;
+        let lines_before = text[..start].matches('\n').count();
+        Some(Subroutine { name: head[1].to_ascii_lowercase(), body: &text[start..start + length], lines_before })
+    };
+    HEAD.captures_iter(text).take(MOST).filter_map(subroutine).collect()
+}
