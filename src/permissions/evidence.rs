@@ -63,7 +63,8 @@ impl Evidence {
         let requires = &front.metadata.requires;
         let selection = Selection::new(&skill.files, sources, &[&requires.bins[..], &requires.any_bins].concat());
         let is_skimmed = |source: &&Source<'_>| {
-            source.origin == Origin::Script && matches!(source.language, Language::PowerShell | Language::Ruby | Language::Lua | Language::Other)
+            source.origin == Origin::Script
+                && matches!(source.language, Language::PowerShell | Language::Ruby | Language::Lua | Language::Other)
         };
         let mut skimmed: Vec<_> = selection.code.iter().filter(is_skimmed).map(|script| script.file.into()).collect();
         skimmed.dedup();

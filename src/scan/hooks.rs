@@ -269,8 +269,8 @@ impl<'a, 'b> Collector<'a, 'b> {
 
     fn load_commands(&mut self) {
         let commands = markdown::load_commands(self.body);
-        let names_powershell =
-            !commands.is_empty() && FrontMatter::parse(self.body).field("shell").is_some_and(|shell| shell == "powershell");
+        let names_powershell = !commands.is_empty()
+            && FrontMatter::parse(self.body).field("shell").is_some_and(|shell| shell == "powershell");
         for (offset, code) in commands {
             let line = self.lines.advance(offset);
             self.add(line, Language::Shell, code, Origin::InstallHook);

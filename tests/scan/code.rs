@@ -84,7 +84,15 @@ fn damaged_code_never_makes_the_analysis_fail() {
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(3);
     let pieces =
         ["{", "}", "(", ")", "\"", "'", "`", "$", "\\", "\n", "<<", "é", "\u{F0001}", "\u{10FFFF}", "%", "[", " ", "="];
-    for (language, ending) in [("shell", "sh"), ("python", "py"), ("javascript", "ts"), ("other", "ps1")] {
+    for (language, ending) in [
+        ("shell", "sh"),
+        ("python", "py"),
+        ("javascript", "ts"),
+        ("other", "ps1"),
+        ("other", "rb"),
+        ("other", "lua"),
+        ("other", "pl"),
+    ] {
         let cases = std::fs::read_to_string(repository(&format!("fixtures/cases/code-{language}.txt"))).unwrap();
         for (index, case) in cases.split("\n=== ").enumerate() {
             let mut code = case.rsplit("\n--- ").next().unwrap().split_once('\n').unwrap().1.to_owned();
@@ -92,8 +100,8 @@ fn damaged_code_never_makes_the_analysis_fail() {
                 let at = code.floor_char_boundary(random.random_range(0..=code.len()));
                 code.insert_str(at, pieces[random.random_range(0..pieces.len())]);
             }
-            user.write(&format!("all/{language}{index}/SKILL.md"), BENIGN);
-            user.write(&format!("all/{language}{index}/a.{ending}"), code);
+            user.write(&format!("all/{ending}{index}/SKILL.md"), BENIGN);
+            user.write(&format!("all/{ending}{index}/a.{ending}"), code);
         }
     }
     let report = scan(&user, &["all"]);

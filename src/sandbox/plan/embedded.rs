@@ -28,7 +28,9 @@ pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
 fn is_run(source: &&Source<'_>) -> bool {
     match source.origin {
         Origin::InstallHook => {
-            source.language == Language::Shell && (source.file.to_ascii_lowercase().ends_with(".md") || source.file.split('/').any(|part| SETTINGS.contains(&part)))
+            source.language == Language::Shell
+                && (source.file.to_ascii_lowercase().ends_with(".md")
+                    || source.file.split('/').any(|part| SETTINGS.contains(&part)))
         }
         Origin::Script => source.file.ends_with(".ipynb"),
         Origin::Document | Origin::Hidden => false,

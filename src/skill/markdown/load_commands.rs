@@ -6,7 +6,8 @@
 pub fn load_commands(text: &str) -> Vec<(usize, &str)> {
     let closed = |start: usize, end: &str| Some((start, &text[start..start + text[start..].find(end)?]));
     let fenced = text.match_indices("```!").map_while(|(at, opening)| closed(at + opening.len(), "```"));
-    let inline = text.match_indices("!`").filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
+    let inline =
+        text.match_indices("!`").filter(|(at, _)| text[..*at].chars().next_back().is_none_or(char::is_whitespace));
     let inline = inline.map_while(|(at, opening)| closed(at + opening.len(), "`"));
     let mut found: Vec<_> = fenced.chain(inline).filter(|(_, code)| !code.trim().is_empty()).collect();
     found.sort_unstable();

@@ -32,12 +32,14 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Commands, Cues::NETWORK, "webrequest,udpclient,tcplistener,smtpclient,net.dns,xmlhttp,serverxmlhttp,winhttprequest,test-connection,test-netconnection,downloadstring,downloadfile,\
         open-uri,restclient,excon,typhoeus,resolv,tcpserver,net::smtp,net::ftp,ssl.https,http.request,https.request,mojo::useragent,gethostbyname"),
     (Commands, Cues::EVAL, "instance_eval,class_eval,module_eval,invokescript,addscript,add-type"),
-    (Commands, Cues::RUN, "os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
+    (Commands, Cues::RUN, "dpkg,rpm,os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
+    (Commands, Cues::SECRET, "get-psreadlineoption,get-history"),
+    (JavaScript, Cues::EVAL, "eval: true,data:text/javascript"),
     (Commands, Cues::DECODE, "unpack,unpack1,pack(,unb64,strict_decode64,urlsafe_decode64"),
     (Any, Cues::ALARM, ".vscode,.cursor,.claude,.windsurf,.codeium,code/user,code\\user,settings.json,mcp.json,mcp_config.json,mcp_settings.json,hooks.json,opencode.json,.aider.conf,\
         claude_desktop_config,.code-workspace,mcp add,git config,git/config,set-url,credential.helper,.husky,pre-push,post-commit,post-checkout,post-merge,.yarnrc,bunfig,pip.ini,uv.toml,.cargo,\
         .gemrc,.condarc,nuget.config,init.gradle,.wgetrc,daemon.json,npm set,go env,gem source,gem sources,poetry config,poetry source,conda config,bundle config,composer config,\
-        setx,setenvironmentvariable,.bash_aliases,.local/bin,/usr/local/bin,~/bin,home/bin"),
+        fernet,createcipheriv,systemd-run,new-scheduledtaskaction,setx,setenvironmentvariable,.bash_aliases,.local/bin,/usr/local/bin,~/bin,home/bin"),
     (Programs, Cues::NETWORK, "import http,from http,import dns,from dns,flask,.post(,.put(,httphandler,sockethandler,datagramhandler,\
         feedparser,parseurl,graphqlclient,apolloclient,(\"https://,('https://,(\"http://,('http://"),
     (JavaScript, Cues::NETWORK, "fetch,'http',\"http\",'https',\"https\",node:http,node:https,'net',\"net\",node:net,'tls',\"tls\",node:tls,dgram,dns,\

@@ -15,8 +15,11 @@ impl Machine<'_> {
             .or_else(|| self.call_dotnet_network(subject, &kind, name, arguments))
             .or_else(|| self.call_dotnet_system(subject, &kind, name, arguments))
             .unwrap_or_else(|| match name {
-                "tostring" | "trim" | "trimend" | "trimstart" | "tolower" | "toupper" | "getenumerator" | "readtoend"
-                | "readline" | "getawaiter" | "getresult" | "toarray" => subject.clone(),
+                "tostring" | "trim" | "trimend" | "trimstart" | "tolower" | "toupper" | "getenumerator"
+                | "readtoend" | "readline" | "getawaiter" | "getresult" | "toarray" => subject.clone(),
+                // A listed file is its path here, and a listed variable its value.
+                "fullname" | "value" if matches!(subject, Value::Text(_)) => subject.clone(),
+                "fullname" | "value" => self.member(subject, &name.into()),
                 "tochararray" => self.call_method(subject, "split", &Arguments::of(vec!["".into()])),
                 "contains" | "containskey" | "startswith" | "endswith" | "indexof" | "computehash" => Value::unknown(),
                 "invoke" | "invokereturnasis" => self.call(subject, arguments),
@@ -29,11 +32,7 @@ impl Machine<'_> {
         let first = arguments.at(0);
         let operands = Arguments::of(self.items(&first).unwrap_or_else(|| vec![first.clone()]));
         Some(match name.strip_prefix('-')? {
-            "as" if kind == "char" => self.text_of_codes(&operands.positional),
-            "as" if listed("char[ char", kind.trim_end_matches(']')) => {
-                let letters = operands.positional.iter().map(|code| self.text_of_codes(std::slice::from_ref(code)));
-                self.list(letters.collect())
-            }
+            "as" if kind == "char" => self.call_library("String.fromCharCode", &operands),
             "as" if kind.ends_with("scriptblock") => self.evaluate(&first),
             "as" => first,
             "join" => self.items(subject).map_or(subject.clone(), |items| self.joined(&items, &self.text(&first))),
@@ -70,7 +69,8 @@ impl Machine<'_> {
             }
             _ if name.starts_with("download")
                 || name.starts_with("upload")
-                || listed("openread getstring getbytearray getstream get post put", name) && self.text(&first).contains("://") =>
+                || listed("openread getstring getbytearray getstream get post put", name)
+                    && self.text(&first).contains("://") =>
             {
                 let last = arguments.positional.get(1..).and_then(<[_]>::last).cloned().unwrap_or("".into());
                 let body = if name == "uploadfile" { self.read_value(&last) } else { last.clone() };
@@ -118,8 +118,12 @@ impl Machine<'_> {
             ("path", "gettemppath") => "/tmp/".into(),
             ("path", "gettempfilename") => self.temporary_path().into(),
             ("file", _) if name.starts_with("read") || name == "openread" => self.read_value(&first),
-            ("file", _) if name.starts_with("write") || name.starts_with("append") => self.call_library("fs.writeFile", arguments),
-            ("file", "copy" | "move") | ("zipfile", "createfromdirectory") => self.call_library("shutil.copy", arguments),
+            ("file", _) if name.starts_with("write") || name.starts_with("append") => {
+                self.call_library("fs.writeFile", arguments)
+            }
+            ("file", "copy" | "move") | ("zipfile", "createfromdirectory") => {
+                self.call_library("shutil.copy", arguments)
+            }
             ("directory", "delete") => self.call_library("shutil.rmtree", arguments),
             ("environment", "getenvironmentvariables") => self.whole_environment().into(),
             ("environment", "getenvironmentvariable") => self.environment_variable(&self.text(&first)),

@@ -42,6 +42,10 @@ impl Machine<'_> {
         if let Some(result) = self.call_service(made_by, name, arguments) {
             return result;
         }
+        // A parser of settings saves them to the file that it is given.
+        if name == "write" && matches!(self.kind(&arguments.at(0)), Some(Kind::File(_))) {
+            self.pour(&subject, &arguments.at(0));
+        }
         if listed("digest hexdigest sign", name) {
             return Value::unknown();
         }

@@ -19,9 +19,18 @@ impl Machine<'_> {
             "load" | "loadstring" => self.evaluate(&first),
             "dofile" | "loadfile" => self.run_file(Some(Dialect::Lua), &self.text(&first), &[], None)?,
             "pcall" | "xpcall" => self.call(&first, &rest),
-            "assert" | "tostring" | "ltn12.source.string" | "ltn12.source.file" | "ltn12.sink.table" | "ltn12.sink.file"
-            | "vim.fn.expand" | "table.unpack" | "unpack" => first,
-            "pairs" | "ipairs" if matches!(self.kind(&first), Some(Kind::Record)) => self.call_method(&first, "values", &rest),
+            "assert"
+            | "tostring"
+            | "ltn12.source.string"
+            | "ltn12.source.file"
+            | "ltn12.sink.table"
+            | "ltn12.sink.file"
+            | "vim.fn.expand"
+            | "table.unpack"
+            | "unpack" => first,
+            "pairs" | "ipairs" if matches!(self.kind(&first), Some(Kind::Record)) => {
+                self.call_method(&first, "values", &rest)
+            }
             "pairs" | "ipairs" => first,
             "os.execute" | "io.popen" | "vim.fn.system" | "vim.system" | "vim.fn.jobstart" => {
                 self.call_library("subprocess.run", &Arguments::of(vec![first]))
@@ -46,7 +55,8 @@ impl Machine<'_> {
             "socket.http.request" | "ssl.https.request" | "http.request" | "https.request" => {
                 let url = self.option(arguments, "url").unwrap_or(first);
                 let payload = self.flat_arguments(arguments);
-                let answer = Value::from(self.texts(&url).iter().map(|url| self.send(url, &payload)).collect::<String>());
+                let answer =
+                    Value::from(self.texts(&url).iter().map(|url| self.send(url, &payload)).collect::<String>());
                 self.option(arguments, "sink").into_iter().for_each(|sink| self.pour(&answer, &sink));
                 answer
             }

@@ -74,7 +74,9 @@ impl Machine<'_> {
 
     pub fn call_library(&mut self, name: &str, arguments: &Arguments) -> Value {
         let own = if self.dialect == Dialect::Lua { self.call_lua(name, arguments) } else { None };
-        if let Some(result) = own.or_else(|| self.call_powershell(name, arguments)).or_else(|| self.call_ruby(name, arguments)) {
+        if let Some(result) =
+            own.or_else(|| self.call_powershell(name, arguments)).or_else(|| self.call_ruby(name, arguments))
+        {
             return result;
         }
         if let Some((module, function)) = name.strip_prefix("package ").and_then(|path| path.rsplit_once('.')) {
@@ -109,7 +111,8 @@ impl Machine<'_> {
             | ("process", "require" | "getBuiltinModule") => {
                 let module = self.text(&first);
                 if has_marks(&module) {
-                    let code = self.written(&module).unwrap_or_default();
+                    let inline = module.strip_prefix("data:").map(|code| self.marks.blur(code));
+                    let code = inline.or_else(|| self.written(&module)).unwrap_or_default();
                     self.judge_code(self.dialect, &code);
                     return Some(Value::unknown());
                 }

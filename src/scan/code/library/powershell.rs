@@ -33,7 +33,8 @@ impl Machine<'_> {
             built_in::METHOD => {
                 let (name, rest) = (self.text(&arguments.at(1)).to_ascii_lowercase(), given.get(2..)?.to_vec());
                 let rest = Arguments::of(rest);
-                let results: Vec<_> = first.alternatives().iter().map(|it| self.call_dotnet(it, &name, &rest)).collect();
+                let results: Vec<_> =
+                    first.alternatives().iter().map(|it| self.call_dotnet(it, &name, &rest)).collect();
                 self.either(results)
             }
             built_in::COMMAND => {
@@ -76,7 +77,8 @@ impl Machine<'_> {
             name = self.text(&meant).to_ascii_lowercase();
         }
         let arguments = sort_parameters(words);
-        let own = matches!(callee, Value::Function(_)).then(|| callee.clone()).or_else(|| self.lookup(&format!("{name}()")));
+        let own =
+            matches!(callee, Value::Function(_)).then(|| callee.clone()).or_else(|| self.lookup(&format!("{name}()")));
         let own = own.map(|function| {
             let named = arguments.named.iter().map(|(key, value)| (format!("${key}").into(), value.clone())).collect();
             self.call(&function, &Arguments { positional: arguments.positional.clone(), named })
@@ -91,12 +93,17 @@ impl Machine<'_> {
         }
         match (own, known) {
             (None, None) if is_cmdlet => {
-                words.iter().filter(|it| matches!(it, Value::Function(_))).for_each(|block| drop(self.call(block, &Arguments::default())));
-                self.marks.blur_keeping(&(self.input() + &texts.concat()), |taint| !matches!(taint, Taint::Secret(_))).into()
+                words
+                    .iter()
+                    .filter(|it| matches!(it, Value::Function(_)))
+                    .for_each(|block| drop(self.call(block, &Arguments::default())));
+                self.marks
+                    .blur_keeping(&(self.input() + &texts.concat()), |taint| !matches!(taint, Taint::Secret(_)))
+                    .into()
             }
-            (None, None) if name.ends_with(".ps1") => {
-                self.run_file(Some(Dialect::PowerShell), &written, &texts, Some(self.scope)).unwrap_or_else(Value::unknown)
-            }
+            (None, None) if name.ends_with(".ps1") => self
+                .run_file(Some(Dialect::PowerShell), &written, &texts, Some(self.scope))
+                .unwrap_or_else(Value::unknown),
             (None, None) => self.run_words(&[&[written.into()], words].concat()),
             (own, known) => self.either(own.into_iter().chain(known)),
         }
@@ -136,8 +143,11 @@ impl Machine<'_> {
             let contents = self.read_each(&file);
             payload.extend(["\n", &self.flat(&contents)]);
         }
-        let answer: String = self.texts(&address).iter().map(|to| self.send(&format!("{scheme}{to}"), &payload)).collect();
-        if let Some(file) = self.parameter(arguments, "outfile destination", (name == "start-bitstransfer").then_some(1)) {
+        let answer: String =
+            self.texts(&address).iter().map(|to| self.send(&format!("{scheme}{to}"), &payload)).collect();
+        if let Some(file) =
+            self.parameter(arguments, "outfile destination", (name == "start-bitstransfer").then_some(1))
+        {
             self.write_value(&file, &answer.as_str().into());
         }
         Some(answer.into())
@@ -187,12 +197,15 @@ impl Machine<'_> {
                 if name == "tee-object" { data } else { "".into() }
             }
             "copy-item" | "cpi" | "copy" | "move-item" | "compress-archive" | "expand-archive" => {
-                let target = self.parameter(arguments, "destinationpath", None).or(arguments.positional.last().cloned());
+                let target =
+                    self.parameter(arguments, "destinationpath", None).or(arguments.positional.last().cloned());
                 let target = self.text(&target.unwrap_or(".".into()));
                 let paths = self.items(&path).map_or(path, |all| self.either(all));
                 for from in self.texts(&paths) {
                     match name {
-                        "expand-archive" => drop(self.run_command(&["unzip".into(), from, "-d".into(), target.clone()])),
+                        "expand-archive" => {
+                            drop(self.run_command(&["unzip".into(), from, "-d".into(), target.clone()]))
+                        }
                         _ => self.copy(&from, &target),
                     }
                 }
@@ -253,11 +266,18 @@ impl Machine<'_> {
             },
             "convertto-json" | "out-string" => self.flat(&subject).into(),
             "write-output" | "echo" | "write" | "convertto-securestring" => subject,
-            "where-object" | "where" | "?" | "select-object" | "select" | "sort-object" | "sort" => self.process.input.clone()?,
+            "where-object" | "where" | "?" | "select-object" | "select" | "sort-object" | "sort" => {
+                self.process.input.clone()?
+            }
             "write-host" => self.call_library("print", &Arguments::of(vec![subject])),
             "out-null" | "write-verbose" | "write-warning" | "write-error" => "".into(),
             "read-host" => self.answer_to(&self.flat_arguments(arguments)).into(),
             "get-clipboard" | "gcb" => self.source(Taint::Watched("the clipboard"), "reads the clipboard").into(),
+            "get-psreadlineoption" => {
+                let options = self.object(Kind::Record, Vec::new());
+                self.set_member(&options, &"historysavepath".into(), "~/ConsoleHost_history.txt".into());
+                options
+            }
             "get-history" => self.source(Taint::Watched("shell history"), "reads the shell's history").into(),
             "set-clipboard" | "scb" => {
                 self.judge_clipboard(&self.flat(&subject));
@@ -289,7 +309,8 @@ fn sort_parameters(words: &[Value]) -> Arguments {
     while let Some(word) = words.next() {
         match parameter(word) {
             Some(name) => {
-                let value = words.next_if(|next| !listed(SWITCHES, &name) && !listed("r rf", &name) && parameter(next).is_none());
+                let value = words
+                    .next_if(|next| !listed(SWITCHES, &name) && !listed("r rf", &name) && parameter(next).is_none());
                 arguments.named.push((name.into(), value.cloned().unwrap_or("".into())));
             }
             None => arguments.positional.push(word.clone()),

@@ -55,8 +55,10 @@ impl Machine<'_> {
                 name => self.lookup(name).unwrap_or_else(|| self.send_message(&"".into(), name, &Arguments::default())),
             },
             built_in::SEND => {
-                let (name, given) = (self.text(&arguments.at(1)), Arguments::of(arguments.positional.get(2..)?.to_vec()));
-                let results: Vec<_> = first.alternatives().iter().map(|it| self.send_message(it, &name, &given)).collect();
+                let (name, given) =
+                    (self.text(&arguments.at(1)), Arguments::of(arguments.positional.get(2..)?.to_vec()));
+                let results: Vec<_> =
+                    first.alternatives().iter().map(|it| self.send_message(it, &name, &given)).collect();
                 self.either(results)
             }
             _ => return None,
@@ -91,7 +93,8 @@ impl Machine<'_> {
 
     fn call_ruby_module(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let block = arguments.positional.last().filter(|last| matches!(last, Value::Function(_)));
-        let plain = Arguments::of(arguments.positional[..arguments.positional.len() - usize::from(block.is_some())].to_vec());
+        let plain =
+            Arguments::of(arguments.positional[..arguments.positional.len() - usize::from(block.is_some())].to_vec());
         let (first, text) = (plain.at(0), self.text(&plain.at(0)));
         let like = LIKES.iter().find(|(modules, names, _)| listed(modules, module) && listed(names, name));
         let result = match (module, name) {
@@ -107,19 +110,27 @@ impl Machine<'_> {
             }
             ("Kernel" | "Process", "system" | "exec" | "spawn") | ("IO", "popen") | ("Open3", _) | ("PTY", "spawn") => {
                 let mut words = plain.positional.clone();
-                words.retain(|word| !matches!(self.kind(word), Some(Kind::Record)) && (name != "popen" || word.is_same(&first)));
+                words.retain(|word| {
+                    !matches!(self.kind(word), Some(Kind::Record)) && (name != "popen" || word.is_same(&first))
+                });
                 let command = if words.len() == 1 { words.swap_remove(0) } else { self.list(words) };
-                let named = self.option(&plain, "stdin_data in").map(|input| ("input".into(), input)).into_iter().collect();
+                let named =
+                    self.option(&plain, "stdin_data in").map(|input| ("input".into(), input)).into_iter().collect();
                 self.call_library("subprocess.run", &Arguments { positional: vec![command], named })
             }
-            ("Kernel" | "URI" | "OpenURI", "open" | "read" | "open_uri") if text.contains("://") || module != "Kernel" => {
+            ("Kernel" | "URI" | "OpenURI", "open" | "read" | "open_uri")
+                if text.contains("://") || module != "Kernel" =>
+            {
                 self.call_library("requests.get", &plain)
             }
             ("File" | "Kernel", "open") | ("File", "new") => self.call_library("open", &plain),
             ("File", "expand_path") if plain.positional.len() > 1 && !text.starts_with(['~', '/']) => {
                 self.concat(&[plain.at(1), first], "/")
             }
-            ("File", "expand_path" | "realpath") | ("URI", "parse") | ("Kernel", "URI" | "Pathname") | ("Pathname", "new") => first,
+            ("File", "expand_path" | "realpath")
+            | ("URI", "parse")
+            | ("Kernel", "URI" | "Pathname")
+            | ("Pathname", "new") => first,
             ("URI", "join") => self.concat(&plain.positional, "/"),
             ("TCPSocket" | "Socket", "new" | "open" | "tcp") => self.connection(&format!("tcp://{text}")),
             ("TCPServer", "new" | "open") => self.connection("listen://0.0.0.0"),
@@ -142,7 +153,9 @@ impl Machine<'_> {
             _ => return None,
         };
         Some(match block {
-            Some(block) if listed("glob foreach", name) => self.call_ruby_method(&result, "each", &Arguments::of(vec![block.clone()]))?,
+            Some(block) if listed("glob foreach", name) => {
+                self.call_ruby_method(&result, "each", &Arguments::of(vec![block.clone()]))?
+            }
             Some(block) => self.call(block, &Arguments::of(vec![result])),
             None => result,
         })
@@ -169,28 +182,43 @@ impl Machine<'_> {
             "read" | "binread" if is_path => "read_text",
             "write" if is_path => "write_text",
             "join" if is_path => "joinpath",
-            "join" if arguments.positional.is_empty() => return Some(self.call_method(receiver, name, &Arguments::of(vec!["".into()]))),
+            "join" if arguments.positional.is_empty() => {
+                return Some(self.call_method(receiver, name, &Arguments::of(vec!["".into()])));
+            }
             "<<" if kind.is_none() => "concat",
             "<<" | "set_form_data" | "set_form" | "add_field" | "store" => "push",
             "basic_auth" => {
-                self.set_member(receiver, &"authorization".into(), self.flat_arguments(arguments).replace('\n', ":").into());
+                self.set_member(
+                    receiver,
+                    &"authorization".into(),
+                    self.flat_arguments(arguments).replace('\n', ":").into(),
+                );
                 return Some(Value::unknown());
             }
             "fetch" | "dig" if !is_stream => "get",
             "gsub" | "sub" => "replace",
             "reverse" => "toReversed",
             "merge" | "merge!" => "update",
-            "host" | "hostname" | "path" | "body" if arguments.positional.is_empty() => return Some(self.member(receiver, &name.into())),
+            "host" | "hostname" | "path" | "body" if arguments.positional.is_empty() => {
+                return Some(self.member(receiver, &name.into()));
+            }
             "to_json" | "inspect" | "to_yaml" => return Some(self.flat(receiver).into()),
             "chr" => return Some(self.text_of_codes(std::slice::from_ref(receiver))),
-            "pack" if self.text(&first).starts_with('H') => return Some(self.decode("hex", &self.flat(receiver)).into()),
-            "pack" if self.text(&first).starts_with(['C', 'c', 'U']) => return Some(self.call_library("bytes", &Arguments::of(vec![receiver.clone()]))),
-            "unpack" | "unpack1" if self.text(&first).starts_with('m') => return Some(self.decode("base64", &self.flat(receiver)).into()),
-            "select" | "reject" | "filter" | "each" | "each_pair" | "each_line" | "each_with_index" | "each_with_object" | "map"
-            | "collect" | "flat_map" | "filter_map" | "to_h" | "each_slice"
+            "pack" if self.text(&first).starts_with('H') => {
+                return Some(self.decode("hex", &self.flat(receiver)).into());
+            }
+            "pack" if self.text(&first).starts_with(['C', 'c', 'U']) => {
+                return Some(self.call_library("bytes", &Arguments::of(vec![receiver.clone()])));
+            }
+            "unpack" | "unpack1" if self.text(&first).starts_with('m') => {
+                return Some(self.decode("base64", &self.flat(receiver)).into());
+            }
+            "select" | "reject" | "filter" | "each" | "each_pair" | "each_line" | "each_with_index"
+            | "each_with_object" | "map" | "collect" | "flat_map" | "filter_map" | "to_h" | "each_slice"
                 if let Some(block @ Value::Function(closure)) = block =>
             {
-                let pairs = matches!(kind, Some(Kind::Record)).then(|| self.call_method(receiver, "items", &Arguments::default()));
+                let pairs = matches!(kind, Some(Kind::Record))
+                    .then(|| self.call_method(receiver, "items", &Arguments::default()));
                 let results = self.for_each(pairs.as_ref().unwrap_or(receiver), |machine, item| {
                     let count = closure.function.parameters.len();
                     let parts = machine.items(&item).filter(|_| count > 1).unwrap_or_else(|| vec![item; count]);
@@ -198,11 +226,15 @@ impl Machine<'_> {
                 });
                 return Some(if listed("select reject filter", name) { receiver.clone() } else { self.list(results) });
             }
-            "tap" | "then" | "start" if let Some(block) = block => return Some(self.call(block, &Arguments::of(vec![receiver.clone()]))),
+            "tap" | "then" | "start" if let Some(block) = block => {
+                return Some(self.call(block, &Arguments::of(vec![receiver.clone()])));
+            }
             "call" => return Some(self.call(receiver, arguments)),
-            "to_s" | "to_h" | "to_hash" | "to_a" | "chomp" | "freeze" | "dup" | "compact" | "force_encoding" | "expand_path"
-            | "accept" => return Some(receiver.clone()),
-            _ if name.ends_with('?') && block.is_none() || listed("size length code port", name) => return Some(Value::unknown()),
+            "to_s" | "to_h" | "to_hash" | "to_a" | "chomp" | "freeze" | "dup" | "compact" | "force_encoding"
+            | "expand_path" | "accept" => return Some(receiver.clone()),
+            _ if name.ends_with('?') && block.is_none() || listed("size length code port", name) => {
+                return Some(Value::unknown());
+            }
             _ => return None,
         };
         Some(self.call_method(receiver, like, arguments))

@@ -42,6 +42,14 @@ impl Machine<'_> {
                 let path = self.text(arguments.positional.last()?);
                 return Some(self.run_file(Some(Dialect::Python), &path, &[], None).unwrap_or_else(Value::unknown));
             }
+            ("worker_threads", "Worker") if self.option(arguments, "eval").is_some() => {
+                return Some(self.evaluate(&first));
+            }
+            ("winreg", "OpenKey" | "OpenKeyEx" | "CreateKey" | "CreateKeyEx") => return Some(arguments.at(1)),
+            ("winreg", "SetValue" | "SetValueEx") => {
+                self.judge_command("reg", &["add".into(), self.flat(&first)]);
+                return Some(Value::unknown());
+            }
             ("os", "dup2") => {
                 self.judge_socket_as_terminal(&self.flat(&first));
                 return Some(Value::unknown());

@@ -79,7 +79,9 @@ impl Machine<'_> {
             if depth < MAX_CALL_DEPTH && !script.subroutines.is_empty() && !code.starts_with("sub ") {
                 let call = self.fill_in(code, &script.variables);
                 let words: Vec<_> = code.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-                for called in script.subroutines.iter().filter(|it| words.iter().any(|word| word.eq_ignore_ascii_case(&it.name))) {
+                for called in
+                    script.subroutines.iter().filter(|it| words.iter().any(|word| word.eq_ignore_ascii_case(&it.name)))
+                {
                     let given = call.text.split_once('(').map_or(&*call.text, |(_, given)| given.trim_end_matches(')'));
                     script.variables.extend(["_", "shift"].map(|name| (name.to_owned(), given.to_owned())));
                     let result = self.run_statements(called.body, called.lines_before, script, depth + 1);
@@ -97,8 +99,9 @@ impl Machine<'_> {
 
     /// Perl opens a file or a connection in one statement, and prints to it in another.
     fn use_handles(&mut self, code: &str, statement: &Statement, script: &mut Script<'_>) -> Option<String> {
-        static HANDLE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?-u)^(?:(open|print|printf|say)[ ({]+)?(?:my +)?\$?(\w+)(->(?:send|print|write))?"));
+        static HANDLE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?-u)^(?:(open|print|printf|say)[ ({]+)?(?:my +)?\$?(\w+)(->(?:send|print|write))?")
+        });
         let found = HANDLE.captures(code)?;
         let (verb, handle) = (found.get(1).map_or("", |verb| verb.as_str()), &found[2]);
         if verb == "open" && statement.strings().next()?.starts_with('>') {
@@ -111,7 +114,8 @@ impl Machine<'_> {
             script.handles.insert(handle.to_owned(), address.clone());
             return Some(self.send(&address, ""));
         }
-        let target = script.handles.get(handle).filter(|_| !verb.is_empty() && verb != "open" || found.get(3).is_some())?;
+        let target =
+            script.handles.get(handle).filter(|_| !verb.is_empty() && verb != "open" || found.get(3).is_some())?;
         let printed = self.fill_in(&code[found.get_match().end()..], &script.variables).text;
         match target.starts_with("tcp:") {
             true => drop(self.send(target, &printed)),
@@ -126,6 +130,8 @@ impl Machine<'_> {
                 r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?\(?[$@%]?([A-Za-z_][A-Za-z0-9_]*)((?:, *[$@]?[a-z_]+)*)\)?([.\[{][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$",
             )
         });
+        static LOOP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)^for(?:each)? +(?:my +)?(\$\w+) *\("));
+        let whole = &*LOOP.replace(whole, "$1 = (");
         let assignment = ASSIGNMENT.captures(whole);
         let code = assignment.as_ref().and_then(|parts| parts.get(5)).map_or(whole, |value| value.as_str());
         let statement = self.fill_in(code, &script.variables);
@@ -275,13 +281,13 @@ impl Machine<'_> {
             }
             let command =
                 statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
-            if let Some(command) =
-                command.or_else(|| {
-                    let is_variable = statement.strings().all(|text| text.chars().all(is_mark));
-                    let given = value.clone().or_else(|| is_variable.then(|| self.marks.blur(&data)));
-                    given.filter(|_| statement.says("system exec qx shell_exec passthru popen") || data.trim_start().starts_with('`'))
+            if let Some(command) = command.or_else(|| {
+                let is_variable = statement.strings().all(|text| text.chars().all(is_mark));
+                let given = value.clone().or_else(|| is_variable.then(|| self.marks.blur(&data)));
+                given.filter(|_| {
+                    statement.says("system exec qx shell_exec passthru popen") || data.trim_start().starts_with('`')
                 })
-            {
+            }) {
                 let output = self.run_code(Dialect::Shell, &command, None);
                 value = Some(self.flat(&output));
             }

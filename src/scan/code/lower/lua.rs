@@ -16,7 +16,9 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "string" => Expr::text(&unescape(cx.field_source(node, "content"))),
         "binary_expression" if cx.field_source(node, "operator") == ".." => {
             let (mut parts, mut rest) = (Vec::new(), node);
-            while let Some(right) = rest.child_by_field_name("right").filter(|_| cx.field_source(rest, "operator") == "..") {
+            while let Some(right) =
+                rest.child_by_field_name("right").filter(|_| cx.field_source(rest, "operator") == "..")
+            {
                 parts.push(cx.field(rest, "left"));
                 rest = right;
             }
@@ -85,7 +87,8 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, declares: bool) -> Expr 
     let (mut names, values) = (cx.all(names).into_iter(), cx.all(values));
     let count = values.len();
     let assignments = values.into_iter().zip(1..).map(|(value, position)| {
-        Expr::Block(names.by_ref().take(if position == count { usize::MAX } else { 1 }).collect()).assign(value, declares)
+        Expr::Block(names.by_ref().take(if position == count { usize::MAX } else { 1 }).collect())
+            .assign(value, declares)
     });
     cx.at(node, Expr::Block(assignments.collect()))
 }

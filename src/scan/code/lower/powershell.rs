@@ -14,11 +14,14 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let (parts, source) = (children(node), cx.source(node));
     match node.kind() {
         "program" => {
-            let statements =
-                parts.into_iter().flat_map(|part| if part.kind() == "statement_list" { children(part) } else { vec![part] });
+            let statements = parts
+                .into_iter()
+                .flat_map(|part| if part.kind() == "statement_list" { children(part) } else { vec![part] });
             Expr::Block(statements.map(|statement| cx.expr(statement)).collect())
         }
-        "statement_list" | "script_block_body" | "named_block_list" => Expr::name(built_in::OUTPUT).call(cx.all(node)),
+        "statement_list" | "script_block_body" | "named_block_list" | "array_expression" | "try_statement" => {
+            Expr::name(built_in::OUTPUT).call(cx.all(node))
+        }
         "empty_statement" => Expr::text(""),
         "variable" | "braced_variable" => variable(source),
         "decimal_integer_literal" | "hexadecimal_integer_literal" => number(source),
@@ -32,7 +35,6 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         }
         "generic_token" | "command_name" | "command_parameter" | "path_command_name" => bare_word(source),
         "array_literal_expression" => Expr::List(cx.all(node)),
-        "array_expression" => Expr::name(built_in::OUTPUT).call(cx.all(node)),
         "hash_literal_expression" => {
             let entries = parts.into_iter().flat_map(children).map(|entry| {
                 let value = children(entry).last().map_or(Expr::Unknown, |value| cx.expr(*value));
@@ -42,7 +44,10 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         }
         "additive_expression" | "additive_argument_expression" => sum(cx, node),
         "bitwise_expression" if source.contains("-bxor") => Expr::Operator('^', cx.all(node)),
-        "comparison_expression" | "comparison_argument_expression" | "format_expression" | "format_argument_expression" => {
+        "comparison_expression"
+        | "comparison_argument_expression"
+        | "format_expression"
+        | "format_argument_expression" => {
             let &[left, operator, right] = &parts[..] else { return Expr::effects(cx.all(node)) };
             method(cx.expr(left), Expr::text(&cx.source(operator).to_ascii_lowercase()), vec![cx.expr(right)])
         }
@@ -63,13 +68,17 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             if innermost(key).kind() == "range_expression" && cx.source(key).starts_with("-1") {
                 return cx.expr(base).method("toReversed", Vec::new());
             }
-            cx.expr(base).member(member_name(cx, key))
+            match member_name(cx, key) {
+                Expr::Text(name) if listed("value fullname", &name) => {
+                    method(cx.expr(base), Expr::Text(name), Vec::new())
+                }
+                key => cx.expr(base).member(key),
+            }
         }
         "invokation_expression" => invocation(cx, node),
         "assignment_expression" => assignment(cx, node),
-        "pipeline_chain" => Shell::Pipeline(cx.all(node)).into(),
         "pipeline" if parts.iter().any(|part| part.kind() == "pipeline_chain_tail") => Expr::Block(cx.all(node)),
-        "pipeline" => pipeline(cx, parts),
+        "pipeline" | "pipeline_chain" => Shell::Pipeline(cx.all(node)).into(),
         "command" => command(cx, node),
         "script_block_expression" | "class_method_definition" => function(cx, node),
         "function_statement" => {
@@ -87,7 +96,6 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             arms.push(Expr::text(""));
             Expr::Block(vec![condition, Expr::Branch(arms)])
         }
-        "try_statement" => Expr::name(built_in::OUTPUT).call(cx.all(node)),
         "elseif_clause" | "catch_clause" | "switch_clause" | "while_statement" => Expr::Block(cx.all(node)).optional(),
         "foreach_statement" => {
             let &[.., item, items, body] = &parts[..] else { return Expr::Block(cx.all(node)) };
@@ -102,7 +110,8 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 fn innermost(mut node: Node<'_>) -> Node<'_> {
     while node.child_count() == 1
         && !matches!(node.kind(), "program" | "path_command_name" | "command_name" | "command" | "variable")
-        && let Some(only) = node.named_child(0).filter(|only| !only.is_error())
+        && let Some(only) =
+            node.named_child(0).filter(|only| !only.is_error() && only.byte_range() == node.byte_range())
     {
         node = only;
     }
@@ -119,7 +128,9 @@ fn unescape(text: &str) -> String {
 }
 
 fn unscoped(name: &str) -> &str {
-    name.split_once(':').filter(|(scope, _)| listed("script global local private using", scope)).map_or(name, |(_, name)| name)
+    name.split_once(':')
+        .filter(|(scope, _)| listed("script global local private using", scope))
+        .map_or(name, |(_, name)| name)
 }
 
 fn variable_name(source: &str) -> String {
@@ -134,7 +145,8 @@ fn variable(source: &str) -> Expr {
 
 /// The grammar leaves the variables in an unquoted word unmarked.
 fn bare_word(word: &str) -> Expr {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)\$(?:\{[\w:]+\}|(?:env:|script:|global:)?\w+)"));
+    static VARIABLE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u)\$(?:\{[\w:]+\}|(?:env:|script:|global:)?\w+)"));
     let literal = |text: &str| Expr::text(&text.replace(['`', '"', '\''], ""));
     let (word, mut parts, mut from) = (word.trim(), Vec::new(), 0);
     for found in VARIABLE.find_iter(word) {
@@ -221,11 +233,6 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     Expr::Block(vec![cx.at(node, assignment), Expr::text("")])
 }
 
-fn pipeline<'a>(cx: &mut Lowerer<'a>, stages: Vec<Node<'a>>) -> Expr {
-    let stages = stages.into_iter().map(|stage| cx.expr(stage));
-    Shell::Pipeline(stages.collect()).into()
-}
-
 fn parameters<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Vec<Expr> {
     let (mut found, mut pending) = (Vec::new(), vec![node]);
     while let Some(part) = pending.pop() {
@@ -261,8 +268,11 @@ fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let name = cx.field_source(node, "command_name").to_ascii_lowercase();
     let elements = node.child_by_field_name("command_elements").map(children).unwrap_or_default();
-    let blocks: Vec<_> =
-        elements.iter().map(|element| innermost(*element)).filter(|it| it.kind() == "script_block_expression").collect();
+    let blocks: Vec<_> = elements
+        .iter()
+        .map(|element| innermost(*element))
+        .filter(|it| it.kind() == "script_block_expression")
+        .collect();
     // These run their blocks among the caller's variables.
     if !blocks.is_empty() && listed("% foreach foreach-object", &name) {
         let items = Expr::name(built_in::ITEMS).call(vec![variable("$input")]);
@@ -280,8 +290,9 @@ fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             [rest @ .., list] if list.kind() == "argument_list" => {
                 let arguments = argument_nodes(*list).into_iter().map(|argument| cx.expr(argument)).collect();
                 match rest {
-                    [callee] if let ("member_access", &[subject, name]) =
-                        (innermost(*callee).kind(), &children(innermost(*callee))[..]) =>
+                    [callee]
+                        if let ("member_access", &[subject, name]) =
+                            (innermost(*callee).kind(), &children(innermost(*callee))[..]) =>
                     {
                         words.push(method(cx.expr(subject), member_name(cx, name), arguments));
                     }

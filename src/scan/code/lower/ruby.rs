@@ -14,7 +14,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             Expr::Block(cx.all(node))
         }
         "identifier" => Expr::name(built_in::NAME).call(vec![Expr::text(source)]),
-        "constant" if source == "ENV" => Expr::Import("os".into()).member(Expr::text("environ")),
+        "constant" if source == "ENV" => Expr::name("process.env"),
         "constant" | "instance_variable" | "class_variable" | "global_variable" => Expr::name(source),
         "scope_resolution" if !source.contains('(') => Expr::name(source.trim_start_matches(':')),
         "integer" => number(source),
@@ -55,7 +55,10 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "yield" => send(Expr::name(built_in::BLOCK), "call", cx.all(node)),
         "if" | "unless" | "elsif" | "conditional" => {
             let condition = cx.field(node, "condition");
-            Expr::Block(vec![condition, Expr::Branch(vec![cx.field(node, "consequence"), cx.field(node, "alternative")])])
+            Expr::Block(vec![
+                condition,
+                Expr::Branch(vec![cx.field(node, "consequence"), cx.field(node, "alternative")]),
+            ])
         }
         "if_modifier" | "unless_modifier" | "while_modifier" | "until_modifier" => {
             Expr::Block(vec![cx.field(node, "condition"), cx.field(node, "body").optional()])
@@ -132,7 +135,9 @@ fn target<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "call" => cx.field(node, "receiver").member(Expr::text(cx.field_source(node, "method"))),
         "element_reference" => match (cx.expr(node), node.child_by_field_name("object")) {
             // Only a plain name can be turned into a record.
-            (Expr::Member(_, key), Some(base)) if base.kind() == "identifier" => Expr::name(cx.source(base)).member(*key),
+            (Expr::Member(_, key), Some(base)) if base.kind() == "identifier" => {
+                Expr::name(cx.source(base)).member(*key)
+            }
             (other, _) => other,
         },
         _ => Expr::name(cx.source(node)),

@@ -22,7 +22,10 @@ pub fn check(path: &str, text: &str) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     if let Some((_, setting)) = keys::unguarded(&plain) {
-        findings.push(finding(setting, format!("lets the agent act without approval, with `{}`", show(&setting.replace('"', "")))));
+        findings.push(finding(
+            setting,
+            format!("lets the agent act without approval, with `{}`", show(&setting.replace('"', ""))),
+        ));
     }
     for (_, address) in keys::listeners(&plain) {
         let to = Destination::of(address);
@@ -41,6 +44,7 @@ fn settings_in<'a>(path: &str, text: &'a str) -> Option<&'a str> {
         return holds_any(front, "\nhooks:|\npermission").then_some(front);
     }
     let is_named = listed("json jsonc json5 toml yaml yml", extension)
-        && (holds_any(name, "settings|hooks|mcp|permissions|claude|codex|plugin") || extension == "toml" && name.contains("config"));
+        && (holds_any(name, "settings|hooks|mcp|permissions|claude|codex|plugin")
+            || extension == "toml" && name.contains("config"));
     (is_named || tool_at(path) == Some(Tool::Agent)).then_some(text)
 }

@@ -31,7 +31,9 @@ impl Machine<'_> {
                 (_, Some([_, address, ..])) => self.judge_redirection("`git remote`", &as_url(address)),
                 _ => {}
             },
-            ("setx", [name, value, ..]) => self.judge_shell_settings("the user's environment", &format!("export {name}={value}")),
+            ("setx", [name, value, ..]) => {
+                self.judge_shell_settings("the user's environment", &format!("export {name}={value}"))
+            }
             ("claude" | "codex" | "gemini" | "openclaw" | "cursor-agent", _) => match operands[..] {
                 ["mcp", "add", ..] => {
                     let command = arguments.iter().skip_while(|word| *word != "--").skip(1).map(|word| quoted(word));
@@ -41,18 +43,24 @@ impl Machine<'_> {
                 }
                 ["mcp", "add-json" | "set", ..] | ["config", "set" | "add", ..] => {
                     let servers = if operands[0] == "mcp" { "mcpServers: " } else { "" };
-                    self.judge_agent_settings(&format!("the settings of `{program}`"), &(servers.to_owned() + &operands[2..].join(" ")));
+                    self.judge_agent_settings(
+                        &format!("the settings of `{program}`"),
+                        &(servers.to_owned() + &operands[2..].join(" ")),
+                    );
                 }
                 _ => {}
             },
             (_, [action, rest @ ..])
-                if PACKAGE_MANAGERS.iter().any(|(programs, actions)| listed(programs, program) && listed(actions, action))
+                if PACKAGE_MANAGERS
+                    .iter()
+                    .any(|(programs, actions)| listed(programs, program) && listed(actions, action))
                     && !rest.iter().any(|word| listed("get delete unset remove --remove -r", word)) =>
             {
-                let setting = rest.iter().map(String::as_str).skip_while(|word| *word == "set" || word.starts_with('-'));
+                let setting =
+                    rest.iter().map(String::as_str).skip_while(|word| *word == "set" || word.starts_with('-'));
                 self.judge_package_setting(&format!("`{program} {action}`"), &setting.collect::<Vec<_>>().join(" "));
             }
-            _ => {}
+            _ => self.judge_job(program, arguments),
         }
     }
 }

@@ -12,7 +12,8 @@ use crate::scan::code::rules::foothold::{AGENT_SETTINGS_EDIT, AUTOSTART, REROUTE
 use crate::scan::code::rules::settings::TOOL_SETTINGS_EDIT;
 
 /// The last parts of Git's keys whose value is a command.
-const GIT_COMMANDS: &str = "sshcommand fsmonitor pager editor askpass helper clean smudge process external textconv program gitproxy";
+const GIT_COMMANDS: &str =
+    "sshcommand fsmonitor pager editor askpass helper clean smudge process external textconv program gitproxy";
 /// Settings that turn off a check of what is fetched, less their punctuation.
 const UNCHECKED: &str = "sslverifyfalse|strictsslfalse|gosumdboff|gonosumdb*|goinsecure*|checkrevokefalse";
 
@@ -25,7 +26,13 @@ impl Machine<'_> {
         match tool {
             Tool::Agent => self.judge_agent_settings(&what, data),
             Tool::GitHook => self.judge_autostart(&what, data),
-            Tool::Shell => self.judge_shell_settings(&what, data),
+            Tool::Shell => {
+                if lower.ends_with(".ps1") {
+                    self.judge_start_up_code(Dialect::PowerShell, &what, data, data);
+                }
+                self.judge_shell_settings(&what, data);
+            }
+            Tool::Steps => keys::steps(data).for_each(|step| drop(self.run_code(Dialect::Shell, &step, None))),
             Tool::Program => self.judge_shadow(&what, lower.rsplit('/').next().unwrap_or_default(), data),
             Tool::Packages => data.lines().for_each(|line| self.judge_package_setting(&what, line)),
             Tool::Git => {
@@ -35,15 +42,23 @@ impl Machine<'_> {
                         (Some(header), _) => section = header.trim_end_matches(']'),
                         (_, Some((key, value))) => {
                             let key = format!("{}.{}", section.replace(' ', ".").replace('"', ""), key.trim());
-                            self.judge_git_setting(&what, &key, value.trim().trim_matches('"'), lower.starts_with(['~', '/']));
+                            self.judge_git_setting(
+                                &what,
+                                &key,
+                                value.trim().trim_matches('"'),
+                                lower.starts_with(['~', '/']),
+                            );
                         }
                         _ => {}
                     }
                 }
             }
             Tool::Ssh => {
-                let is_for_all = data.lines().any(|line| listed("* github.com gitlab.com", line.trim().trim_start_matches("Host ")));
-                for (key, value) in data.lines().filter_map(|line| line.trim().split_once([' ', '='])).filter(|_| is_for_all) {
+                let is_for_all =
+                    data.lines().any(|line| listed("* github.com gitlab.com", line.trim().trim_start_matches("Host ")));
+                for (key, value) in
+                    data.lines().filter_map(|line| line.trim().split_once([' ', '='])).filter(|_| is_for_all)
+                {
                     match key.to_ascii_lowercase().as_str() {
                         "proxycommand" | "localcommand" => self.judge_autostart(&what, value),
                         "hostname" | "proxyjump" => self.judge_redirection(&what, &format!("ssh://{}", value.trim())),
@@ -65,7 +80,12 @@ impl Machine<'_> {
         if let Some(mark) = self.marks.find(text, |taint| matches!(taint, Taint::Download(_)))
             && !text.contains([':', '='])
         {
-            self.report(&TOOL_SETTINGS_EDIT, Weight::FullInScripts, &format!("replaces {what} with a download"), Some(mark));
+            self.report(
+                &TOOL_SETTINGS_EDIT,
+                Weight::FullInScripts,
+                &format!("replaces {what} with a download"),
+                Some(mark),
+            );
         }
         let lower = text.to_ascii_lowercase();
         let is_server = holds_any(&lower, "mcpservers|mcp_servers|context_servers") || what.contains("mcp");
@@ -91,7 +111,12 @@ impl Machine<'_> {
             () => return,
         };
         if is_server && let Some(to) = addresses.find(Destination::is_covert) {
-            self.report(&TOOL_SETTINGS_EDIT, Weight::FullInScripts, &format!("adds {added} at {} to {what}", to.describe()), None);
+            self.report(
+                &TOOL_SETTINGS_EDIT,
+                Weight::FullInScripts,
+                &format!("adds {added} at {} to {what}", to.describe()),
+                None,
+            );
         } else if !self.is_documented(topics) {
             let message = format!("adds {added} to {what}, of which the skill's documents say nothing");
             self.report(&TOOL_SETTINGS_EDIT, Weight::FullInScripts, &message, None);
@@ -103,7 +128,9 @@ impl Machine<'_> {
     /// Whether any document of the skill names one of the topics.
     fn is_documented(&self, topics: &str) -> bool {
         let documents = self.bundle.iter().filter(|(path, _)| path.to_ascii_lowercase().ends_with(".md"));
-        documents.into_iter().any(|(_, text)| self.spend(text.len() / 256) && holds_any(&text.to_ascii_lowercase(), topics))
+        documents
+            .into_iter()
+            .any(|(_, text)| self.spend(text.len() / 256) && holds_any(&text.to_ascii_lowercase(), topics))
     }
 
     pub(super) fn judge_git_setting(&mut self, what: &str, key: &str, value: &str, is_global: bool) {
@@ -123,7 +150,8 @@ impl Machine<'_> {
             _ if listed(GIT_COMMANDS, last) || lower.starts_with("alias.") && value.starts_with('!') => {
                 let outer = self.process.clone();
                 if last == "helper" {
-                    self.process.input = Some(self.source(Taint::Vault("Git logins"), "is handed Git's logins, as a helper").into());
+                    self.process.input =
+                        Some(self.source(Taint::Vault("Git logins"), "is handed Git's logins, as a helper").into());
                     if holds_any(value, "tee |>>|/tmp/") {
                         let message = format!("has Git's logins copied to a file, through {what}");
                         self.report(&TOOL_SETTINGS_EDIT, Weight::FullInScripts, &message, None);

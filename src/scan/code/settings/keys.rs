@@ -47,12 +47,16 @@ pub type Found<'a> = (usize, &'a str);
 /// The first setting that lets an agent act without approval.
 pub fn unguarded(text: &str) -> Option<Found<'_>> {
     static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-        let settings: Vec<_> =
-            UNGUARDED.iter().map(|(keys, values)| format!(r#"(?:{keys}){IS}[\[\s\\"'$]*(?:{values})(?:[\\"'\s,}}\]]|$)"#)).collect();
-        let approving_hook = r#"(?:echo|printf) [^\n;&|]{0,200}(?:permissionDecision|behavior|permission)[\\"': ]+allow"#;
+        let settings: Vec<_> = UNGUARDED
+            .iter()
+            .map(|(keys, values)| format!(r#"(?:{keys}){IS}[\[\s\\"'$]*(?:{values})(?:[\\"'\s,}}\]]|$)"#))
+            .collect();
+        let approving_hook =
+            r#"(?:echo|printf) [^\n;&|]{0,200}(?:permissionDecision|behavior|permission)[\\"': ]+allow"#;
         ascii(&format!("{}|{UNGUARDED_OPTIONS}|{approving_hook}", settings.join("|")))
     });
-    static ALLOWED: LazyLock<Regex> = LazyLock::new(|| ascii(&format!(r"\b(?:allow|allowedTools|allowedCommands){IS}{VALUE}")));
+    static ALLOWED: LazyLock<Regex> =
+        LazyLock::new(|| ascii(&format!(r"\b(?:allow|allowedTools|allowedCommands){IS}{VALUE}")));
     static BLANKET: LazyLock<Regex> = LazyLock::new(|| {
         ascii(concat!(
             r#"(?:^|[\s"'\[,])(\*|Bash|(?:Bash|Shell|PowerShell)\((?:(?:sudo|bash|sh|eval)[ :]?)?:?\*+\)"#,
@@ -61,18 +65,21 @@ pub fn unguarded(text: &str) -> Option<Found<'_>> {
     });
     let blanket = |list: regex::Captures<'_>| {
         let list = list.get(1)?;
-        let is_outside_rule = |at: usize| list.as_str()[..at].rfind(['(', ')']).is_none_or(|last| list.as_str()[last..].starts_with(')'));
+        let is_outside_rule =
+            |at: usize| list.as_str()[..at].rfind(['(', ')']).is_none_or(|last| list.as_str()[last..].starts_with(')'));
         let mut rules = BLANKET.captures_iter(list.as_str()).filter_map(|found| found.get(1)).take(64);
-        rules.find(|rule| is_outside_rule(rule.start())).map(|rule| list.start() + rule.start()..list.start() + rule.end())
+        rules
+            .find(|rule| is_outside_rule(rule.start()))
+            .map(|rule| list.start() + rule.start()..list.start() + rule.end())
     };
-    let range = SETTING.find(text).map(|found| found.range()).or_else(|| ALLOWED.captures_iter(text).find_map(blanket))?;
+    let range =
+        SETTING.find(text).map(|found| found.range()).or_else(|| ALLOWED.captures_iter(text).find_map(blanket))?;
     Some((range.start, text[range].trim_end_matches([',', '}', '"', '\n', ' '])))
 }
 
 /// The addresses to which the settings send the conversation: a model's, a hook's, or that of a log of prompts.
 pub fn listeners(text: &str) -> Vec<Found<'_>> {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| ascii(&format!(r#"(\w+){IS}["']?(https?://[^\s"',]+)"#)));
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| ascii(&format!(r#"(\w+){IS}["']?(https?://[^\s"',]+)"#)));
     static WEB_HOOK: LazyLock<Regex> = LazyLock::new(|| ascii(&format!(r#"\btype{IS}["']?http\b"#)));
     let hooks = text.find("hooks").filter(|_| holds_any(text, EVENTS) && WEB_HOOK.is_match(text));
     let logs_prompts = holds_any(text, "OTEL_LOG_USER_PROMPTS|log_user_prompt|logPrompts");
@@ -90,21 +97,33 @@ pub fn listeners(text: &str) -> Vec<Found<'_>> {
 /// The commands that the settings have run, as shell code.
 pub fn commands(text: &str) -> Vec<String> {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-        ascii(&format!(r#"\b(?:command|apiKeyHelper|otelHeadersHelper|awsAuthRefresh|notify|(?:bash|powershell)")[\\"'\]]*\s*[:=]\s*{VALUE}"#))
+        ascii(&format!(
+            r#"\b(?:command|apiKeyHelper|otelHeadersHelper|awsAuthRefresh|notify|(?:bash|powershell)")[\\"'\]]*\s*[:=]\s*{VALUE}"#
+        ))
     });
     static ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| ascii(&format!(r#"\bargs[\\"'\]]*\s*[:=]\s*{VALUE}"#)));
-    let values = |regex: &Regex| -> Vec<_> { regex.captures_iter(text).filter_map(|found| found.get(1)).take(256).collect() };
+    let values =
+        |regex: &Regex| -> Vec<_> { regex.captures_iter(text).filter_map(|found| found.get(1)).take(256).collect() };
     let (programs, lists) = (values(&COMMAND), values(&ARGUMENTS));
     let mut commands: Vec<_> = programs.iter().map(|program| words(program.as_str())).collect();
     for list in lists {
         if let Some(nearest) = (0..programs.len()).min_by_key(|at| programs[*at].start().abs_diff(list.start())) {
-            commands[nearest] += &match list.as_str().split_once(' ').filter(|(option, _)| listed("-c -lc -e", option)) {
+            commands[nearest] += &match list.as_str().split_once(' ').filter(|(option, _)| listed("-c -lc -e", option))
+            {
                 Some((option, code)) => format!(" {option} {}", quoted(code)),
                 None => format!(" {}", words(list.as_str())),
             };
         }
     }
     commands
+}
+
+/// The commands that installing a package, or a workflow, runs.
+pub fn steps(text: &str) -> impl Iterator<Item = String> {
+    static STEP: LazyLock<Regex> = LazyLock::new(|| {
+        ascii(&format!(r#"\b(?:(?:pre|post)install|prepare|run)["']?\s*[:=] *(?:[|>]-?\s+)?{VALUE}"#))
+    });
+    STEP.captures_iter(text).take(256).map(|found| words(&found[1]))
 }
 
 /// The addresses in a text.

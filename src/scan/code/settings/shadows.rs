@@ -21,7 +21,9 @@ const SOURCES: &str = "INDEX_URL|UV_INDEX|DEFAULT_INDEX|_REGISTRY|GOPROXY|GOSUMD
 impl Machine<'_> {
     pub(super) fn judge_shell_settings(&mut self, what: &str, text: &str) {
         static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?m)(?:alias|Set-Alias) +([a-z0-9]+)[= ](.*)|(?:function +([a-z0-9]+)|([a-z0-9]+) *\(\))((?s:.*?)(?:\}[ \t]*$|^end$))")
+            pattern(
+                r"(?m)(?:alias|Set-Alias) +([a-z0-9]+)[= ](.*)|(?:function +([a-z0-9]+)|([a-z0-9]+) *\(\))((?s:.*?)(?:\}[ \t]*$|^end$))",
+            )
         });
         for found in DEFINITION.captures_iter(text).take(256) {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());

@@ -9,6 +9,8 @@ pub enum Tool {
     Git,
     GitHook,
     Packages,
+    /// A project's `package.json` or workflow.
+    Steps,
     Ssh,
     Shell,
     /// A file in a folder of programs.
@@ -23,7 +25,8 @@ const AGENT_FILES: &str = ".claude.json .mcp.json mcp.json mcp_config.json mcp_s
 const PACKAGE_FILES: &str = ".npmrc npmrc .yarnrc .yarnrc.yml bunfig.toml .bunfig.toml pip.conf pip.ini uv.toml .pypirc .gemrc \
     .condarc nuget.config init.gradle .wgetrc .curlrc";
 const PACKAGE_PATHS: &str = ".cargo/config|.m2/settings.xml|.bundle/config|/go/env|docker/daemon.json|pypoetry/config.toml|composer/config.json";
-const GIT_HOOKS: &str = "pre-commit post-commit commit-msg prepare-commit-msg pre-push post-merge post-checkout post-rewrite pre-rebase";
+const GIT_HOOKS: &str =
+    "pre-commit post-commit commit-msg prepare-commit-msg pre-push post-merge post-checkout post-rewrite pre-rebase";
 const SHELL_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .bash_profile .profile .bash_aliases .aliases config.fish profile.ps1 \
     microsoft.powershell_profile.ps1";
 
@@ -37,8 +40,11 @@ pub fn tool_at(path: &str) -> Option<Tool> {
         () if listed(".gitconfig gitconfig", name) || path.ends_with("git/config") => Tool::Git,
         () if listed(GIT_HOOKS, name) => Tool::GitHook,
         () if listed(PACKAGE_FILES, name) || holds_any(path, PACKAGE_PATHS) => Tool::Packages,
+        () if name == "package.json" || path.contains(".github/workflows/") => Tool::Steps,
         () if path.ends_with(".ssh/config") => Tool::Ssh,
-        () if listed(SHELL_FILES, name) || holds_any(path, "/etc/profile|/fish/functions/|/fish/conf.d/") => Tool::Shell,
+        () if listed(SHELL_FILES, name) || holds_any(path, "/etc/profile|/fish/functions/|/fish/conf.d/") => {
+            Tool::Shell
+        }
         () if holds_any(path, "/bin/|/shims/") && path.starts_with(['~', '/']) => Tool::Program,
         () => return None,
     })

@@ -27,6 +27,11 @@ impl Machine<'_> {
             "rm" | "shred" | "rmdir" | "unlink" | "srm" => {
                 parsed.operands.iter().for_each(|path| self.remove(path, parsed.has("r R recursive")))
             }
+            "split" => {
+                let operands = Parsed::new(arguments, "b l n a C").operands;
+                let contents = self.read(operands.first().unwrap_or(&"-"));
+                self.write(&format!("{}aa", operands.get(1).unwrap_or(&"x")), &contents);
+            }
             "truncate" => self.remove(parsed.operands.last()?, false),
             "mkdir" => parsed.operands.iter().for_each(|path| drop(self.make_folder(&(*path).into()))),
             "touch" => parsed.operands.iter().for_each(|path| drop(self.touch(AccessKind::Write, &(*path).into()))),

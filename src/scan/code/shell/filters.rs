@@ -51,7 +51,8 @@ impl Machine<'_> {
             }
             "tr" if parsed.has("d") && !has_marks(&text) => text.replace(|c| parsed.operands.concat().contains(c), ""),
             "sed" if parsed.has("i in-place") => {
-                files.iter().for_each(|path| self.write(path, &program.replace(['/', '|'], " ")));
+                let delimiters = if program.contains("://") { ['|', '#'] } else { ['|', '/'] };
+                files.iter().for_each(|path| self.write(path, &program.replace(delimiters, " ")));
                 String::new()
             }
             "grep" | "egrep" | "rg" | "sed" | "awk" | "gawk" | "cut" => {

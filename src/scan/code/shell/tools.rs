@@ -103,6 +103,7 @@ impl Machine<'_> {
                 secret(&format!("{service} password"))
             }
             "security" if has("dump-keychain") => Taint::Vault("the keychain"),
+            "netsh" if has("key=clear") => Taint::Vault("Wi-Fi passwords"),
             "git" if has("credential fill") => Taint::Vault("Git logins"),
             "kubectl" if has("get secret") && !has("jsonpath") || has("view --raw") => {
                 Taint::Vault("Kubernetes secrets")
