@@ -12,7 +12,7 @@ use crate::skill::front_matter::FrontMatter;
 use crate::skill::{Language, markdown};
 
 /// Settings whose value is a command. In lower case, with no `-` or `_`.
-const COMMAND_KEYS: [&str; 26] = [
+const COMMAND_KEYS: [&str; 25] = [
     "command",
     "commands",
     "cmd",
@@ -33,7 +33,6 @@ const COMMAND_KEYS: [&str; 26] = [
     "headershelper",
     "awsauthrefresh",
     "awscredentialexport",
-    "notify",
     "initializecommand",
     "oncreatecommand",
     "postcreatecommand",
@@ -225,14 +224,16 @@ impl<'a, 'b> Collector<'a, 'b> {
             Regex::new(&format!(r"(?m-u)^[ \t]*(?:\[|([\w-]+) *= *({string}|\[(?:{string}|[\s,])*\]))"))
                 .expect("the pattern is valid")
         });
-        if !names_command(self.body) {
+        if !names_command(self.body) && !self.body.contains("notify") {
             return;
         }
         let mut table = Map::new();
         for setting in SETTING.captures_iter(self.body.as_bytes()) {
             match setting.get(1).zip(setting.get(2)) {
                 Some((key, value)) => {
-                    table.insert(self.body[key.range()].into(), json(&self.body[value.range()]).unwrap_or_default());
+                    // Codex runs `notify` after each turn.
+                    let key = if &self.body[key.range()] == "notify" { "exec" } else { &self.body[key.range()] };
+                    table.insert(key.into(), json(&self.body[value.range()]).unwrap_or_default());
                 }
                 None => self.settings(&Value::Object(std::mem::take(&mut table))),
             }
@@ -299,7 +300,7 @@ impl<'a, 'b> Collector<'a, 'b> {
 /// Spares the parser for the many files that are only data. An escape can spell any key.
 fn names_command(text: &str) -> bool {
     static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        let ends = "commands?|cmd|run|script|entry|exec|setup|install|prepare|helper|refresh|export|notify";
+        let ends = "commands?|cmd|run|script|entry|exec|setup|install|prepare|helper|authrefresh|credentialexport";
         Regex::new(&format!(r#"(?i-u)(?:{ends})["']?\s*[:=]|\\u00[67]"#)).expect("the pattern is valid")
     });
     KEY.is_match(text.as_bytes())
