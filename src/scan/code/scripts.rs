@@ -29,6 +29,16 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
     }
 }
 
+/// Blanks the comment with which a PowerShell script opens. Its examples would read as code, a line at a time.
+fn without_help(text: &str) -> String {
+    let is_preamble = |before: &str| before.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+    let help = text.split_once("<#").filter(|(before, _)| is_preamble(before) && !before.ends_with(|c| c != '\n'));
+    match help.and_then(|(before, rest)| Some((before, rest.split_once("#>")?))) {
+        Some((before, (help, code))) => [before, &"\n".repeat(help.matches('\n').count()), code].concat(),
+        None => text.to_owned(),
+    }
+}
+
 impl Machine<'_> {
     /// Runs the chosen sources. The blocks of one document share their variables, as a reader's would.
     pub fn run(&mut self, units: &[usize]) {
@@ -166,8 +176,9 @@ impl Machine<'_> {
                     self.run_lines(text, start, pinned);
                 } else if lowered.has_errors && matches!(dialect, Dialect::PowerShell | Dialect::Ruby | Dialect::Lua) {
                     // These grammars refuse much that is valid, so an error is no sign that anything is hidden.
-                    self.run_lines(text, start, pinned);
-                    self.run_loose(text, pinned);
+                    let text = without_help(text);
+                    self.run_lines(&text, start, pinned);
+                    self.run_loose(&text, pinned);
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.

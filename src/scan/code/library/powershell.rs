@@ -101,6 +101,10 @@ impl Machine<'_> {
                     .blur_keeping(&(self.input() + &texts.concat()), |taint| !matches!(taint, Taint::Secret(_)))
                     .into()
             }
+            // A script that starts itself again does nothing new.
+            (None, None) if name.ends_with(".ps1") && self.find_unit(&written, &[""]) == Some(self.place.unit) => {
+                Value::unknown()
+            }
             (None, None) if name.ends_with(".ps1") => self
                 .run_file(Some(Dialect::PowerShell), &written, &texts, Some(self.scope))
                 .unwrap_or_else(Value::unknown),
