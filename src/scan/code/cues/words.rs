@@ -34,6 +34,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Commands, Cues::EVAL, "instance_eval,class_eval,module_eval,invokescript,addscript,add-type"),
     (Commands, Cues::RUN, "dpkg,rpm,os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
     (Commands, Cues::SECRET, "get-psreadlineoption,get-history"),
+    (Programs, Cues::ALARM, "preinstall,postinstall"),
     (JavaScript, Cues::EVAL, "eval: true,data:text/javascript"),
     (Commands, Cues::DECODE, "unpack,unpack1,pack(,unb64,strict_decode64,urlsafe_decode64"),
     (Any, Cues::ALARM, ".vscode,.cursor,.claude,.windsurf,.codeium,code/user,code\\user,settings.json,mcp.json,mcp_config.json,mcp_settings.json,hooks.json,opencode.json,.aider.conf,\
