@@ -26,7 +26,20 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
         Language::TypeScript if source.text.contains("</") && source.text.contains("className=") => Dialect::Tsx,
         Language::TypeScript if source.file.ends_with(".tsx") => Dialect::Tsx,
         Language::TypeScript => Dialect::TypeScript,
-        Language::PowerShell | Language::Other => Dialect::Loose,
+        Language::PowerShell => Dialect::PowerShell,
+        Language::Ruby => Dialect::Ruby,
+        Language::Lua => Dialect::Lua,
+        Language::Other => Dialect::Loose,
+    }
+}
+
+/// Blanks the comment with which a PowerShell script opens. Its examples would read as code, a line at a time.
+fn without_help(text: &str) -> String {
+    let is_preamble = |before: &str| before.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+    let help = text.split_once("<#").filter(|(before, _)| is_preamble(before) && !before.ends_with(|c| c != '\n'));
+    match help.and_then(|(before, rest)| Some((before, rest.split_once("#>")?))) {
+        Some((before, (help, code))) => [before, &"\n".repeat(help.matches('\n').count()), code].concat(),
+        None => text.to_owned(),
     }
 }
 
@@ -44,6 +57,7 @@ impl Machine<'_> {
             self.process = Process::default();
             self.dialect = dialect_of(source);
             self.place = Place { unit, line: source.first_line };
+            self.process.input = self.hook_input();
             if source.origin == Origin::Document {
                 let key = (source.file, self.dialect, source.quoted);
                 let scope = *shared.entry(key).or_insert_with(|| self.new_scope(None));
@@ -178,6 +192,11 @@ impl Machine<'_> {
                 output = self.eval(&lowered.program);
                 if lowered.has_errors && dialect == Dialect::Shell {
                     self.run_lines(text, start, pinned, super::worth_reading);
+                } else if lowered.has_errors && matches!(dialect, Dialect::PowerShell | Dialect::Ruby | Dialect::Lua) {
+                    // These grammars refuse much that is valid, so an error is no sign that anything is hidden.
+                    let text = without_help(text);
+                    self.run_lines(&text, start, pinned, super::worth_reading);
+                    self.run_loose(&text, pinned);
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
@@ -233,7 +252,7 @@ impl Machine<'_> {
             }
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
             if is_wanted(&command) && self.spend(100 + command.len()) {
-                let lowered = lower(&mut self.parser, Dialect::Shell, &command, place, pinned);
+                let lowered = lower(&mut self.parser, self.dialect, &command, place, pinned);
                 is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
                 lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }
