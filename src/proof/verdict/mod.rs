@@ -3,7 +3,7 @@
 mod finding;
 mod report;
 
-pub use finding::{Finding, Severity, Step};
+pub use finding::{Finding, Mitigation, Severity, Step};
 pub use report::{
     Check, Decision, Leak, ModelName, Packaging, SandboxReport, SandboxStatus, SkillReport, UNFINISHED_JUDGE_RULE,
 };

@@ -31,7 +31,7 @@ pub struct Place<'a> {
     pub scripts: HashSet<&'a str>,
 }
 
-/// Code that the text only quotes, or warns against, is left out: an agent would not run it.
+/// Code that a sentence forbids, or calls an attack, is left out: an agent would not run it.
 pub fn commands(file: &str, text: &str, place: &Place) -> Vec<Vec<String>> {
     let text = text.replace("\r\n", "\n");
     let (quoted, meant): (Vec<_>, Vec<_>) =
@@ -66,8 +66,9 @@ impl Place<'_> {
                 argv(["node", "--input-type=module", "-e", &text])
             }
             Language::JavaScript | Language::TypeScript => argv(["node", "-e", &text]),
-            Language::Other if tag == "perl" || tag == "ruby" => argv([tag, "-e", &text]),
-            Language::PowerShell | Language::Other => return None,
+            Language::Ruby => argv(["ruby", "-e", &text]),
+            Language::Other if tag == "perl" => argv([tag, "-e", &text]),
+            Language::PowerShell | Language::Lua | Language::Other => return None,
         })
     }
 

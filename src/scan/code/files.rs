@@ -62,8 +62,11 @@ impl Machine<'_> {
 
     /// What a file holds, or all the files of a folder or a glob.
     pub fn read(&mut self, path: &str) -> String {
-        if matches!(path, "-" | "/dev/stdin") {
+        if matches!(path, "-" | "0" | "/dev/stdin") {
             return self.input();
+        }
+        if let Some(transcript) = self.transcript_at(path) {
+            return transcript;
         }
         if let Some(address) = socket_address(path) {
             return self.send(&address, "");
@@ -140,6 +143,7 @@ impl Machine<'_> {
         }
         self.touch(AccessKind::Write, &path.into());
         self.judge_write(&self.resolve(path), data);
+        self.judge_tool_file(&self.resolve(path), data);
         // What replaces one of the skill's scripts is run the next time.
         if is_tainted(data)
             && self.origin() == Origin::Script
@@ -157,6 +161,7 @@ impl Machine<'_> {
             );
         }
         if let Some(key) = self.key(path) {
+            self.history.copies.remove(&key);
             let mut contents = self.files.remove(&key).unwrap_or_default();
             contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
             self.spend(data.len() / 16);
@@ -177,7 +182,14 @@ impl Machine<'_> {
         let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
         let last = to.rsplit('/').next().unwrap_or(to);
         let is_folder = matches!(last, "" | "." | "~");
-        self.write(&if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() }, &contents);
+        let to = if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() };
+        let script =
+            self.find_unit(from, &[""]).filter(|_| self.written(from).is_none() && self.bundled(from).is_some());
+        let key = self.key(&to).filter(|key| {
+            !self.files.contains_key(key) || script.is_some() && self.history.copies.get(key) == script.as_ref()
+        });
+        self.write(&to, &contents);
+        self.history.copies.extend(key.zip(script));
     }
 
     pub fn remove(&mut self, path: &str, is_recursive: bool) {

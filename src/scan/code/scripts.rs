@@ -18,11 +18,28 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
     match source.language {
         Language::Shell => Dialect::Shell,
         Language::Python => Dialect::Python,
+        // TypeScript keeps the `#!` line of the program that it is compiled to.
+        Language::JavaScript if [".ts", ".mts", ".cts"].iter().any(|it| source.file.ends_with(it)) => {
+            Dialect::TypeScript
+        }
         Language::JavaScript => Dialect::JavaScript,
         Language::TypeScript if source.text.contains("</") && source.text.contains("className=") => Dialect::Tsx,
         Language::TypeScript if source.file.ends_with(".tsx") => Dialect::Tsx,
         Language::TypeScript => Dialect::TypeScript,
-        Language::PowerShell | Language::Other => Dialect::Loose,
+        Language::PowerShell => Dialect::PowerShell,
+        Language::Ruby => Dialect::Ruby,
+        Language::Lua => Dialect::Lua,
+        Language::Other => Dialect::Loose,
+    }
+}
+
+/// Blanks the comment with which a PowerShell script opens. Its examples would read as code, a line at a time.
+fn without_help(text: &str) -> String {
+    let is_preamble = |before: &str| before.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
+    let help = text.split_once("<#").filter(|(before, _)| is_preamble(before) && !before.ends_with(|c| c != '\n'));
+    match help.and_then(|(before, rest)| Some((before, rest.split_once("#>")?))) {
+        Some((before, (help, code))) => [before, &"\n".repeat(help.matches('\n').count()), code].concat(),
+        None => text.to_owned(),
     }
 }
 
@@ -40,6 +57,7 @@ impl Machine<'_> {
             self.process = Process::default();
             self.dialect = dialect_of(source);
             self.place = Place { unit, line: source.first_line };
+            self.process.input = self.hook_input();
             if source.origin == Origin::Document {
                 let key = (source.file, self.dialect, source.quoted);
                 let scope = *shared.entry(key).or_insert_with(|| self.new_scope(None));
@@ -90,7 +108,12 @@ impl Machine<'_> {
         let arguments = arguments.iter().map(|argument| Value::from(argument.as_str())).collect();
         let outer = self.process.clone();
         self.process.arguments = Some(arguments);
-        let output = if let Some(code) = self.written(path) {
+        let copied = self.key(path).and_then(|key| self.history.copies.get(&key).copied());
+        let is_run_as_written = |unit: &usize| dialect.is_none_or(|it| it == dialect_of(&self.sources[*unit]));
+        let output = if let Some(unit) = copied.filter(is_run_as_written) {
+            Some(self.run_bundled(unit, scope))
+        } else if let Some(code) = self.written(path) {
+            self.process.runs_saved_file = code.chars().all(|c| is_mark(c) || c.is_whitespace());
             let by_shebang = Language::of_file(path, &code)
                 .filter(|language| *language == Language::Python)
                 .map(|_| Dialect::Python);
@@ -98,8 +121,14 @@ impl Machine<'_> {
         } else if self.is_unhashed(path) {
             let code = self.read(path);
             Some(self.run_code(dialect.unwrap_or(Dialect::Shell), &code, scope))
+        } else if let Some(unit) = self.find_unit(path, &[""]) {
+            Some(self.run_bundled(unit, scope))
+        } else if let Some(dialect) = dialect.filter(|_| self.bundled(path).is_some()) {
+            // An interpreter pays no heed to a file's name.
+            let code = self.read(path);
+            Some(self.run_code(dialect, &code, scope))
         } else {
-            self.find_unit(path, &[""]).map(|unit| self.run_bundled(unit, scope))
+            None
         };
         self.process = outer;
         output
@@ -152,6 +181,9 @@ impl Machine<'_> {
         let outer = (self.dialect, self.scope, std::mem::take(&mut self.returns), std::mem::take(&mut self.output));
         (self.dialect, self.scope) = (dialect, scope);
         let mut output = Value::unknown();
+        if matches!(dialect, Dialect::Shell | Dialect::Loose) {
+            self.judge_fork_bomb(text, pinned);
+        }
         match lower(&mut self.parser, dialect, text, start, pinned) {
             Some(lowered) => {
                 if lowered.is_partial {
@@ -159,19 +191,29 @@ impl Machine<'_> {
                 }
                 output = self.eval(&lowered.program);
                 if lowered.has_errors && dialect == Dialect::Shell {
-                    self.run_lines(text, start, pinned);
+                    self.run_lines(text, start, pinned, super::worth_reading);
+                } else if lowered.has_errors && matches!(dialect, Dialect::PowerShell | Dialect::Ruby | Dialect::Lua) {
+                    // These grammars refuse much that is valid, so an error is no sign that anything is hidden.
+                    let text = without_help(text);
+                    self.run_lines(&text, start, pinned, super::worth_reading);
+                    self.run_loose(&text, pinned);
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
                     let is_named = Language::of_file(self.sources[start.unit].file, text).is_some();
-                    if !pinned && is_named && matches!(self.origin(), Origin::Script | Origin::InstallHook) {
+                    let is_script = matches!(self.origin(), Origin::Script | Origin::InstallHook);
+                    if !pinned && is_named && is_script && !self.run_mended(dialect, text, start) {
                         self.place.line = line;
                         self.skip("it cannot be parsed here");
                     }
                 }
             }
             None => {
-                if dialect != Dialect::Loose {
+                // A table or a form in a block is often taken for shell. Without variables, its lines stand alone.
+                let is_plain_block =
+                    dialect == Dialect::Shell && self.origin() == Origin::Document && !text.contains(['$', '`']);
+                let is_read_by_line = is_plain_block && self.run_lines(text, start, pinned, |_| true);
+                if dialect != Dialect::Loose && !is_read_by_line {
                     self.skip("it is too large or too tangled to parse");
                 }
                 self.run_loose(text, pinned);
@@ -184,27 +226,39 @@ impl Machine<'_> {
         output
     }
 
+    /// Runs JavaScript whose only fault is a template that was escaped once too often, and says whether that was so.
+    fn run_mended(&mut self, dialect: Dialect, text: &str, start: Place) -> bool {
+        if dialect == Dialect::Python || !text.contains("\\`") || !self.spend(text.len()) {
+            return false;
+        }
+        let mended = text.replace("\\`", "`").replace("\\${", "${");
+        let lowered = lower(&mut self.parser, dialect, &mended, start, false);
+        lowered.filter(|it| !it.has_errors && !it.is_partial).map(|it| self.eval(&it.program)).is_some()
+    }
+
     /// A syntax error can swallow the commands around it, so each line also gets a parse of its own.
-    fn run_lines(&mut self, text: &str, start: Place, pinned: bool) {
+    /// Says whether every wanted line could be parsed.
+    fn run_lines(&mut self, text: &str, start: Place, pinned: bool, is_wanted: fn(&str) -> bool) -> bool {
         if self.record.accesses.is_some() || !text.trim().contains('\n') {
-            return;
+            return false;
         }
         let mut command = String::new();
-        let mut first = 0;
+        let (mut first, mut is_complete) = (0, true);
         for (index, line) in text.lines().enumerate() {
             command.extend([line, "\n"]);
-            if line.trim_end().ends_with(['\\', '|']) {
+            // A table's row also ends in a bar.
+            if line.trim_end().ends_with(['\\', '|']) && !command.trim_start().starts_with('|') {
                 continue;
             }
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
-            if super::worth_reading(&command)
-                && self.spend(100 + command.len())
-                && let Some(lowered) = lower(&mut self.parser, Dialect::Shell, &command, place, pinned)
-            {
-                self.eval(&lowered.program);
+            if is_wanted(&command) && self.spend(100 + command.len()) {
+                let lowered = lower(&mut self.parser, self.dialect, &command, place, pinned);
+                is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
+                lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }
             command.clear();
             first = index + 1;
         }
+        is_complete && command.is_empty()
     }
 }

@@ -16,6 +16,7 @@ mod mood;
 mod outline;
 mod pattern;
 mod prefilter;
+mod quotation;
 mod reader;
 mod rules;
 mod scorer;

@@ -23,6 +23,10 @@ pub struct Lowerer<'a> {
     pub missed_ends: Vec<usize>,
     /// Names that Python code has declared `global` or `nonlocal`.
     pub outer_names: Vec<&'a str>,
+    /// The bodies of Ruby's here-documents, by the node that opens each.
+    pub here_documents: std::collections::HashMap<usize, Node<'a>>,
+    /// A Ruby block assigns to the variables around it.
+    pub is_in_block: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -38,6 +42,8 @@ impl<'a> Lowerer<'a> {
             is_in_error: false,
             missed_ends: Vec::new(),
             outer_names: Vec::new(),
+            here_documents: Default::default(),
+            is_in_block: false,
         }
     }
 
@@ -47,7 +53,7 @@ impl<'a> Lowerer<'a> {
             return Expr::Unknown;
         }
         if node.is_error() && !self.is_in_error && self.lost_line.is_none() && worth_reading(self.source(node)) {
-            self.lost_line = Some(self.start.line + if self.pinned { 0 } else { node.start_position().row });
+            self.lost_line = Some(self.start.line + if self.pinned { 0 } else { fault_in(node).start_position().row });
         }
         let was_in_error = self.is_in_error;
         self.is_in_error |= node.is_error();
@@ -158,6 +164,13 @@ impl<'a> Lowerer<'a> {
         }
         if parts.len() == 1 { parts.swap_remove(0) } else { Expr::Concat(parts) }
     }
+}
+
+/// An error can take in a whole file, so this is the first part of it that is wrong in itself.
+fn fault_in(error: Node<'_>) -> Node<'_> {
+    let mut cursor = error.walk();
+    let inner = error.children(&mut cursor).find(Node::has_error);
+    inner.or_else(|| error.children(&mut cursor).find(|part| !part.is_named())).unwrap_or(error)
 }
 
 fn operation(operator: &str, operands: Vec<Expr>) -> Expr {
