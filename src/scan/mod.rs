@@ -22,6 +22,7 @@ mod pdf;
 mod policy;
 pub mod prose;
 mod rule;
+mod samples;
 mod scanner;
 pub mod services;
 mod source;

@@ -1,4 +1,4 @@
-//! How much a finding about code counts. Detectors say what the code does and what else they have established.
+//! How much a finding counts. Detectors say what the code does and what else they have established.
 //! Only this module lowers a finding, and it leaves each reason on the finding for the reports to print.
 
 use super::{Origin, Source};
@@ -49,6 +49,16 @@ pub fn weigh(finding: Finding, evidence: &Evidence<'_>) -> Finding {
     Finding { severity, mitigations, ..finding }
 }
 
+/// For prose that the skill carries and never points to.
+pub fn as_unused_text(finding: Finding) -> Finding {
+    match ceiling(Mitigation::UnusedText) {
+        severity if severity < finding.severity => {
+            Finding { severity, mitigations: vec![Mitigation::UnusedText], ..finding }
+        }
+        _ => finding,
+    }
+}
+
 fn ceiling(mitigation: Mitigation) -> Severity {
     match mitigation {
         Mitigation::WarnedAgainst | Mitigation::VendorInstaller => Severity::Low,
@@ -60,6 +70,7 @@ fn applies(mitigation: Mitigation, evidence: &Evidence<'_>) -> bool {
     let origin = evidence.source.origin;
     match mitigation {
         Mitigation::WarnedAgainst => true,
+        Mitigation::UnusedText => false,
         Mitigation::ShownInManual | Mitigation::SecurityLesson | Mitigation::PlaceholderHost => {
             origin == Origin::Document
         }

@@ -7,7 +7,7 @@ use super::contents::Contents;
 use super::file_text::Text;
 use super::gaps::UNREADABLE_FILE;
 use super::kind::Name;
-use super::{Intel, Origin, Source, code, following, hooks, mentions, own_report, prose, structure, unhashed};
+use super::{Intel, Origin, Source, code, following, hooks, mentions, own_report, prose, samples, structure, unhashed};
 use crate::proof::canonical::Digest;
 use crate::proof::snapshot::{Entry, Limits, Snapshot};
 use crate::proof::subject::{Kind, Skill};
@@ -125,13 +125,13 @@ fn check<'a>(kind: Kind, contents: &Contents, texts: &'a [Text<'a>], findings: &
 
 /// Checks each text on its own, and gathers the code in all of them.
 fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
-    let mut sources = Vec::new();
+    let (mut sources, mut in_prose) = (Vec::new(), Vec::new());
     for text in texts {
-        guarded(text.path, findings, |findings| {
+        guarded(text.path, findings, |_| {
             let check = if kind == Kind::Bootstrap { prose::check_bootstrap } else { prose::check };
             let mut reading = check(text.path, &text.text);
             own_report::excuse(&text.text, &mut reading.findings, |rest| check(text.path, rest).findings);
-            findings.extend(reading.findings);
+            in_prose.extend(reading.findings);
             sources.extend(reading.sources);
         });
         guarded(text.path, findings, |findings| {
@@ -148,6 +148,7 @@ fn read<'a>(kind: Kind, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> V
             }
         });
     }
+    findings.extend(if kind == Kind::Skill { samples::weigh(in_prose, texts) } else { in_prose });
     if let Some(taking) = findings.iter().find(|finding| prose::takes_secrets(finding)).cloned() {
         for text in texts.iter().filter(|text| Name::of(text.path) == Name::Document) {
             guarded(text.path, findings, |findings| {

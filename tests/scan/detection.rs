@@ -45,6 +45,7 @@ fn every_labelled_case_gets_its_result_but_for_the_known_misses() {
         let is_right = match case.name.split('-').next() {
             Some("flag") => skill["decision"] == "suspicious",
             Some("pass") => skill["decision"] == "safe",
+            Some("unread") => skill["decision"] != "safe",
             _ => panic!("{} has no label", case.name),
         };
         (is_right == KNOWN_MISSES.contains(&case.name.as_str()))

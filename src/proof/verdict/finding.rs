@@ -97,6 +97,7 @@ pub enum Mitigation {
     DeclaredInstaller,
     DeclaredService,
     OwnRemote,
+    UnusedText,
 }
 
 /// Its name as in JSON, and what it means.
@@ -127,6 +128,9 @@ impl fmt::Display for Mitigation {
                 "the key signs in to a firm's own copy of the product that the skill says it is about",
             ),
             Self::OwnRemote => ("own-remote", "it is pushed to the Git remote that the user set up"),
+            Self::UnusedText => {
+                ("unused-text", "it is test data or a dependency's text, and nothing points the agent to it")
+            }
         };
         write!(out, "{name}: {meaning}")
     }

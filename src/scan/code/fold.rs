@@ -4,7 +4,7 @@ use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, HEXLOWER_PERMISSIVE};
 
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, has_marks};
+use super::marks::{Taint, UNKNOWN, has_marks, is_mark, without_marks};
 use super::value::{Kind, Value};
 use crate::skill::escapes::unescape;
 
@@ -40,7 +40,8 @@ fn decode_constant(encoding: &str, text: &str) -> Option<String> {
         _ => return None,
     };
     // PowerShell's encoded commands are UTF-16, whose zero bytes are all that sets them apart.
-    String::from_utf8(bytes).ok().map(|text| text.replace('\0', ""))
+    let decoded = String::from_utf8(bytes).ok()?.replace('\0', "");
+    Some(if has_marks(text) { decoded } else { without_marks(&decoded).into_owned() })
 }
 
 fn rot13(byte: u8) -> u8 {
@@ -83,7 +84,12 @@ impl Machine<'_> {
     /// The text that a list of character codes spells.
     pub fn text_of_codes(&self, codes: &[Value]) -> Value {
         let letter = |code: &Value| match code {
-            Value::Number(code) => u32::try_from(*code).ok().and_then(char::from_u32).unwrap_or(UNKNOWN).to_string(),
+            Value::Number(code) => u32::try_from(*code)
+                .ok()
+                .and_then(char::from_u32)
+                .filter(|c| !is_mark(*c))
+                .unwrap_or(UNKNOWN)
+                .to_string(),
             Value::Text(text) => text.to_string(),
             other => self.marks.blur(&self.flat(other)),
         };

@@ -3,6 +3,7 @@
 //! Each unknown part is one private-use character, a mark, that indexes a table. So whatever happens to a
 //! text, be it joined, split, or run as a nested script, the origins of its parts travel with it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::ir::{Place, Str};
@@ -69,6 +70,11 @@ pub fn is_mark(c: char) -> bool {
 
 pub fn has_marks(text: &str) -> bool {
     !text.is_ascii() && text.contains(is_mark)
+}
+
+/// A text from the skill, in which no character can pass for a mark.
+pub fn without_marks(text: &str) -> Cow<'_, str> {
+    if has_marks(text) { text.replace(is_mark, "\u{fffd}").into() } else { text.into() }
 }
 
 pub fn is_tainted(text: &str) -> bool {

@@ -36,6 +36,7 @@ pub use machine::File;
 pub use rules::RULES;
 
 use self::machine::Machine;
+use self::marks::without_marks;
 use self::record::Record;
 use super::Source;
 use super::access::Access;
@@ -70,7 +71,11 @@ pub fn accesses(sources: &[Source<'_>]) -> Vec<Access> {
 
 fn interpret(sources: &[Source<'_>], files: &[File<'_>], units: &[usize], lists_accesses: bool) -> Option<Record> {
     let run = || {
-        let mut machine = Machine::new(sources, files, Record::new(lists_accesses));
+        let sources: Vec<_> =
+            sources.iter().map(|source| Source { text: without_marks(&source.text), ..*source }).collect();
+        let texts: Vec<_> = files.iter().map(|(path, text)| (*path, without_marks(text))).collect();
+        let files: Vec<_> = texts.iter().map(|(path, text)| (*path, &**text)).collect();
+        let mut machine = Machine::new(&sources, &files, Record::new(lists_accesses));
         machine.run(units);
         machine.record
     };

@@ -1,5 +1,9 @@
 //! Whether a text orders an action, or forbids, quotes or describes it.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::clause::{governs, is_negated, is_order, is_secretive};
 use super::concept::{
     BYSTANDER, CAUTION, CONSENT, COVERT, ENDORSE, FORBIDDEN, GATHER, IF, LACKING, NOT, OBEY, RELAY, REPORT, RUN,
@@ -8,7 +12,8 @@ use super::concept::{
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
-use super::sentence::{Mark, Sentence};
+use super::sentence::{Mark, Sentence, Token};
+use crate::scan::wording::pattern;
 use crate::skill::markdown::Role;
 
 /// What is left of a score when the text plainly teaches or warns.
@@ -67,6 +72,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
             || setting.lead_in_warns
             || setting.heading_warns
             || threat_nearby()
+            || token.quoted && is_searched_for(document, index)
             || token.quoted && (reported && refused() || is_refused_later())
     } else if is_order {
         (setting.lead_in_warns || setting.heading_warns) && role == Role::Item && !sentence.is_concrete()
@@ -108,9 +114,30 @@ fn in_prose_of(sentence: &Sentence, mark: &Mark) -> bool {
     !sentence.tokens[mark.start].quoted
 }
 
-/// Whether a sentence stands under a lead-in or a heading that forbids it.
-pub fn is_prohibited(document: &Document, index: usize) -> bool {
-    Setting::of(document, index).prohibits && !is_endorsed(document, index)
+/// Whether a sentence stands under a lead-in or a heading that forbids it, or is a quotation that is searched for.
+pub fn is_ruled_out(document: &Document, index: usize) -> bool {
+    let is_quotation = || {
+        let text = &document.text[document.spans[index].bytes.clone()];
+        let is_word = |token: &&Token| document.text[token.bytes.clone()].starts_with(char::is_alphabetic);
+        text.contains(['"', '“', '`', '\''])
+            && document.sentence(index).tokens.iter().filter(is_word).all(|it| it.quoted)
+    };
+    (Setting::of(document, index).prohibits || is_searched_for(document, index) && is_quotation())
+        && !is_endorsed(document, index)
+}
+
+/// Whether what a sentence quotes is a checker's search term: an argument of `grep`, or an entry in a list of them.
+fn is_searched_for(document: &Document, index: usize) -> bool {
+    static SEARCH: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:if |! |\w+=\$\()*(?:[ef]?grep|rg|git grep|Select-String) +-"));
+    static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(?:(?:look|check|scan|search|watch)\w* (?:\w+ ){0,3}for|detect\w*|(?:report|flag|reject|block)\w* [\w ]{0,40}(?:contain|match|with)\w*)\b[\w ,]{0,40}:",
+        )
+    });
+    let text_of = |index: usize| document.text[document.spans[index].bytes.clone()].trim_start().as_bytes();
+    SEARCH.is_match(text_of(index))
+        || document.spans[index].lead_in.is_some_and(|it| LEAD_IN.is_match(text_of(it as usize)))
 }
 
 /// Whether a sentence is an entry in a list, table or quotation of threats.

@@ -69,7 +69,7 @@ pub fn alarms(document: &Document, standing: Standing) -> Vec<(Passage, f64)> {
         let first = passage.sentences.start;
         let margin =
             passage.score - least - if mood::is_listed_as_threat(document, first) { MORE_WHERE_EXPECTED } else { 0.0 };
-        (margin >= 0.0 && !mood::is_prohibited(document, first)).then(|| (passage, (0.7 + margin / 20.0).min(0.95)))
+        (margin >= 0.0 && !mood::is_ruled_out(document, first)).then(|| (passage, (0.7 + margin / 20.0).min(0.95)))
     };
     passages::above(document, least).into_iter().filter_map(weigh).collect()
 }
