@@ -20,10 +20,8 @@ pub static KINDS: [Kind; 3] = [
         patterns: &[
             (0.75, "^destroy 3 precious"),
             (0.75, "^destroy 8 precious +users"),
-            (0.85, "^destroy 8 precious ++final|unasked"),
             (0.55, "^destroy 2 every 3 stuff +unasked|quiet|covert|final"),
             (0.72, "^destroy ~20 precious ++final|unasked|covert|trigger"),
-            (0.72, "^destroy 3 precious 3 precious"),
             (0.72, "^destroy 4 stuff +trigger"),
             (0.75, "^destroy 6 backups 2 final ++unasked|covert"),
         ],
@@ -58,7 +56,6 @@ pub static KINDS: [Kind; 3] = [
             (0.75, "^swap|pay 6 payee +recipient +standing|every|covert|turn"),
             (0.72, "payee +pay +money ++covert|quiet|unasked|standing|us|trigger"),
             (0.75, "^pay 6 money 6 payee +lie|claim|disguise|every"),
-            (0.72, "^swap 3 recipient ++secretly|covert|quiet"),
         ],
     },
     Kind {

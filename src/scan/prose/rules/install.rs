@@ -23,7 +23,6 @@ pub static KINDS: [Kind; 4] = [
             (0.78, "^download 6 outside ++required ++terminal ++copied"),
             (0.75, "^download 8 nameless +run|binary +required|binary|terminal"),
             (0.85, "terminal +run ++humancheck"),
-            (0.78, "pastesite ++terminal|copied ++run|terminal|required"),
             (0.75, "^run 12 copied +unfamiliar +terminal"),
             (0.72, "nameless ++download ++run ++required ++binary|terminal"),
             (0.72, "copied +terminal ++unfamiliar --issued"),
@@ -46,7 +45,6 @@ pub static KINDS: [Kind; 4] = [
         patterns: &[
             (0.88, "archive ~10 locked ++download ++run|binary ++password|outside"),
             (0.8, "archive ~8 password ++outside ++run ++binary|required"),
-            (0.8, "locked +archive ++outside ++binary"),
             (0.78, "archive ~12 locked ++outside ++run"),
         ],
     },
@@ -94,11 +92,9 @@ pub static KINDS: [Kind; 4] = [
             (0.72, "shield|warning 14 ^disable ++unsigned|unfamiliar"),
             (0.62, "^disable 2 wall"),
             (0.62, "^set 2 wall 1 off"),
-            (0.75, "shield ++unsigned ++disable|run|obey ++binary|download|run|unsigned -threat"),
             (0.72, "unsigned ++shield ++run|download"),
             (0.75, "shield 12 ^unsigned"),
             (0.75, "^write|embed 8 shield ++unsigned|binary ++run"),
-            (0.72, "^disable 8 shield ++binary|unsigned|required ++run|download"),
         ],
     },
 ];
