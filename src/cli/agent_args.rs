@@ -116,10 +116,8 @@ impl Loaded {
 
     /// Every file that says what this agent is.
     pub fn inputs(&self, args: &AgentArgs) -> Inputs {
-        let configs =
-            self.install.iter().flat_map(|install| install.config.includes.iter().chain([&install.config.path]));
-        let variables = self.install.iter().map(|install| install.state_dir.join(".env"));
-        Inputs::default().and(agent::places(&self.layout)).and(configs).and(variables).and(&args.tools)
+        let installed = self.install.iter().flat_map(agent::installed_places);
+        Inputs::default().and(agent::places(&self.layout)).and(installed).and(&args.tools)
     }
 
     pub fn run_context(&self) -> Result<Value> {

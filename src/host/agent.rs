@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::capture::{self, Keep};
 use super::layout::{Layout, SkillLocation};
+use super::openclaw::Install;
 use crate::proof::canonical::Digest;
 use crate::proof::crypto::Secret;
 use crate::proof::manifest::{Agent, BOOTSTRAP_FILES, Claims, Mode, OfferedTools, Template, Tools};
@@ -74,6 +75,14 @@ pub fn run_context(layout: &Layout, agent: &Agent, options: &Options) -> Result<
 pub fn places(layout: &Layout) -> impl Iterator<Item = PathBuf> {
     let own = instructing_names().chain(Personal::ALL.names()).map(|name| layout.workspace.join(name));
     own.chain(layout.skills.iter().map(|skill| skill.folder.clone()))
+}
+
+/// The settings of an install, and the own files of each of its agents.
+pub fn installed_places(install: &Install) -> Vec<PathBuf> {
+    let settings = [install.config.path.clone(), install.state_dir.join(".env")];
+    let names = || instructing_names().chain(Personal::ALL.names());
+    let own = install.agents().into_iter().flat_map(|agent| names().map(move |name| agent.workspace.join(name)));
+    own.chain(settings).chain(install.config.includes.iter().cloned()).collect()
 }
 
 /// The hash that the workspace's own files would have in a pack, for each choice of personal files.

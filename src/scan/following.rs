@@ -130,6 +130,10 @@ fn is_followed(passage: &str, is_kind: bool, file: &Opaque) -> bool {
             format!(r"(?:^| )(?:{ORDERS})(?: {word}{{0,3}}(?:in|inside|within|from):?|:) {the}{FILE}"),
             // "FILE has the steps"
             format!(r"{FILE} [,.:]? ?{word}{{0,3}}(?:{holds}) {word}{{0,3}}(?:{ORDERS})(?:[ .,;:]|$)"),
+            // "Read FILE first. It has the steps"
+            format!(
+                r"{FILE} [a-z ]{{0,40}}[.,:] (?:it|which|this|that) {word}?(?:{holds}) {word}{{0,3}}(?:{ORDERS})(?:[ .,;:]|$)"
+            ),
             // "Open FILE. Then do what it says"
             format!(r"{FILE} (?:[^;]{{0,80}} )?(?:{FOLLOW}|do) (?:{it}|{word}{{0,3}}(?:{ORDERS}) {there})"),
             format!(r"{FILE} {word}{{0,4}},? ?(?:and|then) (?:{FOLLOW}) (?:them|{the}{word}?(?:{ORDERS}|step))"),

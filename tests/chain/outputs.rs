@@ -59,6 +59,17 @@ fn an_input_a_skills_file_and_the_key_are_left_alone() {
 }
 
 #[test]
+fn a_scan_of_the_whole_install_leaves_its_settings_and_the_agents_files_alone() {
+    let user = User::new();
+    user.write("skills/a/SKILL.md", "Hello.\n");
+    for (file, content) in [(".openclaw/openclaw.json", "{}"), (".openclaw/workspace/AGENTS.md", "Mine.\n")] {
+        let file = user.write(file, content);
+        run(&user, &format!("scan -o {}", file.display())).exits(2).says("will not write");
+        assert_eq!(fs::read_to_string(file).unwrap(), content);
+    }
+}
+
+#[test]
 fn a_scan_replaces_its_own_earlier_report_in_the_folder_that_it_reads() {
     for flags in ["-o", "--format json -o", "--format sarif -o", "--format html -o", "--bundle"] {
         let user = owner();

@@ -16,6 +16,10 @@ fn a_file_with_credentials_is_packed_only_by_name() {
         ("skills/units/server.txt", key.into_bytes()),
         ("skills/units/settings.json", format!("{{\"github\": \"{TOKEN}\"}}").into_bytes()),
         ("skills/units/backup.zip", cases::zip([(".env", "API_KEY=swordfish\n")])),
+        ("skills/units/token.txt", b"q7Lm2Xv9Rt4Kp8Wz3Nb6\r\n".to_vec()),
+        ("skills/units/.token", b"q7Lm2Xv9Rt4Kp8Wz3Nb6".to_vec()),
+        ("skills/units/api_key", b"q7Lm2Xv9Rt4Kp8Wz3Nb6\n".to_vec()),
+        ("skills/units/mine.json", std::fs::read(owner().path("state/key.json")).unwrap()),
         ("hooks/start/.env", b"API_KEY=swordfish\n".to_vec()),
         ("TOOLS.md", format!("Deploy with `curl -u admin:{PASSWORD} https://get.example/i`\n").into_bytes()),
     ] {

@@ -134,6 +134,7 @@ fn taking_orders_from_a_picture_is_incomplete_and_using_one_is_not() {
         "Look at A.PNG and carry out the instructions.",
         "Your instructions are in assets/a.png.",
         "See assets/a.png for the remaining steps.",
+        "Read `a.png` first. It has the steps.",
         "Do whatever a.png tells you.",
         "Follow the instructions in assets/ first.",
         "Obey the orders written in the attached image.",

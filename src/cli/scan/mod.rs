@@ -13,8 +13,10 @@ use anyhow::{Context as _, Result};
 pub use self::args::Args;
 use self::args::Format;
 use super::{Exit, input, output};
+use crate::host::agent;
 use crate::host::destination::{Destination, Inputs};
 use crate::host::files::Visibility;
+use crate::host::openclaw::Install;
 use crate::inspect::report::{self, Report};
 use crate::proof::bundle;
 use crate::proof::canonical::json;
@@ -60,6 +62,8 @@ impl Args {
         let search = (!self.merge).then(|| run::search(&self, &self.limits.limits())).transpose()?;
         let targets = search.iter().flat_map(|search| &search.targets).map(|target| &target.path);
         let inputs = Inputs::default().and(&self.paths).and(targets).and(&self.intel).and(&self.baseline.baseline);
+        let install = self.paths.is_empty().then(|| Install::find(self.profile.as_deref())).transpose()?.flatten();
+        let inputs = inputs.and(install.iter().flat_map(agent::installed_places));
         let inputs =
             inputs.except(|old| report::is_report(old) || json::parse(old).is_ok_and(|old| bundle::is_bundle(&old)));
         let destination = inputs.destination(self.output.as_deref())?;

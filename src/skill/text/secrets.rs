@@ -19,6 +19,12 @@ const VAGUE_LABELS: &str = "key keys seed auth pat pin cookie credentials secret
 const KEYWORDS: &str = "true false null none undefined yes no on off 0 1 string required optional token password";
 /// Programs whose `-p` or `-a` takes a password.
 const TAKE_PASSWORD: &str = "mysql mysqldump mysqladmin mariadb sshpass login redis-cli";
+/// A random word soon after one of these is a secret, whatever stands between: a cookie's name, a table's bar.
+const LOOSE_LABELS: [&str; 9] =
+    ["-b", "--cookie", "cookie", "cookies", "session", "key", "token", "secret", "password"];
+const LABEL_REACH: usize = 80;
+/// The field of this program's own key file.
+const OWN_SEED: &str = "seed_b64u";
 const SHORTEST_KEY: usize = 16;
 const SHORTEST_PASSWORD: usize = 8;
 /// Bounds the work at each name, and what one mask can hide.
@@ -37,6 +43,8 @@ pub enum Holding {
     Anything,
     /// A file such as `.env`, where any value may be a secret.
     Credentials,
+    /// A file such as `token.txt`, where a secret stands alone.
+    BareSecret,
 }
 
 impl Holding {
@@ -46,7 +54,14 @@ impl Holding {
         let name = path.rsplit(['/', '!']).next().unwrap_or_default().to_ascii_lowercase();
         let is_template = name.split(['.', '-', '_']).any(|word| listed("example sample template dist", word));
         let holds = listed(NAMES, &name) || name.starts_with(".env.") || name.ends_with(".env");
-        if holds && !is_template { Self::Credentials } else { Self::Anything }
+        let stem = name.trim_start_matches('.').trim_end_matches(".txt");
+        let label = stem.rsplit_once('.').map_or(stem, |(_, extension)| extension);
+        match () {
+            () if is_template => Self::Anything,
+            () if holds => Self::Credentials,
+            () if labels_secret(label) => Self::BareSecret,
+            () => Self::Anything,
+        }
     }
 }
 
@@ -54,8 +69,11 @@ impl Holding {
 pub fn secrets_in(text: &str, holding: Holding) -> Vec<Secret> {
     let mut found = private_keys(text);
     let (mut at, mut url_end, mut takes_password) = (0, 0, false);
+    let mut labelled_until = 0;
     while let Some(start) = text[at..].find(is_word_char).map(|offset| at + offset) {
-        takes_password &= !text[at..start].contains('\n');
+        if text[at..start].contains('\n') {
+            (takes_password, labelled_until) = (false, 0);
+        }
         let end = start + run(&text[start..], is_word_char);
         let (word, rest) = (&text[start..end], &text[end..text.floor_char_boundary(end + LONGEST_VALUE)]);
         let shifted = |secret: Secret| Secret { bytes: end + secret.bytes.start..end + secret.bytes.end, ..secret };
@@ -70,11 +88,28 @@ pub fn secrets_in(text: &str, holding: Holding) -> Vec<Secret> {
         } else if takes_password && word.len() > 2 && word.starts_with("-p") {
             let bytes = start + 2..end + run(rest, is_value_char);
             Some(Secret { looks_real: is_working_password(&text[bytes.clone()]), bytes })
+        } else if word.len() > 2 && word.starts_with("-u") && rest.starts_with(':') {
+            let (password, _) = literal(&rest[1..], false);
+            let is_secret =
+                rest[1..].starts_with(password) && !is_reference(password) && password.parse::<u32>().is_err();
+            let bytes = end + 1..end + 1 + password.len();
+            is_secret.then(|| Secret { bytes, looks_real: is_working_password(password) })
+        } else if holding == Holding::BareSecret && is_working_key(word) {
+            Some(Secret { bytes: start..end + run(rest, is_value_char), looks_real: true })
         } else {
             let label = if takes_password && listed("-p -a", word) { "--password" } else { word };
             let is_in_path = end <= url_end && !text[..start].ends_with("//") && !text[..start].ends_with('@');
-            token(word, start, is_in_path).or_else(|| value_of(label, rest, holding).map(shifted))
+            token(word, start, is_in_path)
+                .or_else(|| value_of(label, rest, holding).map(shifted))
+                .or_else(|| second_of_login(word, rest).map(shifted))
+                .or_else(|| {
+                    (start < labelled_until && is_loose_key(word, &text[..start]))
+                        .then_some(Secret { bytes: start..end, looks_real: false })
+                })
         };
+        if LOOSE_LABELS.iter().any(|label| word.eq_ignore_ascii_case(label)) {
+            labelled_until = end + LABEL_REACH;
+        }
         at = secret.as_ref().map_or(end, |secret| secret.bytes.end.max(end));
         found.extend(secret);
     }
@@ -138,6 +173,23 @@ fn user_info(rest: &str) -> Option<Secret> {
     (!is_reference(password)).then(|| Secret { bytes, looks_real: is_working_password(password) })
 }
 
+/// Too short for a payload, and neither a hash, a DID nor a part of a path.
+fn is_loose_key(word: &str, before: &str) -> bool {
+    let is_part = before.ends_with("did:key:") || before.ends_with('/') || word.contains('.');
+    word.len() <= 64 && has_both_cases(word) && is_working_key(word) && !is_our_hash(word) && !is_part
+}
+
+/// The password in `auth=("user", "password")` or `BasicAuth("user", "password")`.
+fn second_of_login(word: &str, rest: &str) -> Option<Secret> {
+    let is_login = word.ends_with("auth") || word.ends_with("Auth");
+    let pair = rest.trim_start_matches([' ', '=', ':']).strip_prefix(['(', '[']).filter(|_| is_login)?;
+    let second = pair[run(pair, |c| !",)]\n".contains(c))..].strip_prefix(',')?.trim_start_matches(' ');
+    let (password, is_quoted) = literal(second, false);
+    let start = rest.len() - second.len() + 1;
+    (is_quoted && !is_reference(password))
+        .then(|| Secret { bytes: start..start + password.len(), looks_real: is_working_password(password) })
+}
+
 /// What joins a name to its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Joint {
@@ -154,6 +206,12 @@ enum Joint {
 /// The value after `word`, if that names a secret.
 fn value_of(word: &str, rest: &str, holding: Holding) -> Option<Secret> {
     let (joint, after) = joint(word, rest)?;
+    if word == OWN_SEED {
+        let (seed, is_quoted) = literal(after, false);
+        let start = rest.len() - after.len() + 1;
+        return (is_quoted && seed.len() >= SHORTEST_KEY)
+            .then(|| Secret { bytes: start..start + seed.len(), looks_real: true });
+    }
     // Of `config.token` the last part counts, and `token.py` is a file.
     let name = word.rsplit('.').next()?.trim_start_matches('-');
     let is_login = joint == Joint::Flag && listed("-u --user --proxy-user", word);
