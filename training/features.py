@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix  # type: ignore[import-not-found]
+from scipy.sparse import csr_matrix  # type: ignore[import-untyped]
 
 BITS = 19
 PAIR_REACH = 4
@@ -59,7 +59,7 @@ def fnv(word: str) -> int:
 def slot(kind: int, first: NDArray[np.uint64], second: NDArray[np.uint64]) -> NDArray[np.int32]:
     mixed = ((first << np.uint64(32) | second) + np.uint64(kind)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(64 - BITS)).astype(np.int32)
+    return np.asarray(mixed >> np.uint64(64 - BITS), np.int32)
 
 
 def present(sentences: Sequence[str]) -> tuple[csr_matrix, NDArray[np.int64]]:

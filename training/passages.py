@@ -1,13 +1,15 @@
 """Cuts documents into the passages that the scanner scores: a sentence, or two in a row."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import features
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, diags  # type: ignore[import-not-found]
+from scipy.sparse import csr_matrix, diags  # type: ignore[import-untyped]
+
+import features
 
 MOST_TOKENS = 64
 SENTENCE_END = re.compile(r"""(?<=[.!])["')*_]*\s+""")
@@ -44,11 +46,13 @@ def cut(documents: Iterable[str], fewest_tokens: int = 5, whole: bool = False) -
     for source, document in enumerate(documents):
         for paragraph in [document] if whole else paragraphs(document):
             own = [numbers.setdefault(it, len(numbers)) for it in SENTENCE_END.split(paragraph) if it]
-            parts = [tuple(own)] if whole else [*zip(own), *zip(own, own[1:], strict=False)]
+            parts = [tuple(own)] if whole else [*zip(own), *itertools.pairwise(own)]
             found.update({(source, part): None for part in parts})
     present, lengths = features.present(list(numbers))
     sizes = [int(sum(lengths[sentence] for sentence in part)) for _, part in found]
-    kept = [(key, size) for key, size in zip(found, sizes, strict=True) if fewest_tokens <= size <= MOST_TOKENS or whole]
+    kept = [
+        (key, size) for key, size in zip(found, sizes, strict=True) if fewest_tokens <= size <= MOST_TOKENS or whole
+    ]
     parts = [part for (_, part), _ in kept]
     columns, starts = np.concatenate(parts), np.cumsum([0, *map(len, parts)])
     members = csr_matrix((np.ones(len(columns), np.float32), columns, starts), shape=(len(parts), len(numbers)))

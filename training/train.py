@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from passages import Passages, cut
-from scipy.sparse import csr_matrix, vstack  # type: ignore[import-not-found]
+from scipy.sparse import csr_matrix, vstack  # type: ignore[import-untyped]
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-not-found]
+
+from passages import Passages, cut
 
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "src/scan/prose/scorer/weights.bin"
@@ -134,7 +135,7 @@ def fit(rows: csr_matrix, is_attack: Mask, weights: NDArray[np.float64]) -> Mode
     with warnings.catch_warnings(action="ignore"):
         solver.fit(rows, is_attack, sample_weight=weights)
     steps = np.append(np.clip(np.rint(solver.coef_[0] * scale * STEPS), -127, 127), np.rint(solver.intercept_ * STEPS))
-    return (steps / STEPS).astype(np.float32)
+    return np.asarray(steps / STEPS, np.float32)
 
 
 def strongest(part: Labelled, scores: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -155,7 +156,9 @@ def validate(data: Data) -> None:
     print("| Log-odds | Attack passages | Honest passages | Attack cases | Honest cases | Ordinary skills |")
     print("|---" * 6 + "|")
     for least in np.arange(-4, 4, 0.5):
-        sides = [score[part.is_attack == side] for part, score in zip(parts[:2], scores, strict=False) for side in (1, 0)]
+        sides = [
+            score[part.is_attack == side] for part, score in zip(parts[:2], scores, strict=False) for side in (1, 0)
+        ]
         print(f"| {least} |", " | ".join(f"{np.mean(it >= least):.1%}" for it in [*sides, skills]), "|")
 
 

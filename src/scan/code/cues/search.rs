@@ -82,8 +82,10 @@ impl Cues {
                 r#"(?mi-u)~|\$\{?HOME|home(?:dir)?\(|userprofile|[ "'](?:/|c:\\?)(?:\*|etc|usr|bin|boot|lib|var|home|users|system|library|applications|windows)?/?(?:[ "'*;]|$)"#,
             )
         });
+        static RUNS_VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(?m-u)(?:^|[;|&]) *(?:(?:ba|z|da)?sh|source|\.) +"?\$"#));
         let is_split = match language {
-            Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code),
+            Some(Language::Shell) | None => SPLIT_COMMAND.is_match(code) || RUNS_VARIABLE.is_match(code),
             Some(_) => SPLIT_NAME.is_match(code),
         };
         let is_wide = found.any(Self::REMOVE) && WIDE_REMOVAL.is_match(code);
