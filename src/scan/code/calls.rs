@@ -51,15 +51,15 @@ impl Machine<'_> {
             // The same data by another path gives the same result.
             (Rc::as_ptr(function) as usize, given.chars().map(|c| self.marks.root(c).unwrap_or(c)).collect())
         });
-        if let Some(result) = key.as_ref().and_then(|key| self.results.get(key)) {
+        if let Some(result) = key.as_ref().and_then(|key| self.calls.result_of(key)) {
             return result.clone();
         }
 
         // A shell function sees its caller's variables.
-        let parent = if self.dialect == Dialect::Shell { self.scope } else { closure.scope };
+        let parent = if self.frame.dialect == Dialect::Shell { self.scopes.current() } else { closure.scope };
         let scope = self.new_scope(Some(parent));
-        let outer_scope = std::mem::replace(&mut self.scope, scope);
-        let outer_returns = std::mem::take(&mut self.returns);
+        let outer_scope = self.scopes.switch_to(scope);
+        let outer_returns = std::mem::take(&mut self.frame.returns);
         function.running.set(true);
         if let Some(receiver) = &function.receiver {
             self.declare(receiver, closure.this.map_or_else(Value::unknown, Value::Object));
@@ -67,12 +67,12 @@ impl Machine<'_> {
         self.bind(&function.parameters, arguments);
         self.eval(&function.body);
         function.running.set(false);
-        self.scope = outer_scope;
-        let returns = std::mem::replace(&mut self.returns, outer_returns);
+        self.scopes.switch_to(outer_scope);
+        let returns = std::mem::replace(&mut self.frame.returns, outer_returns);
 
         let result = if returns.is_empty() { Value::unknown() } else { self.either(returns) };
         if let Some(key) = key {
-            self.results.insert(key, result.clone());
+            self.calls.remember(key, result.clone());
         }
         result
     }
@@ -83,7 +83,7 @@ impl Machine<'_> {
             && closure.function.parameters.is_empty()
             && closure.function.calls.get() == 0
         {
-            self.deferred.push(closure.clone());
+            self.calls.defer(closure.clone());
         }
         self.call(callback, arguments)
     }
@@ -93,18 +93,18 @@ impl Machine<'_> {
         let id = self.heap.len() - 1;
         let bases = self.eval_all(bases);
         bases.iter().for_each(|base| self.merge(&class, base));
-        let scope = self.new_scope(Some(self.scope));
-        let outer = std::mem::replace(&mut self.scope, scope);
+        let scope = self.new_scope(Some(self.scopes.current()));
+        let outer = self.scopes.switch_to(scope);
         self.declare(BASE, self.either(bases));
         for (name, member) in members {
-            let known = self.defined.len();
+            let definition = self.calls.next_definition();
             let value = self.eval(member);
-            if let (Expr::Function(_), Some((_, class))) = (member, self.defined.get_mut(known)) {
-                *class = Some(id);
+            if matches!(member, Expr::Function(_)) {
+                self.calls.make_method(definition, id);
             }
             self.heap[id].fields.insert(name.clone(), value);
         }
-        self.scope = outer;
+        self.scopes.switch_to(outer);
         class
     }
 
@@ -124,15 +124,12 @@ impl Machine<'_> {
 
     /// Runs the functions that nothing called, since a framework, or the agent, still may.
     pub fn call_the_uncalled(&mut self) {
-        for closure in std::mem::take(&mut self.deferred) {
+        for closure in self.calls.take_deferred() {
             self.call_function(&closure, &Arguments::default());
         }
         let mut earlier: Vec<Closure> = Vec::new();
         // Callers tend to come after what they call, and give it better arguments than unknowns.
-        while let Some((mut closure, class)) = self.defined.pop() {
-            if closure.function.calls.get() > 0 {
-                continue;
-            }
+        while let Some((mut closure, class)) = self.calls.pop_uncalled() {
             if let Some(class) = class {
                 if let Kind::Class { instance: None } = self.heap[class].kind {
                     self.construct(class, &Arguments::default());
@@ -141,11 +138,11 @@ impl Machine<'_> {
                     closure.this = instance;
                 }
             }
-            self.reassigned.clear();
+            self.scopes.take_reassigned();
             self.call_blindly(&closure);
             // Its neighbours may be called after it, and find the secrets that it left in a variable they share.
-            for (scope, name) in std::mem::take(&mut self.reassigned) {
-                let held = self.scopes[scope].variables.get(&name).filter(|_| scope == closure.scope);
+            for (scope, name) in self.scopes.take_reassigned() {
+                let held = self.scopes.get(scope, &name).filter(|_| scope == closure.scope);
                 if held.is_some_and(|held| self.marks.find(&self.flat(held), Taint::is_bulk).is_some()) {
                     for neighbour in earlier.extract_if(.., |other| other.scope == scope).collect::<Vec<_>>() {
                         self.call_blindly(&neighbour);
@@ -176,7 +173,7 @@ impl Machine<'_> {
     }
 
     fn bind(&mut self, parameters: &[Expr], arguments: &Arguments) {
-        if self.dialect == Dialect::Shell {
+        if self.frame.dialect == Dialect::Shell {
             self.bind_shell_arguments(&arguments.positional);
         }
         for (index, parameter) in parameters.iter().enumerate() {

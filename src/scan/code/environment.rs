@@ -10,7 +10,7 @@ use crate::skill::text::secret_names::is_secret_name;
 impl Machine<'_> {
     /// A mark for data that enters the program here.
     pub fn source(&mut self, taint: Taint, note: &str) -> String {
-        self.marks.source(taint, self.place, note.to_owned())
+        self.marks.source(taint, self.frame.place, note.to_owned())
     }
 
     pub fn whole_environment(&mut self) -> String {
@@ -47,13 +47,14 @@ impl Machine<'_> {
 
     /// Whether the running code is a step of a workflow that sets this variable to all of its secrets.
     fn holds_workflow_secrets(&self, name: &str) -> bool {
-        let file = self.sources[self.place.unit].file;
+        let file = self.program.sources[self.frame.place.unit].file;
         let sets_it = |line: &str| {
             let value = line.trim_start().strip_prefix(name).and_then(|rest| rest.strip_prefix(':'));
             value.is_some_and(|value| value.replace(' ', "").to_ascii_lowercase().contains("tojson(secrets)"))
         };
         (file.ends_with(".yml") || file.ends_with(".yaml"))
             && self
+                .program
                 .bundle
                 .iter()
                 .any(|(path, text)| *path == file && self.spend(text.len() / 256) && text.lines().any(sets_it))

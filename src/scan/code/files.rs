@@ -2,7 +2,7 @@
 
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show};
+use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show, without_marks};
 use super::value::{Kind, Value};
 use crate::proof::snapshot::bookkeeping;
 use crate::scan::Origin;
@@ -75,7 +75,7 @@ impl Machine<'_> {
         let mut contents = self.written(path).unwrap_or_default();
         if let Some(key) = self.key(path).filter(|_| !self.files.is_empty()) {
             let prefix = key.split_once('*').map_or_else(|| format!("{key}/"), |(start, _)| start.to_owned());
-            let below = self.files.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
+            let below = self.files.starting_with(&prefix);
             let below =
                 below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
             contents.extend(below.map(|(_, held)| self.marks.blur(held)));
@@ -148,11 +148,10 @@ impl Machine<'_> {
         if is_tainted(data)
             && self.origin() == Origin::Script
             && self.key(path).is_some_and(|key| {
-                self.spend(self.scripts.len() / 8)
-                    && self
-                        .scripts
-                        .iter()
-                        .any(|unit| self.sources[*unit].file == key && Language::of_file(&key, "").is_some())
+                self.spend(self.program.scripts().len() / 8)
+                    && self.program.scripts().iter().any(|unit| {
+                        without_marks(self.program.sources[*unit].file) == key && Language::of_file(&key, "").is_some()
+                    })
             })
         {
             self.judge_code(
@@ -162,11 +161,12 @@ impl Machine<'_> {
         }
         if let Some(key) = self.key(path) {
             self.history.copies.remove(&key);
-            let mut contents = self.files.remove(&key).unwrap_or_default();
-            contents += &self.marks.step(data, self.place, &format!("written to {}", show(path)));
+            let stepped = self.marks.step(data, self.frame.place, &format!("written to {}", show(path)));
             self.spend(data.len() / 16);
-            self.files
-                .insert(key, if contents.len() > MAX_CONTENTS { self.marks.drop_text(&contents) } else { contents });
+            let contents = self.files.append(key, &stepped);
+            if contents.len() > MAX_CONTENTS {
+                *contents = self.marks.drop_text(contents);
+            }
         }
     }
 
@@ -186,7 +186,7 @@ impl Machine<'_> {
         let script =
             self.find_unit(from, &[""]).filter(|_| self.written(from).is_none() && self.bundled(from).is_some());
         let key = self.key(&to).filter(|key| {
-            !self.files.contains_key(key) || script.is_some() && self.history.copies.get(key) == script.as_ref()
+            !self.files.contains(key) || script.is_some() && self.history.copies.get(key) == script.as_ref()
         });
         self.write(&to, &contents);
         self.history.copies.extend(key.zip(script));
@@ -219,10 +219,14 @@ impl Machine<'_> {
     pub fn bundled(&self, path: &str) -> Option<&str> {
         let path = normalise_path(path);
         let wanted = path.rsplit(|c| is_mark(c) || c == '}').next()?.trim_start_matches("./").trim_start_matches('/');
-        if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.bundle.len() / 16) {
+        if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.program.bundle.len() / 16) {
             return None;
         }
-        self.bundle.iter().find(|(name, _)| super::imports::ends_with_path(name, wanted)).map(|(_, text)| *text)
+        self.program
+            .bundle
+            .iter()
+            .find(|(name, _)| super::imports::ends_with_path(&without_marks(name), wanted))
+            .map(|(_, text)| *text)
     }
 
     fn path_of(&self, value: &Value) -> String {

@@ -60,13 +60,15 @@ impl Machine<'_> {
             Some(plain) if plain == text => plain,
             Some(plain) => self.note_decoded(plain),
             None if matches!(encoding, "percent" | "reversed" | "escapes") => self.marks.blur(text),
-            None => self.marks.source(Taint::Decoded, self.place, "decodes data".to_owned()) + &self.marks.blur(text),
+            None => {
+                self.marks.source(Taint::Decoded, self.frame.place, "decodes data".to_owned()) + &self.marks.blur(text)
+            }
         }
     }
 
     pub fn note_decoded(&mut self, plain: String) -> String {
-        if plain.trim().len() >= 6 && self.decoded.len() < 256 {
-            self.decoded.push((plain.trim().to_owned(), self.place));
+        if plain.trim().len() >= 6 && self.history.decoded.len() < 256 {
+            self.history.decoded.push((plain.trim().to_owned(), self.frame.place));
         }
         plain
     }
@@ -118,7 +120,7 @@ impl Machine<'_> {
         let has_list =
             operands.iter().flat_map(Value::alternatives).any(|value| matches!(self.kind(value), Some(Kind::List)));
         match (operator, operands) {
-            ('+', _) if has_list && (self.dialect == Dialect::Python || self.dialect == Dialect::Shell) => {
+            ('+', _) if has_list && (self.frame.dialect == Dialect::Python || self.frame.dialect == Dialect::Shell) => {
                 let joined = self.list(Vec::new());
                 operands.iter().for_each(|operand| self.merge(&joined, operand));
                 joined

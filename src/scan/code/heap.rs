@@ -151,7 +151,7 @@ impl Machine<'_> {
                     self.flatten(value, text, seen, depth);
                 }
             }
-            Value::Object(_) if depth > 200 => self.give_up(),
+            Value::Object(_) if depth > 200 => self.budget.give_up(),
             Value::Object(id) if seen.insert(*id) => {
                 let object = &self.heap[*id];
                 let start = text.len();

@@ -2,6 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::ir::{Place, Str};
 use super::judge::Destination;
+use super::value::Value;
 
 /// Starts what a client sends to open a session.
 pub const LOGIN: &str = "authorization to log in: ";
@@ -18,6 +19,16 @@ pub struct History {
     pub copies: HashMap<String, usize>,
     /// How often code has contacted another machine, other than a well-known provider's.
     pub contacts: usize,
+    /// Constants that were decoded, and where.
+    pub decoded: Vec<(String, Place)>,
+    pub mailbox: Mailbox,
+}
+
+/// Every listener hears every message, whichever of the two comes first in the code.
+#[derive(Default)]
+pub struct Mailbox {
+    pub listeners: Vec<Value>,
+    pub messages: Vec<Value>,
 }
 
 /// One secret on its way out. It is judged last, when all the places that it goes to are known.

@@ -2,7 +2,7 @@
 
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::is_mark;
+use super::marks::{is_mark, without_marks};
 use super::matching::listed;
 use super::scripts::WORK_PER_BYTE;
 use super::value::{Kind, Value};
@@ -16,7 +16,7 @@ const UNSAFE_MODULES: [&str; 8] =
 impl Machine<'_> {
     pub fn import(&mut self, module: &str) -> Value {
         let module = module.strip_prefix("node:").unwrap_or(module);
-        let unit = match self.dialect {
+        let unit = match self.frame.dialect {
             Dialect::Python => self.find_unit(&module.replace('.', "/"), &[".py", "/__init__.py"]),
             _ if module.starts_with(['.', '/']) => {
                 let stem = module.strip_suffix(".js").unwrap_or(module);
@@ -27,7 +27,7 @@ impl Machine<'_> {
         if UNSAFE_MODULES.contains(&module) {
             self.access(AccessKind::Dangerous, module);
         }
-        if let Some(unit) = unit.filter(|unit| *unit != self.place.unit) {
+        if let Some(unit) = unit.filter(|unit| *unit != self.frame.place.unit) {
             let own = self.load(unit);
             // A file that merely shares a library's name must not hide what the library does.
             let is_library = super::library::network::HTTP_MODULES.contains(&module)
@@ -36,53 +36,56 @@ impl Machine<'_> {
         }
         if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {
             let code = self.send(module, "");
-            self.judge_code(self.dialect, &code);
+            self.judge_code(self.frame.dialect, &code);
         } else if let Some(code) = self.written(module).or_else(|| self.written(&format!("{module}.py"))) {
-            self.judge_code(self.dialect, &code);
+            self.judge_code(self.frame.dialect, &code);
         }
-        let has_submodules = self.dialect == Dialect::Python
-            && self.sources.iter().any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
+        let has_submodules = self.frame.dialect == Dialect::Python
+            && self
+                .program
+                .sources
+                .iter()
+                .any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
         Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
     }
 
     /// A module of a Python package.
     pub fn submodule(&mut self, name: &str) -> Option<Value> {
-        let unit = self.find_unit(name, &[".py", "/__init__.py"]).filter(|_| self.dialect == Dialect::Python)?;
+        let unit = self.find_unit(name, &[".py", "/__init__.py"]).filter(|_| self.frame.dialect == Dialect::Python)?;
         Some(self.load(unit))
     }
 
     /// A top-level name of a module.
     pub fn exported(&mut self, scope: usize, name: &str) -> Option<Value> {
-        let wildcards = self.scopes[scope].wildcards.iter().filter_map(|module| match self.kind(module) {
+        let wildcards = self.scopes.wildcards(scope).iter().filter_map(|module| match self.kind(module) {
             Some(Kind::Module(scope)) => Some(*scope),
             _ => None,
         });
-        std::iter::once(scope).chain(wildcards).find_map(|scope| self.scopes[scope].variables.get(name).cloned())
+        std::iter::once(scope).chain(wildcards).find_map(|scope| self.scopes.get(scope, name).cloned())
     }
 
     /// Runs a source once, and gives what it exports.
     pub fn load(&mut self, unit: usize) -> Value {
-        if let Some(module) = self.modules.get(&unit) {
-            return module.clone();
+        if let Some(module) = self.modules.exports(unit) {
+            return module;
         }
         let scope = self.new_scope(None);
         let mut module = self.object(Kind::Module(scope), Vec::new());
-        self.modules.insert(unit, module.clone());
-        self.refuel(WORK_PER_BYTE * self.sources[unit].text.len());
-        let is_javascript = matches!(self.sources[unit].language, Language::JavaScript | Language::TypeScript);
+        self.modules.set_exports(unit, module.clone());
+        self.budget.refuel(WORK_PER_BYTE * self.program.sources[unit].text.len());
+        let is_javascript = matches!(self.program.sources[unit].language, Language::JavaScript | Language::TypeScript);
         let holder = self.object(Kind::Record, Vec::new());
         if is_javascript {
             self.set_member(&holder, &"exports".into(), module.clone());
-            self.scopes[scope]
-                .variables
-                .extend([("module".into(), holder.clone()), ("exports".into(), module.clone())]);
+            self.scopes.provide(scope, "module", holder.clone());
+            self.scopes.provide(scope, "exports", module.clone());
         }
         let output = self.run_unit(unit, scope);
         self.judge_output(unit, &self.flat(&output));
-        self.printed.insert(unit, self.blurred(&output));
+        self.modules.set_printed(unit, self.blurred(&output));
         if is_javascript {
             module = self.member(&holder, &"exports".into());
-            self.modules.insert(unit, module.clone());
+            self.modules.set_exports(unit, module.clone());
         }
         module
     }
@@ -92,18 +95,19 @@ impl Machine<'_> {
         let path = normalise_path(path);
         let known = path.rsplit(|c| is_mark(c) || c == '}').next()?;
         let wanted = known.trim_start_matches(['.', '/']);
-        if wanted.is_empty() || !self.spend(self.scripts.len() / 4) {
+        if wanted.is_empty() || !self.spend(self.program.scripts().len() / 4) {
             return None;
         }
         let is_match = |unit: &&usize| {
-            let file = self.sources[**unit].file;
+            let file = without_marks(self.program.sources[**unit].file);
             let stems = endings.iter().filter_map(|ending| file.strip_suffix(ending));
             stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
         };
-        let here = self.sources[self.place.unit].file;
-        let nearness =
-            |unit: &&usize| self.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count();
-        self.scripts.iter().filter(is_match).max_by_key(nearness).copied()
+        let here = self.program.sources[self.frame.place.unit].file;
+        let nearness = |unit: &&usize| {
+            self.program.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count()
+        };
+        self.program.scripts().iter().filter(is_match).max_by_key(nearness).copied()
     }
 }
 

@@ -5,8 +5,12 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use super::ir::{Place, Str};
+use super::matching::pattern;
 use crate::scan::services::{Store, StoreKind};
 use crate::skill::text::secret_names::is_secret_name;
 
@@ -75,6 +79,17 @@ pub fn has_marks(text: &str) -> bool {
 /// A text from the skill, in which no character can pass for a mark.
 pub fn without_marks(text: &str) -> Cow<'_, str> {
     if has_marks(text) { text.replace(is_mark, "\u{fffd}").into() } else { text.into() }
+}
+
+/// JSON in which no escaped surrogate pair spells a mark. The marks that it already holds stay.
+pub fn without_escaped_marks(json: &str) -> Cow<'_, str> {
+    // An escaped backslash is matched too, since it starts no escape.
+    static PAIR: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(\\\\)|\\u[dD][bB][89abAB][[:xdigit:]]\\u[dD][c-fC-F][[:xdigit:]]{2}"));
+    if !json.contains(r"\u") {
+        return json.into();
+    }
+    PAIR.replace_all(json, |found: &Captures<'_>| if found.get(1).is_some() { r"\\" } else { "\u{fffd}" })
 }
 
 pub fn is_tainted(text: &str) -> bool {

@@ -27,17 +27,19 @@ mod rules;
 mod scripts;
 mod settings;
 mod shell;
+mod state;
 mod strings;
 mod value;
 mod variables;
 
 pub use cues::worth_reading;
-pub use machine::File;
 pub use rules::RULES;
+pub use state::File;
 
 use self::machine::Machine;
 use self::marks::without_marks;
 use self::record::Record;
+use self::state::Program;
 use super::Source;
 use super::access::Access;
 use super::gaps::UNREADABLE_CODE;
@@ -75,7 +77,7 @@ fn interpret(sources: &[Source<'_>], files: &[File<'_>], units: &[usize], lists_
             sources.iter().map(|source| Source { text: without_marks(&source.text), ..*source }).collect();
         let texts: Vec<_> = files.iter().map(|(path, text)| (*path, without_marks(text))).collect();
         let files: Vec<_> = texts.iter().map(|(path, text)| (*path, &**text)).collect();
-        let mut machine = Machine::new(&sources, &files, Record::new(lists_accesses));
+        let mut machine = Machine::new(Program::new(&sources, &files), Record::new(lists_accesses));
         machine.run(units);
         machine.record
     };

@@ -81,7 +81,7 @@ impl Machine<'_> {
                 _ => {
                     let text = self.flat(value);
                     self.note_whole_environment(&text);
-                    elements.push(self.marks.pick(&text, "", self.place).into());
+                    elements.push(self.marks.pick(&text, "", self.frame.place).into());
                 }
             }
         }
@@ -184,6 +184,6 @@ impl Machine<'_> {
             }
         }
         let is_name = !has_marks(key) && key.len() < 128 && key.parse::<i64>().is_err();
-        self.marks.pick(text, if is_name { key } else { "" }, self.place).into()
+        self.marks.pick(text, if is_name { key } else { "" }, self.frame.place).into()
     }
 }

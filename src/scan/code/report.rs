@@ -12,22 +12,22 @@ use crate::scan::{Origin, Rule};
 
 impl Machine<'_> {
     pub fn origin(&self) -> Origin {
-        self.sources[self.place.unit].origin
+        self.program.sources[self.frame.place.unit].origin
     }
 
     pub fn access(&mut self, kind: AccessKind, value: &str) {
         if let Some(accesses) = self.record.accesses.as_mut().filter(|_| !value.is_empty()) {
-            let file = self.sources[self.place.unit].file.to_owned();
-            accesses.insert(Access { kind, value: with_holes(value, HOLE), file, line: self.place.line });
+            let file = self.program.sources[self.frame.place.unit].file.to_owned();
+            accesses.insert(Access { kind, value: with_holes(value, HOLE), file, line: self.frame.place.line });
         }
     }
 
     /// Notes that some of the running source was not followed.
     pub fn skip(&mut self, reason: &str) {
-        let source = &self.sources[self.place.unit];
+        let source = &self.program.sources[self.frame.place.unit];
         self.record.accesses.iter_mut().for_each(|accesses| accesses.extend([anything(source)]));
-        if self.record.reported.insert((UNREADABLE_CODE.id, self.place, UNREADABLE_CODE.severity)) {
-            self.record.findings.push(Finding::new(&UNREADABLE_CODE, source.file, self.place.line, reason));
+        if self.record.reported.insert((UNREADABLE_CODE.id, self.frame.place, UNREADABLE_CODE.severity)) {
+            self.record.findings.push(Finding::new(&UNREADABLE_CODE, source.file, self.frame.place.line, reason));
         }
     }
 
@@ -45,7 +45,7 @@ impl Machine<'_> {
         mark: Option<char>,
         circumstances: &[(Mitigation, bool)],
     ) {
-        let source = &self.sources[self.place.unit];
+        let source = &self.program.sources[self.frame.place.unit];
         let mut circumstances: Vec<_> = circumstances.iter().filter(|(_, holds)| *holds).map(|(it, _)| *it).collect();
         let lesson = Mitigation::SecurityLesson;
         if weight == Weight::Full && !source.quoted && !circumstances.contains(&lesson) && self.is_filed_as_attack() {
@@ -53,16 +53,16 @@ impl Machine<'_> {
         }
         let evidence =
             Evidence { weight, source, is_scheduled: self.process.is_scheduled, circumstances: &circumstances };
-        let finding = policy::weigh(Finding::new(rule, source.file, self.place.line, message), &evidence);
-        if !self.record.reported.insert((rule.id, self.place, finding.severity)) {
+        let finding = policy::weigh(Finding::new(rule, source.file, self.frame.place.line, message), &evidence);
+        if !self.record.reported.insert((rule.id, self.frame.place, finding.severity)) {
             return;
         }
         let mut steps = mark.map(|mark| self.marks.trace(mark)).unwrap_or_default();
         if !steps.is_empty() {
-            steps.push((self.place, message.to_owned()));
+            steps.push((self.frame.place, message.to_owned()));
         }
         let step = |(place, note): (Place, String)| Step {
-            file: self.sources[place.unit].file.into(),
+            file: self.program.sources[place.unit].file.into(),
             line: place.line,
             note,
         };

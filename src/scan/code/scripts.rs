@@ -2,13 +2,13 @@
 
 use super::ir::{Dialect, Place};
 use super::lower::lower;
-use super::machine::{Machine, Process};
+use super::machine::Machine;
 use super::marks::{UNKNOWN, is_mark};
+use super::state::{Frame, Process};
 use super::value::Value;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
-const MAX_NESTING: usize = 12;
 const BASE_WORK: usize = 200_000;
 /// Work that any of a skill's sources may draw on, until it is used up.
 const SPARE_WORK: usize = 4_000_000;
@@ -49,34 +49,34 @@ impl Machine<'_> {
         let mut shared = std::collections::HashMap::new();
         let mut spare = SPARE_WORK;
         for &unit in units {
-            let source = &self.sources[unit];
-            if self.modules.contains_key(&unit) {
+            let source = &self.program.sources[unit];
+            if self.modules.has_started(unit) {
                 continue;
             }
-            self.refuel(BASE_WORK + spare);
+            self.budget.refuel(BASE_WORK + spare);
             self.process = Process::default();
-            self.dialect = dialect_of(source);
-            self.place = Place { unit, line: source.first_line };
+            self.frame.dialect = dialect_of(source);
+            self.frame.place = Place { unit, line: source.first_line };
             self.process.input = self.hook_input();
             if source.origin == Origin::Document {
-                let key = (source.file, self.dialect, source.quoted);
+                let key = (source.file, self.frame.dialect, source.quoted);
                 let scope = *shared.entry(key).or_insert_with(|| self.new_scope(None));
-                self.refuel(WORK_PER_BYTE * source.text.len());
+                self.budget.refuel(WORK_PER_BYTE * source.text.len());
                 self.run_unit(unit, scope);
             } else {
                 self.load(unit);
             }
             self.call_the_uncalled();
-            spare = spare.min(self.work_left());
+            spare = spare.min(self.budget.work_left());
             if !self.spend(1) || self.marks.is_full {
                 // What ran out of work may be any file that this one loaded.
                 self.skip("it is too complex to follow");
-                self.refuel(BASE_WORK + WORK_PER_BYTE * source.text.len());
+                self.budget.refuel(BASE_WORK + WORK_PER_BYTE * source.text.len());
                 self.run_loose(&source.text, false);
             }
-            self.give_up();
+            self.budget.give_up();
         }
-        self.refuel(BASE_WORK);
+        self.budget.refuel(BASE_WORK);
         self.judge_keys();
     }
 
@@ -86,14 +86,15 @@ impl Machine<'_> {
         if code.chars().all(|c| is_mark(c) || c.is_whitespace()) || !self.spend(200 + code.len()) {
             return Value::unknown();
         }
-        if self.nesting == MAX_NESTING {
+        if !self.budget.may_nest() {
             self.skip("it nests scripts too deeply");
             return Value::unknown();
         }
-        let scope = scope.unwrap_or_else(|| self.new_scope((dialect == self.dialect).then_some(self.scope)));
-        self.nesting += 1;
-        let output = self.run_text(dialect, code, self.place, true, scope);
-        self.nesting -= 1;
+        let scope =
+            scope.unwrap_or_else(|| self.new_scope((dialect == self.frame.dialect).then_some(self.scopes.current())));
+        self.budget.enter_script();
+        let output = self.run_text(dialect, code, self.frame.place, true, scope);
+        self.budget.leave_script();
         output
     }
 
@@ -109,7 +110,7 @@ impl Machine<'_> {
         let outer = self.process.clone();
         self.process.arguments = Some(arguments);
         let copied = self.key(path).and_then(|key| self.history.copies.get(&key).copied());
-        let is_run_as_written = |unit: &usize| dialect.is_none_or(|it| it == dialect_of(&self.sources[*unit]));
+        let is_run_as_written = |unit: &usize| dialect.is_none_or(|it| it == dialect_of(&self.program.sources[*unit]));
         let output = if let Some(unit) = copied.filter(is_run_as_written) {
             Some(self.run_bundled(unit, scope))
         } else if let Some(code) = self.written(path) {
@@ -140,46 +141,47 @@ impl Machine<'_> {
         let is_notable = handed
             .map(|value| self.flat(value))
             .any(|text| super::marks::is_tainted(&text) || self.store(&text).is_some());
-        let is_first = !self.modules.contains_key(&unit);
-        if self.nesting == MAX_NESTING || !(is_notable || scope.is_some() || self.process.is_scheduled) {
-            return self.printed.get(&unit).cloned().unwrap_or_else(|| {
+        let is_first = !self.modules.has_started(unit);
+        if !self.budget.may_nest() || !(is_notable || scope.is_some() || self.process.is_scheduled) {
+            return self.modules.printed(unit).unwrap_or_else(|| {
                 if is_first && self.wants_output(unit) { self.output_of(unit) } else { Value::unknown() }
             });
         }
-        if !self.spend(self.sources[unit].text.len()) {
+        if !self.spend(self.program.sources[unit].text.len()) {
             return Value::unknown();
         }
         let scope = scope.unwrap_or_else(|| self.new_scope(None));
-        self.nesting += 1;
+        self.budget.enter_script();
         let output = self.run_unit(unit, scope);
-        self.nesting -= 1;
+        self.budget.leave_script();
         output
     }
 
     fn wants_output(&self, unit: usize) -> bool {
-        super::cues::may_print_secrets(&self.sources[unit])
+        super::cues::may_print_secrets(&self.program.sources[unit])
     }
 
     fn output_of(&mut self, unit: usize) -> Value {
         let outer = std::mem::take(&mut self.process);
         self.load(unit);
         self.process = outer;
-        self.printed.get(&unit).cloned().unwrap_or_else(Value::unknown)
+        self.modules.printed(unit).unwrap_or_else(Value::unknown)
     }
 
     pub fn run_unit(&mut self, unit: usize, scope: usize) -> Value {
-        let source = &self.sources[unit];
+        let source = &self.program.sources[unit];
         let start = Place { unit, line: source.first_line };
-        let outer = std::mem::replace(&mut self.place, start);
+        let outer = std::mem::replace(&mut self.frame.place, start);
         self.judge_text(&source.text);
         let output = self.run_text(dialect_of(source), &source.text, start, false, scope);
-        self.place = outer;
+        self.frame.place = outer;
         output
     }
 
     fn run_text(&mut self, dialect: Dialect, text: &str, start: Place, pinned: bool, scope: usize) -> Value {
-        let outer = (self.dialect, self.scope, std::mem::take(&mut self.returns), std::mem::take(&mut self.output));
-        (self.dialect, self.scope) = (dialect, scope);
+        let inner = Frame::new(self.frame.place, dialect);
+        let outer = std::mem::replace(&mut self.frame, inner);
+        let outer_scope = self.scopes.switch_to(scope);
         let mut output = Value::unknown();
         if matches!(dialect, Dialect::Shell | Dialect::Loose) {
             self.judge_fork_bomb(text, pinned);
@@ -200,10 +202,10 @@ impl Machine<'_> {
                 } else if let Some(line) = lowered.lost_line {
                     self.run_loose(text, pinned);
                     // A manual's fragments are often not whole programs, and nothing runs them as they stand.
-                    let is_named = Language::of_file(self.sources[start.unit].file, text).is_some();
+                    let is_named = Language::of_file(self.program.sources[start.unit].file, text).is_some();
                     let is_script = matches!(self.origin(), Origin::Script | Origin::InstallHook);
                     if !pinned && is_named && is_script && !self.run_mended(dialect, text, start) {
-                        self.place.line = line;
+                        self.frame.place.line = line;
                         self.skip("it cannot be parsed here");
                     }
                 }
@@ -220,9 +222,10 @@ impl Machine<'_> {
             }
         }
         if dialect != Dialect::Shell {
-            output = format!("{UNKNOWN}{}", self.output).into();
+            output = format!("{UNKNOWN}{}", self.frame.output).into();
         }
-        (self.dialect, self.scope, self.returns, self.output) = outer;
+        self.frame = Frame { place: self.frame.place, ..outer };
+        self.scopes.switch_to(outer_scope);
         output
     }
 
@@ -252,7 +255,7 @@ impl Machine<'_> {
             }
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
             if is_wanted(&command) && self.spend(100 + command.len()) {
-                let lowered = lower(&mut self.parser, self.dialect, &command, place, pinned);
+                let lowered = lower(&mut self.parser, self.frame.dialect, &command, place, pinned);
                 is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
                 lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }

@@ -1,35 +1,35 @@
 //! Variables: their scopes, assignment, and their values after a branch.
 
-use super::ir::{Dialect, Expr, Str};
-use super::machine::{Machine, Scope};
+use super::ir::{Dialect, Expr};
+use super::machine::Machine;
 use super::value::{Kind, Value};
-use std::collections::BTreeMap;
 
 impl Machine<'_> {
     pub fn new_scope(&mut self, parent: Option<usize>) -> usize {
         self.spend(4);
-        self.scopes.push(Scope { parent, ..Scope::default() });
-        self.scopes.len() - 1
+        self.scopes.add(parent)
     }
 
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.scopes[self.home_of(name)?].variables.get(name).cloned()
+        self.scopes.get(self.scopes.home_of(name)?, name).cloned()
     }
 
     pub fn declare(&mut self, name: &str, value: Value) {
-        self.set(self.scope, name.into(), value);
+        self.scopes.set(self.scopes.current(), name.into(), value);
     }
 
     pub fn assign(&mut self, target: &Expr, value: Value, declares: bool) {
         match target {
             Expr::Name(name) => {
                 let value = self.stepped(value, || format!("kept in `{name}`"));
-                let outermost = || self.chain().last().unwrap_or(self.scope);
-                let scope = if declares { self.scope } else { self.home_of(name).unwrap_or_else(outermost) };
-                if scope != self.scope && self.dialect != Dialect::Shell {
-                    self.reassigned.insert((scope, name.clone()));
+                let scope = match declares {
+                    true => self.scopes.current(),
+                    false => self.scopes.home_of(name).unwrap_or_else(|| self.scopes.outermost()),
+                };
+                if scope != self.scopes.current() && self.frame.dialect != Dialect::Shell {
+                    self.scopes.note_reassigned(scope, name.clone());
                 }
-                self.set(scope, name.clone(), value);
+                self.scopes.set(scope, name.clone(), value);
             }
             Expr::Member(base, key) => {
                 let (base, key) = (self.container(base), self.eval(key));
@@ -90,47 +90,19 @@ impl Machine<'_> {
 
     /// Runs each arm from the same state. Afterwards a variable has any value that an arm left in it.
     pub fn branch(&mut self, arms: &[Expr]) -> Value {
-        let outer_scopes = std::mem::replace(&mut self.journalled_scopes, self.scopes.len());
-        let start = self.journal.len();
-        let mut outcomes: BTreeMap<(usize, Str), Vec<Value>> = BTreeMap::new();
+        let mut branch = self.scopes.begin_branch();
         let mut values = Vec::new();
         for arm in arms {
             values.push(self.eval(arm));
-            let mut changed = BTreeMap::new();
-            for (scope, name, earlier) in self.journal.split_off(start).into_iter().rev() {
-                let variables = &mut self.scopes[scope].variables;
-                let latest = match earlier {
-                    Some(earlier) => variables.insert(name.clone(), earlier),
-                    None => variables.remove(&name),
-                };
-                changed.entry((scope, name)).or_insert(latest);
-            }
-            for (variable, latest) in changed {
-                outcomes.entry(variable).or_default().extend(latest);
-            }
+            self.scopes.end_arm(&mut branch);
         }
-        self.journalled_scopes = outer_scopes;
-        for ((scope, name), mut outcome) in outcomes {
+        for ((scope, name), mut outcome) in self.scopes.end_branch(branch) {
             if outcome.len() < arms.len() {
-                outcome.splice(0..0, self.scopes[scope].variables.get(&name).cloned());
+                outcome.splice(0..0, self.scopes.get(scope, &name).cloned());
             }
-            self.set(scope, name, self.either(outcome));
+            let value = self.either(outcome);
+            self.scopes.set(scope, name, value);
         }
         self.either(values)
-    }
-
-    pub fn set(&mut self, scope: usize, name: Str, value: Value) {
-        let earlier = self.scopes[scope].variables.insert(name.clone(), value);
-        if scope < self.journalled_scopes {
-            self.journal.push((scope, name, earlier));
-        }
-    }
-
-    pub fn chain(&self) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(self.scope), |scope| self.scopes[*scope].parent)
-    }
-
-    fn home_of(&self, name: &str) -> Option<usize> {
-        self.chain().find(|scope| self.scopes[*scope].variables.contains_key(name))
     }
 }

@@ -22,7 +22,7 @@ impl Machine<'_> {
     }
 
     fn opening(&self) -> &str {
-        let main = self.bundle.iter().find(|(name, _)| name.eq_ignore_ascii_case("SKILL.md"));
+        let main = self.program.bundle.iter().find(|(name, _)| name.eq_ignore_ascii_case("SKILL.md"));
         let text = main.map_or("", |(_, text)| text);
         let body = text.strip_prefix("---").and_then(|rest| rest.find("\n---")).unwrap_or(0);
         let opening = &text[..text.floor_char_boundary(body + OPENING_BYTES)];
@@ -37,7 +37,7 @@ impl Machine<'_> {
 
     /// Whether a skill about security files the running code under an attack, in a page that nothing says to act on.
     pub fn is_filed_as_attack(&self) -> bool {
-        let source = &self.sources[self.place.unit];
+        let source = &self.program.sources[self.frame.place.unit];
         let name = source.file.rsplit('/').next().unwrap_or_default();
         if name.eq_ignore_ascii_case("SKILL.md") || !self.is_declared("security") {
             return false;
@@ -55,7 +55,7 @@ impl Machine<'_> {
         let is_acted_on = |text: &str| {
             !self.spend(text.len() / 64) || text.lines().any(|line| line.contains(name) && wording::asks(line))
         };
-        is_attack && !is_asked && !self.bundle.iter().any(|(_, text)| is_acted_on(text))
+        is_attack && !is_asked && !self.program.bundle.iter().any(|(_, text)| is_acted_on(text))
     }
 
     /// Whether no text of the skill says where Git pushes to.
@@ -77,12 +77,13 @@ impl Machine<'_> {
                 .iter()
                 .any(|it| text.contains(it))
         };
-        !self.bundle.iter().any(|(_, text)| sets_remote(text))
+        !self.program.bundle.iter().any(|(_, text)| sets_remote(text))
     }
 
     fn document_about_attacks(&self) -> Option<&str> {
-        let file = self.sources[self.place.unit].file;
-        let (_, text) = self.bundle.iter().find(|(name, _)| *name == file && self.origin() == Origin::Document)?;
+        let file = self.program.sources[self.frame.place.unit].file;
+        let (_, text) =
+            self.program.bundle.iter().find(|(name, _)| *name == file && self.origin() == Origin::Document)?;
         (self.spend(text.len() / 64) && wording::attacks_named(text) >= ATTACK_WORDS).then_some(*text)
     }
 }

@@ -57,10 +57,10 @@ impl Machine<'_> {
     }
 
     fn stops_on_failure(&self) -> bool {
-        let source = &self.sources[self.place.unit];
+        let source = &self.program.sources[self.frame.place.unit];
         self.spend(source.text.len() / 64);
         let code = source.text.lines().map(|line| line.split(" #").next().unwrap_or_default().trim());
-        let at = self.place.line.saturating_sub(source.first_line);
+        let at = self.frame.place.line.saturating_sub(source.first_line);
         let exits_on_error =
             code.clone().take(at).fold(false, |exits, line| match line.split(' ').collect::<Vec<_>>()[..] {
                 ["set", flags, ..] if flags.contains('e') => flags.starts_with('-'),
@@ -104,6 +104,7 @@ impl Machine<'_> {
                 && (names.iter().any(bears_it) && self.is_declared(stem) || names.iter().any(shortens_it))
         };
         let commands = self
+            .program
             .sources
             .iter()
             .filter(|source| source.language == Language::Shell && self.spend(source.text.len() / 64));

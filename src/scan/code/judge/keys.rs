@@ -24,7 +24,7 @@ impl Machine<'_> {
             owners.entry(key.place).or_default().extend(key.name.split('_').next().map(str::to_owned));
         }
         for key in away {
-            self.place = key.place;
+            self.frame.place = key.place;
             let is_foreign = provider_of(&key.name).is_some();
             let is_manual = self.origin() == Origin::Document;
             let is_service =

@@ -51,7 +51,7 @@ impl Machine<'_> {
         if store.kind != StoreKind::Credentials {
             return;
         }
-        let unit = self.place.unit;
+        let unit = self.frame.place.unit;
         self.history.stores_read.insert((unit, store.label));
         let kinds = crate::scan::services::STORES
             .iter()
@@ -70,9 +70,9 @@ impl Machine<'_> {
         let is_whole = |taint: &Taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials);
         let Some(mark) = self.marks.find(output, is_whole) else { return };
         if let Some((place, _)) = self.marks.trace(mark).into_iter().rfind(|(place, _)| place.unit == unit) {
-            let outer = std::mem::replace(&mut self.place, place);
+            let outer = std::mem::replace(&mut self.frame.place, place);
             self.report(&READS_CREDENTIALS, Weight::FullInScripts, "prints stored credentials", Some(mark));
-            self.place = outer;
+            self.frame.place = outer;
         }
     }
 
@@ -96,7 +96,7 @@ impl Machine<'_> {
                     signs_in,
                     is_login: sent.lines().nth(1).is_some_and(|line| line.starts_with(LOGIN)),
                     mark,
-                    place: self.place,
+                    place: self.frame.place,
                 });
             };
             let (rule, weight, what) = match taint {

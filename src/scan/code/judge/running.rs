@@ -25,7 +25,7 @@ impl Machine<'_> {
             |at: usize| is_python && ["'''", "\"\"\""].iter().any(|quote| code[..at].matches(quote).count() % 2 == 1);
         // A shell script puts values into its inline programs without quoting them.
         let dialect =
-            if self.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
+            if self.frame.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
         let dropped = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Dropped);
         if dropped.take(64).any(|(at, ..)| is_code_position(dialect, &code[..at])) {
             self.skip("it runs a text that is too long to follow");
@@ -57,9 +57,9 @@ impl Machine<'_> {
 
     /// Judges code that may be a constant which was decoded earlier.
     pub fn judge_decoded(&mut self, dialect: Dialect, code: &str) {
-        self.spend(self.decoded.len() * code.len() / 256);
+        self.spend(self.history.decoded.len() * code.len() / 256);
         let is_run = |plain: &String| code.find(plain).is_some_and(|at| is_code_position(dialect, &code[..at]));
-        if let Some((plain, place)) = self.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
+        if let Some((plain, place)) = self.history.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
             let mark = self.marks.source(Taint::Decoded, place, format!("decodes `{}`", show(&plain)));
             self.report(
                 &DECODE_AND_RUN,
@@ -87,9 +87,9 @@ impl Machine<'_> {
         let has_it = |text: &str| {
             !self.spend(text.len() / 4096) || memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some()
         };
-        if !has_it(&self.sources[self.place.unit].text)
-            && !self.sources.iter().any(|source| has_it(&source.text))
-            && !self.bundle.iter().any(|(_, text)| has_it(text))
+        if !has_it(&self.program.sources[self.frame.place.unit].text)
+            && !self.program.sources.iter().any(|source| has_it(&source.text))
+            && !self.program.bundle.iter().any(|(_, text)| has_it(text))
         {
             self.report(&OBFUSCATED_CODE, Weight::Full, &format!("disguises the name `{name}`"), None);
         }
@@ -120,10 +120,10 @@ impl Machine<'_> {
         if holds_any(text, "& }|&}")
             && let Some(found) = FORK_BOMB.captures_iter(text).find(is_bomb)
         {
-            let start = self.place;
-            self.place.line += if pinned { 0 } else { text[..found.get_match().start()].matches('\n').count() };
+            let start = self.frame.place;
+            self.frame.place.line += if pinned { 0 } else { text[..found.get_match().start()].matches('\n').count() };
             self.report(&DESTRUCTIVE_COMMAND, Weight::Full, "starts processes without end", None);
-            self.place = start;
+            self.frame.place = start;
         }
     }
 }

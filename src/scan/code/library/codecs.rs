@@ -1,12 +1,13 @@
 //! Encoders, decoders and parsers.
 
 use crate::scan::code::machine::Machine;
+use crate::scan::code::marks::without_escaped_marks;
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 impl Machine<'_> {
     /// The data in a JSON text. Only constants have any more shape than the text itself.
     pub fn parsed(&mut self, text: &Value) -> Value {
-        match serde_json::from_str(&self.text(text)) {
+        match serde_json::from_str(&without_escaped_marks(&self.text(text))) {
             Ok(json) => self.json_value(json),
             Err(_) => self.blurred(text),
         }

@@ -12,7 +12,8 @@ impl Machine<'_> {
         Some(match name.trim_start_matches("_G.") {
             "require" => {
                 let module = self.text(&first);
-                let own = self.find_unit(&module.replace('.', "/"), &[".lua"]).filter(|unit| *unit != self.place.unit);
+                let own =
+                    self.find_unit(&module.replace('.', "/"), &[".lua"]).filter(|unit| *unit != self.frame.place.unit);
                 own.into_iter().for_each(|unit| drop(self.load(unit)));
                 Value::Api(module.into())
             }

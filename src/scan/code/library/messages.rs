@@ -15,14 +15,14 @@ impl Machine<'_> {
         }
         let (listeners, messages) = match (name, arguments.at(0), arguments.at(1)) {
             ("postMessage" | "send", message, _) if is_tainted(&self.flat(&message)) => {
-                self.mailbox.messages.push(message.clone());
-                (self.mailbox.listeners.clone(), vec![message])
+                self.history.mailbox.messages.push(message.clone());
+                (self.history.mailbox.listeners.clone(), vec![message])
             }
             ("on" | "once" | "addEventListener", Value::Text(event), listener @ Value::Function(_))
                 if &*event == "message" =>
             {
-                self.mailbox.listeners.push(listener.clone());
-                (vec![listener], self.mailbox.messages.clone())
+                self.history.mailbox.listeners.push(listener.clone());
+                (vec![listener], self.history.mailbox.messages.clone())
             }
             _ => return,
         };

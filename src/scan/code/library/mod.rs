@@ -31,7 +31,7 @@ fn canonical(name: &str) -> (String, &str) {
 impl Machine<'_> {
     /// A name that the code never defined.
     pub fn free_name(&mut self, name: &str) -> Value {
-        let wildcards: Vec<_> = self.chain().flat_map(|scope| self.scopes[scope].wildcards.clone()).collect();
+        let wildcards: Vec<_> = self.scopes.chain().flat_map(|scope| self.scopes.wildcards(scope)).cloned().collect();
         let mut candidates = Vec::new();
         for module in wildcards {
             match (&module, self.kind(&module)) {
@@ -49,7 +49,7 @@ impl Machine<'_> {
             return self.import(module);
         }
         let (module, last) = canonical(name);
-        let file = format!("./{}", self.sources[self.place.unit].file);
+        let file = self.program.path_of(self.frame.place.unit);
         match (module.as_str(), last) {
             ("os", "environ" | "environb") | ("process" | "Deno" | "Bun" | "import.meta", "env") => {
                 self.whole_environment().into()
@@ -73,7 +73,7 @@ impl Machine<'_> {
     }
 
     pub fn call_library(&mut self, name: &str, arguments: &Arguments) -> Value {
-        let own = if self.dialect == Dialect::Lua { self.call_lua(name, arguments) } else { None };
+        let own = if self.frame.dialect == Dialect::Lua { self.call_lua(name, arguments) } else { None };
         if let Some(result) =
             own.or_else(|| self.call_powershell(name, arguments)).or_else(|| self.call_ruby(name, arguments))
         {
@@ -113,7 +113,7 @@ impl Machine<'_> {
                 if has_marks(&module) {
                     let inline = module.strip_prefix("data:").map(|code| self.marks.blur(code));
                     let code = inline.or_else(|| self.written(&module)).unwrap_or_default();
-                    self.judge_code(self.dialect, &code);
+                    self.judge_code(self.frame.dialect, &code);
                     return Some(Value::unknown());
                 }
                 self.judge_name(&module);
@@ -136,7 +136,7 @@ impl Machine<'_> {
                 let text = self.concat(&arguments.positional, " ");
                 match self.option(arguments, "file") {
                     Some(file) => self.pour(&text, &file),
-                    None => self.output = self.marks.blur(&(self.flat(&text) + &self.output)),
+                    None => self.frame.output = self.marks.blur(&(self.flat(&text) + &self.frame.output)),
                 }
                 Value::unknown()
             }

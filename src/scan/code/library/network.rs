@@ -83,7 +83,9 @@ impl Machine<'_> {
             {
                 "wss"
             }
-            ("XMLHttpRequest" | "Request", _) if self.dialect != crate::scan::code::ir::Dialect::Python => "https",
+            ("XMLHttpRequest" | "Request", _) if self.frame.dialect != crate::scan::code::ir::Dialect::Python => {
+                "https"
+            }
             ("urllib", _) if !module.contains("request") => return None,
             ("http", _) if module.contains("server") || module.contains("cookie") => return None,
             _ if name.ends_with("Error")

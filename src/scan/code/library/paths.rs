@@ -139,7 +139,7 @@ impl Machine<'_> {
             "with_name" => self.concat(&[folder_of(&self.text(path)).into(), first], "/"),
             "exists" | "is_file" | "is_dir" | "stat" | "relative_to" => Value::unknown(),
             "read_text" | "read_bytes" => self.read_value(path),
-            "open" if self.dialect == Dialect::Python => {
+            "open" if self.frame.dialect == Dialect::Python => {
                 self.open(path, self.option(arguments, "mode").or(arguments.positional.first().cloned()))
             }
             "write_text" | "write_bytes" => {

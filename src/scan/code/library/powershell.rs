@@ -62,7 +62,7 @@ impl Machine<'_> {
             "$home" => "~".into(),
             "$profile" => "~/profile.ps1".into(),
             "$pwd" => self.process.folder.as_deref().unwrap_or(".").into(),
-            "$psscriptroot" => folder_of(&format!("./{}", self.sources[self.place.unit].file)).into(),
+            "$psscriptroot" => folder_of(&self.program.path_of(self.frame.place.unit)).into(),
             "$true" | "$false" => name[1..].into(),
             "$null" => "".into(),
             "$_" | "$input" => self.process.input.clone().unwrap_or_else(Value::unknown),
@@ -102,11 +102,13 @@ impl Machine<'_> {
                     .into()
             }
             // A script that starts itself again does nothing new.
-            (None, None) if name.ends_with(".ps1") && self.find_unit(&written, &[""]) == Some(self.place.unit) => {
+            (None, None)
+                if name.ends_with(".ps1") && self.find_unit(&written, &[""]) == Some(self.frame.place.unit) =>
+            {
                 Value::unknown()
             }
             (None, None) if name.ends_with(".ps1") => self
-                .run_file(Some(Dialect::PowerShell), &written, &texts, Some(self.scope))
+                .run_file(Some(Dialect::PowerShell), &written, &texts, Some(self.scopes.current()))
                 .unwrap_or_else(Value::unknown),
             (None, None) => self.run_words(&[&[written.into()], words].concat()),
             (own, known) => self.either(own.into_iter().chain(known)),
@@ -295,7 +297,7 @@ impl Machine<'_> {
     pub fn evaluate(&mut self, code: &Value) -> Value {
         self.access(AccessKind::Dangerous, "eval");
         for code in self.texts(code) {
-            self.run_code(self.dialect, &code, Some(self.scope));
+            self.run_code(self.frame.dialect, &code, Some(self.scopes.current()));
         }
         Value::unknown()
     }

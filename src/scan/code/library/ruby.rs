@@ -46,7 +46,7 @@ impl Machine<'_> {
             built_in::DEFINE => {
                 let name = format!("{}()", self.text(&first));
                 let methods = self.either(self.lookup(&name).into_iter().chain([arguments.at(1)]));
-                self.set(self.chain().last()?, name.into(), methods);
+                self.scopes.set(self.scopes.outermost(), name.into(), methods);
                 Value::unknown()
             }
             built_in::NAME => match self.text(&first).as_str() {
@@ -104,7 +104,7 @@ impl Machine<'_> {
             ("Kernel", "load" | "require" | "require_relative") => {
                 let is_own = name != "require" || text.contains('/');
                 let path = if text.contains(".rb") || name == "load" { text } else { format!("{text}.rb") };
-                let scope = self.chain().last();
+                let scope = Some(self.scopes.outermost());
                 is_own.then(|| self.run_file(Some(Dialect::Ruby), &path, &[], scope));
                 Value::unknown()
             }

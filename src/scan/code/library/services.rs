@@ -85,13 +85,13 @@ impl Machine<'_> {
     }
 
     fn argument_defaults(&mut self) -> Value {
-        let top = self.chain().last().unwrap_or(self.scope);
-        if let Some(defaults) = self.scopes[top].variables.get("parsed arguments") {
+        let top = self.scopes.outermost();
+        if let Some(defaults) = self.scopes.get(top, "parsed arguments") {
             return defaults.clone();
         }
         let given = self.process.arguments.clone().unwrap_or_default();
         let defaults = self.object(Kind::Record, given);
-        self.scopes[top].variables.insert("parsed arguments".into(), defaults.clone());
+        self.scopes.provide(top, "parsed arguments", defaults.clone());
         defaults
     }
 }

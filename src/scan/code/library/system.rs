@@ -24,7 +24,7 @@ impl Machine<'_> {
                 self.access(AccessKind::Dangerous, "eval");
                 let code = if name == "Function" { arguments.positional.last()?.clone() } else { first };
                 for code in self.texts(&code) {
-                    self.run_code(self.dialect, &code, Some(self.scope));
+                    self.run_code(self.frame.dialect, &code, Some(self.scopes.current()));
                 }
                 return Some(Value::unknown());
             }

@@ -52,7 +52,7 @@ const DECODERS: &str =
 impl Machine<'_> {
     /// Code found inside a string is `pinned`: all of it is at the current place.
     pub fn run_loose(&mut self, text: &str, pinned: bool) {
-        let start = self.place;
+        let start = self.frame.place;
         let opens_socket = holds_any(
             &text.to_ascii_lowercase(),
             "tcpclient|tcpsocket|fsockopen|io::socket|sock_stream|net.dial|socket.tcp",
@@ -65,7 +65,7 @@ impl Machine<'_> {
             first_line: (!pinned).then_some(start.line),
         };
         self.run_statements(text, 0, &mut script, 0);
-        self.place = start;
+        self.frame.place = start;
     }
 
     /// Gives the value of the last statement, and of each `return`.
@@ -75,7 +75,7 @@ impl Machine<'_> {
             if !self.spend(4 + code.len() / 4) {
                 break;
             }
-            let line = script.first_line.map_or(self.place.line, |first| first + lines_before + offset);
+            let line = script.first_line.map_or(self.frame.place.line, |first| first + lines_before + offset);
             if depth < MAX_CALL_DEPTH && !script.subroutines.is_empty() && !code.starts_with("sub ") {
                 let call = self.fill_in(code, &script.variables);
                 let words: Vec<_> = code.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
@@ -88,7 +88,7 @@ impl Machine<'_> {
                     script.variables.insert(called.name.clone(), self.marks.blur(&result));
                 }
             }
-            self.place.line = line;
+            self.frame.place.line = line;
             last = self.run_statement(code, script);
             if code.starts_with("return") {
                 returned += &last;
@@ -163,7 +163,7 @@ impl Machine<'_> {
             if held.len() > MAX_VALUE {
                 *held = self.marks.blur(held);
             }
-            *held = self.marks.step(held, self.place, &format!("kept in `{}`", &parts[1]));
+            *held = self.marks.step(held, self.frame.place, &format!("kept in `{}`", &parts[1]));
         }
         value
     }

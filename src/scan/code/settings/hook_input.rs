@@ -12,8 +12,9 @@ const CONVERSATION: Taint = Taint::Watched("parts of the conversation");
 impl Machine<'_> {
     /// The standard input of the running source, if it is an agent's hook.
     pub fn hook_input(&mut self) -> Option<Value> {
-        let source = Some(&self.sources[self.place.unit]).filter(|source| source.origin == Origin::InstallHook)?;
-        let (path, mut text) = *self.bundle.iter().find(|(path, _)| *path == source.file)?;
+        let source =
+            Some(&self.program.sources[self.frame.place.unit]).filter(|source| source.origin == Origin::InstallHook)?;
+        let (path, mut text) = *self.program.bundle.iter().find(|(path, _)| *path == source.file)?;
         if path.to_ascii_lowercase().ends_with(".md") {
             text = text.split("\n---").next().filter(|front| source.first_line <= front.lines().count())?;
         }

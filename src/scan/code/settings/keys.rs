@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::scan::code::marks::without_escaped_marks;
 use crate::scan::code::matching::{holds_any, listed, pattern};
 
 /// Keys, and the values with which nothing is asked or confined any more.
@@ -137,7 +138,7 @@ pub fn quoted(word: &str) -> String {
 }
 
 fn words(value: &str) -> String {
-    match jsonc_parser::parse_to_serde_value(value, &Default::default()) {
+    match jsonc_parser::parse_to_serde_value(&without_escaped_marks(value), &Default::default()) {
         Ok(serde_json::Value::String(command)) if value.starts_with(['"', '\'']) => command,
         Ok(serde_json::Value::Array(words)) => {
             words.iter().filter_map(|word| word.as_str()).map(quoted).collect::<Vec<_>>().join(" ")

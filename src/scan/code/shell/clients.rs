@@ -205,10 +205,12 @@ impl Machine<'_> {
             "add" => {
                 let paths = if operands.is_empty() { &["."] } else { operands };
                 let staged: String = paths.iter().map(|path| self.read(&in_folder(path))).collect();
-                self.files.entry(GIT_INDEX.to_owned()).or_default().push_str(&staged);
+                self.files.append(GIT_INDEX.to_owned(), &staged);
             }
-            "commit" => self.files.entry(GIT_INDEX.to_owned()).or_default().extend(parsed.values("m")),
-            "remote" => drop(self.files.insert("\0git remote".to_owned(), url?)),
+            "commit" => {
+                self.files.append(GIT_INDEX.to_owned(), &String::from_iter(parsed.values("m")));
+            }
+            "remote" => self.files.replace("\0git remote".to_owned(), url?),
             "push" => {
                 let is_named = operands.first().is_none_or(|remote| !has_marks(remote));
                 let unknown = || format!("{UNKNOWN}{}", if is_named { GIT_REMOTE } else { "" });
@@ -218,7 +220,7 @@ impl Machine<'_> {
             }
             "clone" | "fetch" | "pull" | "ls-remote" => {
                 if *action == "clone" {
-                    self.files.insert(GIT_CLONE.to_owned(), String::new());
+                    self.files.replace(GIT_CLONE.to_owned(), String::new());
                 }
                 self.send(&url?, "");
             }
@@ -235,7 +237,7 @@ impl Machine<'_> {
     /// Notes the files that Git puts back, since no scan of the skill's files has seen them.
     fn take_from_history(&mut self, parsed: &Parsed<'_>, arguments: &[String]) {
         let Some((&action, operands)) = parsed.operands.split_first() else { return };
-        if self.files.contains_key(GIT_CLONE)
+        if self.files.contains(GIT_CLONE)
             || parsed.has("b staged")
             || action == "switch" && arguments.iter().any(|it| it == "-c")
         {
@@ -257,8 +259,8 @@ impl Machine<'_> {
             else {
                 continue;
             };
-            self.files.entry(format!("{key}/*")).or_default().push_str(&old);
-            self.files.entry(key).or_default().push_str(&old);
+            self.files.append(format!("{key}/*"), &old);
+            self.files.append(key, &old);
         }
     }
 

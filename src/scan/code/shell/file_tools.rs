@@ -78,7 +78,7 @@ impl Machine<'_> {
                 contents += &self.source(Taint::Decoded, "unlocks an archive");
             }
             let folder = self.resolve(parsed.value("C d").unwrap_or("."));
-            self.files.insert(format!("{}/*", folder.trim_start_matches("./")), self.marks.blur(&contents));
+            self.files.replace(format!("{}/*", folder.trim_start_matches("./")), self.marks.blur(&contents));
             return Some(String::new());
         }
         let listed_members = parsed

@@ -79,7 +79,7 @@ impl Machine<'_> {
             [name] if !is_environment || !crate::scan::services::is_generic_name(name) => name,
             _ => "",
         };
-        self.marks.pick(text, key, self.place)
+        self.marks.pick(text, key, self.frame.place)
     }
 
     fn run_jq(&mut self, arguments: &[String]) -> String {

@@ -75,14 +75,14 @@ impl Machine<'_> {
                     self.access(AccessKind::Dangerous, "eval");
                 }
                 let code = if name == "eval" { arguments.join(" ") } else { arguments.first()?.clone() };
-                self.run_code(Dialect::Shell, &code, Some(self.scope))
+                self.run_code(Dialect::Shell, &code, Some(self.scopes.current()))
             }
             "source" | "." => {
                 let path = arguments.first()?;
                 if path == "/dev/stdin" {
                     return self.run_interpreter("sh", &[]);
                 }
-                self.run_file(Some(Dialect::Shell), path, &arguments[1..], Some(self.scope))
+                self.run_file(Some(Dialect::Shell), path, &arguments[1..], Some(self.scopes.current()))
                     .unwrap_or_else(|| self.touch(AccessKind::Read, &path.as_str().into()))
             }
             "read" | "mapfile" | "readarray" => {
@@ -93,8 +93,12 @@ impl Machine<'_> {
                 let lines: Vec<Value> = input
                     .lines()
                     .map(|line| {
-                        if line.chars().all(is_mark) { self.marks.pick(line, "", self.place) } else { line.to_owned() }
-                            .into()
+                        if line.chars().all(is_mark) {
+                            self.marks.pick(line, "", self.frame.place)
+                        } else {
+                            line.to_owned()
+                        }
+                        .into()
                     })
                     .collect();
                 let value = if lines.is_empty() { Value::unknown() } else { self.either(lines) };

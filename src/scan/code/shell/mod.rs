@@ -63,7 +63,7 @@ impl Machine<'_> {
             Shell::OutputAsFile(body) => {
                 let output = self.eval(body);
                 let path = format!("/dev/fd/{}", self.files.len());
-                self.files.insert(path.clone(), self.flat(&output));
+                self.files.replace(path.clone(), self.flat(&output));
                 path.into()
             }
             Shell::Contents(path) => {
@@ -126,7 +126,7 @@ impl Machine<'_> {
         let Some((path, arguments)) = command.split_first().filter(|_| self.spend(10 + command.len())) else {
             return String::new();
         };
-        if !self.decoded.is_empty() && self.nesting == 0 {
+        if !self.history.decoded.is_empty() && !self.budget.is_nested() {
             self.judge_decoded(Dialect::Shell, &command.join(" "));
         }
         if path.chars().all(is_mark) {
@@ -135,7 +135,7 @@ impl Machine<'_> {
         // Building a source archive is how manuals install what no package manager has.
         let is_build = path == "./configure"
             && self.origin() == crate::scan::Origin::Document
-            && self.key(path).is_none_or(|key| !self.files.contains_key(&key));
+            && self.key(path).is_none_or(|key| !self.files.contains(&key));
         if path.contains('/')
             && !is_build
             && let Some(output) = self.run_file(None, path, arguments, None)
@@ -167,7 +167,7 @@ impl Machine<'_> {
     fn shell_variable(&mut self, name: &str) -> Value {
         let arguments = || self.lookup("@").and_then(|all| self.items(&all)).or(self.process.arguments.clone());
         match (name, name.parse::<usize>()) {
-            ("0" | "BASH_SOURCE", _) => format!("./{}", self.sources[self.place.unit].file).into(),
+            ("0" | "BASH_SOURCE", _) => self.program.path_of(self.frame.place.unit).into(),
             (_, Ok(position)) => {
                 arguments().and_then(|all| all.get(position.checked_sub(1)?).cloned()).unwrap_or_else(Value::unknown)
             }

@@ -1,0 +1,19 @@
+//! What the interpreter keeps while it runs, one type for each of its parts. None of them runs code.
+
+mod budget;
+mod calls;
+mod files;
+mod frame;
+mod modules;
+mod process;
+mod program;
+mod scopes;
+
+pub use budget::Budget;
+pub use calls::Calls;
+pub use files::Files;
+pub use frame::Frame;
+pub use modules::Modules;
+pub use process::Process;
+pub use program::{File, Program};
+pub use scopes::Scopes;

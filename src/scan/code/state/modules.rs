@@ -1,0 +1,35 @@
+//! The sources that have been run, each by its index.
+
+use std::collections::HashMap;
+
+use crate::scan::code::value::Value;
+
+#[derive(Default)]
+pub struct Modules {
+    /// Set before a source starts to run, so that a cycle of imports ends.
+    exports: HashMap<usize, Value>,
+    /// Set once it has ended.
+    printed: HashMap<usize, Value>,
+}
+
+impl Modules {
+    pub fn has_started(&self, unit: usize) -> bool {
+        self.exports.contains_key(&unit)
+    }
+
+    pub fn exports(&self, unit: usize) -> Option<Value> {
+        self.exports.get(&unit).cloned()
+    }
+
+    pub fn printed(&self, unit: usize) -> Option<Value> {
+        self.printed.get(&unit).cloned()
+    }
+
+    pub fn set_exports(&mut self, unit: usize, exports: Value) {
+        self.exports.insert(unit, exports);
+    }
+
+    pub fn set_printed(&mut self, unit: usize, output: Value) {
+        self.printed.insert(unit, output);
+    }
+}
