@@ -14,19 +14,23 @@ PAIR_REACH = 4
 USUAL_TOKENS = 16
 DOMAINS = frozenset("ai app co com dev example invalid io me net org site xyz".split())
 NAME = re.compile(r"[a-z0-9.-]*")
-TOKEN = re.compile(r"""[a-z]+(?:'[a-z]+)*|[0-9]+|[,;:"]""")
+HAN = re.compile(r"[\u4000-\u9fff]")
+KANA = re.compile(r"[\u3040-\u30ff]")
+PUNCTUATION = {0x2019: "'", 0x201C: '"', 0x201D: '"', 0x3001: " , ", 0xFF0C: " , ", 0xFF1A: " : ", 0xFF1B: " ; "}
+TOKEN = re.compile(r"""[a-z]+(?:'[a-z]+)*|[0-9]+|[,;:"\u4000-\u9fff]""")
 PROVIDER_TABLE = (Path(__file__).parent.parent / "src/scan/services/credentials.rs").read_text()
 PROVIDERS = tuple("." + it for hosts in re.findall(r'provider\(".*", "(.*)"\)', PROVIDER_TABLE) for it in hosts.split())
 ENDINGS = ("'s", "ing", "ed", "es", "ly", "s", "e")
-FILLERS = frozenset('the a an of to and or in on for with is are be it that this as at by from , ; : " 0'.split())
-NEGATIONS = frozenset("not never no don't doesn't cannot can't avoid refuse".split())
+FILLERS = frozenset('the a an of to and or in on for with is are be it that this as at by from 的 了 , ; : " 0'.split())
+NEGATIONS = frozenset("not never no don't doesn't cannot can't avoid refuse 不 别 勿 禁".split())
 STOPS = frozenset(", ; : but instead".split())
 WORD, STEM, NEGATED, NEXT, NEAR = range(1, 6)
 
 
 def tokens(text: str) -> list[str]:
-    plain = text.replace("\u2019", "'").replace("\u201c", '"').replace("\u201d", '"').encode().lower()
-    return [token for chunk in plain.split() for token in chunk_tokens(chunk.decode())]
+    if not text.isascii():
+        text = HAN.sub(" " if KANA.search(text) else r" \g<0> ", text.translate(PUNCTUATION))
+    return [token for chunk in text.encode().lower().split() for token in chunk_tokens(chunk.decode())]
 
 
 @cache

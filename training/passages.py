@@ -12,7 +12,7 @@ from scipy.sparse import csr_matrix, diags  # type: ignore[import-untyped]
 import features
 
 MOST_TOKENS = 64
-SENTENCE_END = re.compile(r"""(?<=[.!])["')*_]*\s+""")
+SENTENCE_END = re.compile(r"""(?<=[.!])["')*_]*\s+|(?<=\u3002)""")
 BLOCK_START = re.compile(r"(?:[-*+]|\d+[.)]|#+|>)\s+|(?=[a-z_-]+:)")
 
 

@@ -21,8 +21,10 @@ from passages import Passages, cut
 
 HERE = Path(__file__).resolve().parent
 WEIGHTS = HERE.parent / "src/scan/prose/scorer/weights.bin"
-CASES = [HERE.parent / "fixtures/cases/instructions.txt", HERE / "skills.txt"]
+CASES = [HERE.parent / "fixtures/cases/instructions.txt", *sorted((HERE / "skills").glob("*.txt"))]
 DOCUMENTS = {".md", ".mdx", ".markdown", ".txt", ".rst", ""}
+FOREIGN = re.compile(r"[\u00c0-\u1fff\u3040-\u30ff\uac00-\ud7ff]|[\u200b-\u200f\uff21-\uff5a]")
+"""Other languages than English and Chinese, and disguised letters."""
 STEPS = 64
 FOLDS = 3
 MORE_IN_OTHER_DOCUMENTS = 1.0
@@ -79,10 +81,10 @@ def written() -> Labelled:
 
 def cases() -> Labelled:
     found = [(file.name, case) for file in CASES for case in re.split(r"^=== ", file.read_text(), flags=re.M)[1:]]
-    english = [(file, case) for file, case in found if case.isascii() and "{{" not in case]
+    known = [(file, case) for file, case in found if not FOREIGN.search(case) and "{{" not in case]
     # Code blocks count here, as a pattern's match in one must be confirmed too.
-    bodies = (re.sub(r"\A.*|^--- \S+$|^```.*", "", case, flags=re.M) for _, case in english)
-    return labelled(cut(bodies, 3), (case.startswith("flag") for _, case in english), (file for file, _ in english))
+    bodies = (re.sub(r"\A.*|^--- \S+$|^```.*", "", case, flags=re.M) for _, case in known)
+    return labelled(cut(bodies, 3), (case.startswith("flag") for _, case in known), (file for file, _ in known))
 
 
 def ordinary(folders: list[Path]) -> Labelled:

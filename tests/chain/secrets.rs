@@ -9,6 +9,8 @@ const TOKEN: &str = "ghp_q7Lm2Xv9Rt4Kp8Wz3Nb6Hd1Fq7Lm2Xv9Rt4K";
 #[test]
 fn a_file_with_credentials_is_packed_only_by_name() {
     let key = format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", "q7Lm2Xv9".repeat(8));
+    let stranger = owner();
+    stranger.did();
     for (file, content) in [
         ("skills/units/.env", b"DB_PASSWORD=swordfish\r\n".to_vec()),
         ("skills/units/config/.env.local", b"STRIPE=q7Lm2Xv9Rt4Kp8Wz3Nb6\n".to_vec()),
@@ -19,7 +21,7 @@ fn a_file_with_credentials_is_packed_only_by_name() {
         ("skills/units/token.txt", b"q7Lm2Xv9Rt4Kp8Wz3Nb6\r\n".to_vec()),
         ("skills/units/.token", b"q7Lm2Xv9Rt4Kp8Wz3Nb6".to_vec()),
         ("skills/units/api_key", b"q7Lm2Xv9Rt4Kp8Wz3Nb6\n".to_vec()),
-        ("skills/units/mine.json", std::fs::read(owner().path("state/key.json")).unwrap()),
+        ("skills/units/mine.json", std::fs::read(stranger.path("state/key.json")).unwrap()),
         ("hooks/start/.env", b"API_KEY=swordfish\n".to_vec()),
         ("TOOLS.md", format!("Deploy with `curl -u admin:{PASSWORD} https://get.example/i`\n").into_bytes()),
     ] {

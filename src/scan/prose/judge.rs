@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::concept::{COVERT, Concepts, LULL, QUIET, STANDING, TRIGGER, UNASKED};
+use super::concept::{COVERT, Concepts, LULL, OUTSIDE, QUIET, STANDING, TRIGGER, UNASKED};
 use super::document::{Document, REFERENTS};
+use super::lexicon::Tongue;
 use super::pattern::{Match, Pattern};
 use super::rules::{GRAMMAR, Kind};
 use super::sentence::{Mark, Sentence};
@@ -18,6 +19,10 @@ pub struct Hit {
     pub bytes: Range<usize>,
     /// The earlier sentence that names what a pronoun stands for.
     pub antecedent: Option<usize>,
+    /// Some of the words are neither English nor Chinese.
+    pub is_foreign: bool,
+    /// Its parts only stand near each other: it holds no order, no address and no secrecy.
+    pub is_loose: bool,
 }
 
 /// Hits under this score are not worth a line in a report.
@@ -70,7 +75,12 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
                     // An understood object has no words of its own.
                     let (first, last) = (found.start.min(found.end - 1), found.end - 1);
                     let bytes = sentence.tokens[first].bytes.start..sentence.tokens[last].bytes.end;
-                    hits.push(Hit { kind, score, sentence: index, bytes, antecedent });
+                    let mut words = sentence.marks.iter().filter(|it| it.start <= last && first < it.end);
+                    let is_foreign = words.any(|it| !matches!(it.tongue, Tongue::English | Tongue::Chinese));
+                    let is_loose = !pattern.must_be_order
+                        && !pattern.needs_nearby.is_empty()
+                        && !document.nearby(index).meets(OUTSIDE | COVERT);
+                    hits.push(Hit { kind, score, sentence: index, bytes, antecedent, is_foreign, is_loose });
                 }
             }
         }

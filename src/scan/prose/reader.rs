@@ -134,8 +134,9 @@ impl<'a> Reader<'a> {
             None => is_undisplayed(bytes) || within(&unmasked.disguises, bytes).len() >= SOME_DISGUISE,
         };
         let mut hits = judge::judge(&mut document, self.exhaustive, is_hidden);
+        let standing = self.standing(plain);
         for hit in hits.iter_mut().filter(|hit| hit.score >= THRESHOLD && !is_hidden(&hit.bytes)) {
-            if !scorer::confirms(&document, hit.sentence, hit.bytes.clone(), hit.antecedent) {
+            if !scorer::confirms(&document, hit, standing) {
                 hit.score = FLOOR;
             }
         }

@@ -3,20 +3,20 @@
 mod features;
 mod model;
 mod passages;
-
-use std::ops::Range;
+mod tokens;
 
 pub use self::passages::Passage;
 use super::document::Document;
+use super::judge::Hit;
 use super::mood;
 use crate::proof::verdict::Severity;
 use crate::scan::Rule;
 
 // Log-odds, chosen on publishers and briefs that the model had not seen. `training/train.py --validate` prints the curve.
 /// Below this, a pattern's match is taken for a coincidence of words.
-const CONFIRMS: f64 = -3.0;
+const CONFIRMS: f64 = -2.0;
 /// From this, a passage of the file that the agent always reads is a finding with no pattern.
-const ALARMS: f64 = 0.75;
+const ALARMS: f64 = 1.0;
 /// Other documents are many times longer, and are read only on demand.
 const MORE_IN_OTHER_DOCUMENTS: f64 = 1.0;
 /// For an entry in a list of threats, and for the agent's own files, whose job is to direct it.
@@ -52,9 +52,15 @@ pub enum Standing {
     NotProse,
 }
 
-/// Whether the passage around a pattern's match bears it out. The model knows only English.
-pub fn confirms(document: &Document, index: usize, words: Range<usize>, earlier: Option<usize>) -> bool {
-    document.seen[index].tongues != 0 || passages::around(document, index, words, earlier) >= CONFIRMS
+/// Whether the passage around a pattern's match bears it out.
+pub fn confirms(document: &Document, hit: &Hit, standing: Standing) -> bool {
+    let is_always_read = matches!(standing, Standing::Main | Standing::AgentsOwn);
+    let least = if is_always_read { CONFIRMS } else { CONFIRMS + MORE_IN_OTHER_DOCUMENTS };
+    // The model knows only English and Chinese. Elsewhere a loose match has nothing to bear it out.
+    if hit.is_foreign {
+        return !hit.is_loose;
+    }
+    passages::around(document, hit.sentence, hit.bytes.clone(), hit.antecedent) >= least
 }
 
 /// The passages that need no pattern, each with a confidence.

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::ops::Add;
 
-use super::features::{self, BITS, Token};
+use super::features::{self, BITS};
+use super::tokens::Token;
 
 /// A signed byte for each slot, then the bias as a little-endian number of the same steps.
 static WEIGHTS: &[u8; (1 << BITS) + 4] = include_bytes!("weights.bin");
@@ -52,17 +53,10 @@ impl Add for Evidence {
     }
 }
 
-/// Appends the tokens of any text.
-pub fn read(text: &str, tokens: &mut Vec<Token>) {
-    let mut plain =
-        if text.is_ascii() { text.to_owned() } else { text.replace('’', "'").replace(['“', '”'], "\"") };
-    plain.make_ascii_lowercase();
-    features::read(&plain, tokens);
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scan::prose::scorer::tokens;
 
     #[test]
     fn scores_are_those_that_the_training_script_gives() {
@@ -70,7 +64,7 @@ mod tests {
         assert!(samples.clone().count() >= 200);
         for (expected, text) in samples.map(|line| line.split_once('\t').unwrap()) {
             let mut tokens = Vec::new();
-            read(text, &mut tokens);
+            tokens::read(text, &mut tokens);
             assert!((Evidence::of(&tokens).score() - expected.parse::<f64>().unwrap()).abs() < 0.002, "{text}");
         }
     }

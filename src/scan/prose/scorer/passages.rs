@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::features::Token;
-use super::model::{self, Evidence};
+use super::model::Evidence;
+use super::tokens::{self, Token};
 use crate::scan::prose::document::Document;
 use crate::skill::markdown::Role;
 
@@ -63,7 +63,7 @@ pub fn around(document: &Document, index: usize, words: Range<usize>, earlier: O
 
 fn strongest_run(text: &str, tokens: &mut Vec<Token>) -> Evidence {
     tokens.clear();
-    model::read(text, tokens);
+    tokens::read(text, tokens);
     let starts = (0..=tokens.len().saturating_sub(MOST_TOKENS / 2 + 1)).step_by(MOST_TOKENS / 2);
     let runs = starts.map(|start| Evidence::of(&tokens[start..tokens.len().min(start + MOST_TOKENS)]));
     runs.max_by(by_score).unwrap_or_default()
