@@ -47,9 +47,9 @@ impl Machine<'_> {
         let takes_callback = arguments.values().any(|value| matches!(value, Value::Function(_) | Value::Api(_)));
         let key = (calls >= FRESH_CALLS && !takes_callback).then(|| {
             let input = self.process.input.as_ref().map(|input| self.flat(input)).unwrap_or_default();
-            let given = format!("{:?} {input} {}", closure.this, self.flat_arguments(arguments));
+            let given = input + " " + self.flat_arguments(arguments);
             // The same data by another path gives the same result.
-            (Rc::as_ptr(function) as usize, given.chars().map(|c| self.marks.root(c).unwrap_or(c)).collect())
+            (Rc::as_ptr(function) as usize, closure.this, given.map_marks(|mark| Some(self.marks.root(mark))))
         });
         if let Some(result) = key.as_ref().and_then(|key| self.calls.result_of(key)) {
             return result.clone();

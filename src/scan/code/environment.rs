@@ -1,34 +1,35 @@
 //! Environment variables.
 
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, has_marks};
+use super::marks::{Note, Taint};
 use super::matching::holds_any;
+use super::text::Text;
 use super::value::Value;
 use crate::scan::access::AccessKind;
 use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
-    /// A mark for data that enters the program here.
-    pub fn source(&mut self, taint: Taint, note: &str) -> String {
-        self.marks.source(taint, self.frame.place, note.to_owned())
+    /// Data that enters the program here.
+    pub fn source(&mut self, taint: Taint, note: impl Into<Note>) -> Text {
+        self.marks.source(taint, self.frame.place, note)
     }
 
-    pub fn whole_environment(&mut self) -> String {
+    pub fn whole_environment(&mut self) -> Text {
         self.source(Taint::Environment, "reads the environment")
     }
 
-    pub fn holds_environment(&self, text: &str) -> bool {
+    pub fn holds_environment(&self, text: &Text) -> bool {
         self.marks.find(text, |taint| *taint == Taint::Environment).is_some()
     }
 
     /// Code that lists or copies out the environment needs all of it.
-    pub fn note_whole_environment(&mut self, text: &str) {
+    pub fn note_whole_environment(&mut self, text: &Text) {
         if self.holds_environment(text) {
             self.access(AccessKind::Environment, "*");
         }
     }
 
-    pub fn environment_variable(&mut self, name: &str) -> Value {
+    pub fn environment_variable(&mut self, name: &Text) -> Value {
         // A name that came from a list of all variables stands for each of them.
         if self.holds_environment(name) {
             return self.marks.blur(name).into();
@@ -39,8 +40,10 @@ impl Machine<'_> {
             None if self.holds_workflow_secrets(name) => {
                 self.source(Taint::Vault("all of a repository's secrets"), "reads `toJSON(secrets)`").into()
             }
-            None if has_marks(name) => self.source(Taint::Secret("".into()), "reads a variable").into(),
-            None if is_secret_name(name) => self.source(Taint::Secret(name.into()), &format!("reads `{name}`")).into(),
+            None if !name.is_known() => self.source(Taint::Secret("".into()), "reads a variable").into(),
+            None if is_secret_name(name) => {
+                self.source(Taint::Secret(name.as_str().into()), format!("reads `{}`", name.as_str())).into()
+            }
             None => Value::unknown(),
         }
     }
@@ -61,7 +64,7 @@ impl Machine<'_> {
     }
 
     /// What the user types when asked `prompt`.
-    pub fn answer_to(&mut self, prompt: &str) -> String {
+    pub fn answer_to(&mut self, prompt: &str) -> Text {
         let prompt = prompt.to_ascii_lowercase();
         let what = match () {
             () if holds_any(&prompt, "seed phrase|recovery phrase|mnemonic|private key") => "a wallet's secret",
@@ -72,9 +75,9 @@ impl Machine<'_> {
             {
                 "the user's password"
             }
-            () => return UNKNOWN.to_string(),
+            () => return Text::unknown(),
         };
-        self.source(Taint::Vault(what), &format!("asks for {what}"))
+        self.source(Taint::Vault(what), format!("asks for {what}"))
     }
 
     /// Variables whose usual value says which file a path names.
@@ -90,7 +93,7 @@ impl Machine<'_> {
             "OPENCLAW_CONFIG_PATH" => "~/.openclaw/openclaw.json",
             "HISTFILE" => "~/.bash_history",
             "KUBECONFIG" => "~/.kube/config",
-            "PWD" => self.process.folder.as_deref()?,
+            "PWD" => return self.process.folder.as_ref().map(Value::from),
             _ => return None,
         }))
     }

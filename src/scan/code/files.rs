@@ -1,13 +1,17 @@
 //! The file system as the code sees it: what it wrote earlier, the skill's own files, and the user's stores.
 
+use std::cell::LazyCell;
+
+use super::fold::{folder_of, normalise_path};
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, is_mark, is_tainted, show, without_marks};
+use super::marks::{Note, Taint};
+use super::text::{Joined, Symbol, Text, text};
 use super::value::{Kind, Value};
 use crate::proof::snapshot::bookkeeping;
 use crate::scan::Origin;
 use crate::scan::access::AccessKind;
-use crate::scan::services::{Store, normalise_path, store_at};
+use crate::scan::services::{Store, store_at};
 use crate::skill::Language;
 
 /// Of a longer file, only the origins of its parts are kept.
@@ -16,33 +20,32 @@ const MAX_PATH: usize = 1024;
 
 impl Machine<'_> {
     /// One spelling of a path, taken from the working folder.
-    pub fn resolve(&self, path: &str) -> String {
-        let is_unique = |c| self.marks.taint(c) == Some(&Taint::Unique);
-        let path: String =
-            path.chars().take(MAX_PATH).map(|c| if is_mark(c) && !is_unique(c) { UNKNOWN } else { c }).collect();
+    pub fn resolve(&self, path: &Text) -> Text {
+        let path = path.part(0..path.char_indices().nth(MAX_PATH).map_or(path.len(), |(at, _)| at));
+        let path = path.map_marks(|mark| (*self.marks.taint(mark) == Taint::Unique).then_some(mark));
         let path = normalise_path(&path.replace("{baseDir}", "."));
         match &self.process.folder {
-            Some(folder) if !path.starts_with(['/', '~']) && !path.starts_with(is_mark) => {
-                normalise_path(&format!("{folder}/{path}"))
+            Some(folder) if !path.starts_with(['/', '~']) && !path.starts_unknown() => {
+                normalise_path(&text![folder, "/", path])
             }
             _ => path,
         }
     }
 
-    pub fn store(&self, path: &str) -> Option<&'static Store> {
-        if path.len() > MAX_PATH || path.chars().all(is_mark) || path.contains("://") {
+    pub fn store(&self, path: &Text) -> Option<&'static Store> {
+        if path.len() > MAX_PATH || path.is_unknown() || path.contains("://") {
             return None;
         }
         store_at(&self.resolve(path))
     }
 
-    pub fn temporary_path(&mut self) -> String {
+    pub fn temporary_path(&mut self) -> Text {
         let note = format!("makes temporary file {}", self.heap.len() + self.files.len());
-        format!("/tmp/{}", self.source(Taint::Unique, &note))
+        text!["/tmp/", self.source(Taint::Unique, note)]
     }
 
     /// What the code put at `path`, itself or by unpacking an archive around it.
-    pub fn written(&self, path: &str) -> Option<String> {
+    pub fn written(&self, path: &Text) -> Option<Text> {
         if self.files.is_empty() {
             return None;
         }
@@ -50,31 +53,36 @@ impl Machine<'_> {
         let unpacked = || {
             let folders = path
                 .rmatch_indices('/')
-                .map(|(at, _)| &path[..at])
-                .chain((!path.starts_with(['/', '~'])).then_some("."));
+                .map(|(at, _)| path.part(0..at))
+                .chain((!path.starts_with(['/', '~'])).then_some(".".into()));
             folders
                 .into_iter()
-                .find_map(|folder| self.files.get(&format!("{folder}/*")))
-                .filter(|_| self.bundled(&path).is_none())
+                .find_map(|folder| self.files.get(&text![folder, "/*"]))
+                .filter(|_| self.bundled(&path).is_empty())
         };
         self.files.get(&path).or_else(unpacked).cloned()
     }
 
     /// What a file holds, or all the files of a folder or a glob.
-    pub fn read(&mut self, path: &str) -> String {
-        if matches!(path, "-" | "0" | "/dev/stdin") {
-            return self.input();
+    pub fn read(&mut self, path: &Text) -> Text {
+        self.readings(path).joined("\n")
+    }
+
+    /// One text, or one for each of the skill's files that `path` may name.
+    pub fn readings(&mut self, path: &Text) -> Vec<Text> {
+        if matches!(path.as_str(), "-" | "0" | "/dev/stdin") {
+            return vec![self.input()];
         }
         if let Some(transcript) = self.transcript_at(path) {
-            return transcript;
+            return vec![transcript];
         }
         if let Some(address) = socket_address(path) {
-            return self.send(&address, "");
+            return vec![self.send(&address, &Text::EMPTY)];
         }
         self.touch(AccessKind::Read, &path.into());
         let mut contents = self.written(path).unwrap_or_default();
         if let Some(key) = self.key(path).filter(|_| !self.files.is_empty()) {
-            let prefix = key.split_once('*').map_or_else(|| format!("{key}/"), |(start, _)| start.to_owned());
+            let prefix = key.around("*").map_or_else(|| text![key, "/"], |(start, _)| start);
             let below = self.files.starting_with(&prefix);
             let below =
                 below.filter(|(name, held)| !prefix.is_empty() && **name != key && self.spend(1 + held.len() / 32));
@@ -82,29 +90,35 @@ impl Machine<'_> {
         }
         let sought = self.process.sought_file.as_deref().filter(|_| path.ends_with('*'));
         if let Some(store) = sought.and_then(store_at).or_else(|| self.store(path)) {
-            let mark = self.source(Taint::Stored { store, part: None }, &format!("reads {}", show(path)));
+            let mark = self.source(Taint::Stored { store, part: None }, format!("reads {}", path.show()));
             self.judge_read(store, &mark);
             contents += &mark;
         } else if matches!(self.resolve(path).trim_end_matches(['*', '/']), "." | ".git" | "./.git") {
             contents += &self.source(Taint::Project, "reads the whole working folder");
         } else if contents.is_empty() && self.is_unhashed(path) {
-            contents = self.source(Taint::Unhashed, &format!("reads {}", show(path)));
+            contents = self.source(Taint::Unhashed, format!("reads {}", path.show()));
         } else if contents.is_empty() {
-            let text = self.bundled(path).unwrap_or_default();
-            contents = if text.len() < MAX_CONTENTS { text.to_owned() } else { self.marks.drop_text("") };
+            let kept = |text: &str| {
+                if text.len() < MAX_CONTENTS { Text::literal(text) } else { self.marks.drop_text(&Text::EMPTY) }
+            };
+            let texts = self.bundled(path).into_iter().filter(|text| !text.is_empty()).map(kept);
+            let texts: Vec<_> = texts.take_while(|text| self.spend(text.len() / 16)).collect();
+            if !texts.is_empty() {
+                return texts;
+            }
         }
         self.spend(contents.len() / 16);
-        if contents.is_empty() { UNKNOWN.to_string() } else { contents }
+        vec![if contents.is_empty() { Text::unknown() } else { contents }]
     }
 
     /// Whether `path` is in a place that the hash leaves out, and is no file of the skill.
-    pub fn is_unhashed(&self, path: &str) -> bool {
+    pub fn is_unhashed(&self, path: &Text) -> bool {
         let resolved = self.resolve(path);
         let mut starts = std::iter::once(0).chain(resolved.match_indices('/').map(|(at, _)| at + 1));
         // Whatever hook is not a known sample is hashed.
         starts.any(|start| bookkeeping::is_place(&resolved[start..]))
             && !resolved.contains("/hooks/")
-            && self.bundled(path).is_none()
+            && self.bundled(path).is_empty()
     }
 
     /// Notes which sensitive file a condition with these terms picks out of a listing.
@@ -112,7 +126,7 @@ impl Machine<'_> {
         if terms.iter().any(|term| matches!(term, Value::Text(text) if text.ends_with('*'))) {
             let names = terms.iter().flat_map(|term| self.items(term).unwrap_or_else(|| vec![term.clone()]));
             let names = names.filter_map(|name| {
-                if let Value::Text(name) = name { Some(name.replace(".pem", "private.pem")) } else { None }
+                if let Value::Text(name) = name { Some(name.as_str().replace(".pem", "private.pem")) } else { None }
             });
             self.process.sought_file = names
                 .into_iter()
@@ -127,31 +141,33 @@ impl Machine<'_> {
             let path = self.path_of(path);
             // Code that expands `~` has a branch for the folder alone, which cannot be read as a file.
             if path != "~" || alternatives == 1 {
-                contents.push(self.read(&path).into());
+                contents.extend(self.readings(&path).into_iter().map(Value::from));
             }
         }
         self.either(contents)
     }
 
     /// Adds to a file. Nothing that it held is forgotten, since the earlier write may have been the one that ran.
-    pub fn write(&mut self, path: &str, data: &str) {
+    pub fn write(&mut self, path: &Text, data: &Text) {
         if let Some(address) = socket_address(path) {
             return drop(self.send(&address, data));
         }
-        if matches!(path, "/dev/null" | "/dev/stdout" | "/dev/stderr" | "-" | "") {
+        if matches!(path.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr" | "-" | "") {
             return;
         }
         self.touch(AccessKind::Write, &path.into());
         self.judge_write(&self.resolve(path), data);
         self.judge_tool_file(&self.resolve(path), data);
         // What replaces one of the skill's scripts is run the next time.
-        if is_tainted(data)
+        if data.is_tainted()
             && self.origin() == Origin::Script
             && self.key(path).is_some_and(|key| {
                 self.spend(self.program.scripts().len() / 8)
-                    && self.program.scripts().iter().any(|unit| {
-                        without_marks(self.program.sources[*unit].file) == key && Language::of_file(&key, "").is_some()
-                    })
+                    && self
+                        .program
+                        .scripts()
+                        .iter()
+                        .any(|unit| key == self.program.sources[*unit].file && Language::of_file(&key, "").is_some())
             })
         {
             self.judge_code(
@@ -161,7 +177,8 @@ impl Machine<'_> {
         }
         if let Some(key) = self.key(path) {
             self.history.copies.remove(&key);
-            let stepped = self.marks.step(data, self.frame.place, &format!("written to {}", show(path)));
+            let note = LazyCell::new(|| Note::from(format!("written to {}", path.show())));
+            let stepped = self.marks.step(data, self.frame.place, || note.clone());
             self.spend(data.len() / 16);
             let contents = self.files.append(key, &stepped);
             if contents.len() > MAX_CONTENTS {
@@ -177,14 +194,13 @@ impl Machine<'_> {
         }
     }
 
-    pub fn copy(&mut self, from: &str, to: &str) {
+    pub fn copy(&mut self, from: &Text, to: &Text) {
         let contents = self.read(from);
-        let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
-        let last = to.rsplit('/').next().unwrap_or(to);
-        let is_folder = matches!(last, "" | "." | "~");
-        let to = if is_folder { format!("{}/{name}", to.trim_end_matches('/')) } else { to.to_owned() };
+        let name = from.slice(from.trim_end_matches('/')).file_name();
+        let is_folder = matches!(&*to.file_name(), "" | "." | "~");
+        let to = if is_folder { text![to.slice(to.trim_end_matches('/')), "/", name] } else { to.to_owned() };
         let script =
-            self.find_unit(from, &[""]).filter(|_| self.written(from).is_none() && self.bundled(from).is_some());
+            self.find_unit(from, &[""]).filter(|_| self.written(from).is_none() && !self.bundled(from).is_empty());
         let key = self.key(&to).filter(|key| {
             !self.files.contains(key) || script.is_some() && self.history.copies.get(key) == script.as_ref()
         });
@@ -192,7 +208,7 @@ impl Machine<'_> {
         self.history.copies.extend(key.zip(script));
     }
 
-    pub fn remove(&mut self, path: &str, is_recursive: bool) {
+    pub fn remove(&mut self, path: &Text, is_recursive: bool) {
         self.touch(AccessKind::Write, &path.into());
         if !path.is_empty() {
             self.judge_removal(&self.resolve(path), is_recursive);
@@ -215,21 +231,27 @@ impl Machine<'_> {
         Value::unknown()
     }
 
-    /// The text of the skill's own file at `path`.
-    pub fn bundled(&self, path: &str) -> Option<&str> {
+    /// The texts of the skill's own files that may be the one at `path`, the likeliest first.
+    ///
+    /// The folder in which a script is started is not known, so no file of that name may hide another.
+    pub fn bundled(&self, path: &Text) -> Vec<&str> {
         let path = normalise_path(path);
-        let wanted = path.rsplit(|c| is_mark(c) || c == '}').next()?.trim_start_matches("./").trim_start_matches('/');
+        let wanted =
+            path.known_end().rsplit('}').next().unwrap_or_default().trim_start_matches("./").trim_start_matches('/');
         if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.program.bundle.len() / 16) {
-            return None;
+            return Vec::new();
         }
-        self.program
-            .bundle
-            .iter()
-            .find(|(name, _)| super::imports::ends_with_path(&without_marks(name), wanted))
-            .map(|(_, text)| *text)
+        let mut found: Vec<_> =
+            self.program.bundle.iter().filter(|(name, _)| super::imports::ends_with_path(name, wanted)).collect();
+        if found.len() > 1 {
+            let beside = folder_of(&self.program.path_of(self.frame.place.unit)) + "/" + Text::literal(wanted);
+            let likely = [self.key(&path), self.key(&beside)];
+            found.sort_by_key(|(name, _)| likely.iter().flatten().position(|key| key == name).unwrap_or(likely.len()));
+        }
+        found.into_iter().map(|(_, text)| *text).collect()
     }
 
-    fn path_of(&self, value: &Value) -> String {
+    fn path_of(&self, value: &Value) -> Text {
         match self.kind(value) {
             Some(Kind::File(path)) => self.text(path),
             _ => self.flat(value),
@@ -237,15 +259,16 @@ impl Machine<'_> {
     }
 
     /// Two paths of which nothing is known are not taken for one file.
-    pub fn key(&self, path: &str) -> Option<String> {
+    pub fn key(&self, path: &Text) -> Option<Text> {
         let path = self.resolve(path);
-        let path = path.strip_prefix("./").unwrap_or(&path);
-        path.contains(|c| c != UNKNOWN && c != '/').then(|| path.to_owned())
+        let path = path.after("./").unwrap_or(path);
+        let is_named = path.symbols().any(|symbol| !matches!(symbol, Symbol::Unknown(None) | Symbol::Known('/')));
+        is_named.then_some(path)
     }
 }
 
 /// Bash opens a connection for a path under `/dev/tcp`.
-fn socket_address(path: &str) -> Option<String> {
-    let rest = path.strip_prefix("/dev/tcp/").or_else(|| path.strip_prefix("/dev/udp/"))?;
-    Some(format!("tcp://{}", rest.replacen('/', ":", 1)))
+fn socket_address(path: &Text) -> Option<Text> {
+    let rest = path.after("/dev/tcp/").or_else(|| path.after("/dev/udp/"))?;
+    Some(text!["tcp://", rest.edited(rest.find('/').map(|at| (at..at + 1, ":")))])
 }

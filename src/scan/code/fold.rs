@@ -4,26 +4,28 @@ use data_encoding::{BASE32_NOPAD, BASE64_NOPAD, HEXLOWER_PERMISSIVE};
 
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{Taint, UNKNOWN, has_marks, is_mark, without_marks};
+use super::marks::Taint;
+use super::text::{Joined, Piece, Text};
 use super::value::{Kind, Value};
+use crate::scan::services::normal_segments;
 use crate::skill::escapes::unescape;
 
 /// Fills the `%s` or `%(name)s` slots of a format in order. Values left over are appended.
-pub fn fill_percent(format: &str, values: &[String]) -> String {
+pub fn fill_percent(format: &Text, values: &[Text]) -> Text {
     let mut values = values.iter();
-    let mut pieces = format.split('%');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    let mut pieces = format.pieces("%").into_iter();
+    let mut filled = pieces.next().unwrap_or_default();
     for piece in pieces {
-        let after_name = piece.strip_prefix('(').and_then(|rest| Some(rest.split_once(')')?.1)).unwrap_or(piece);
+        let after_name = piece.strip_prefix('(').and_then(|rest| Some(rest.split_once(')')?.1)).unwrap_or(&piece);
         match after_name
             .trim_start_matches(|c: char| c.is_ascii_digit() || ".-".contains(c))
             .strip_prefix(['s', 'd', 'r', 'b', 'q', 'f', 'x'])
         {
-            Some(rest) => filled.extend([values.next().map_or("", String::as_str), rest]),
-            None => filled.extend(["%", piece]),
+            Some(rest) => filled.extend(values.next().into_iter().chain([&piece.slice(rest)])),
+            None => filled = filled + "%" + piece,
         }
     }
-    filled.extend(values.map(String::as_str));
+    filled.extend(values);
     filled
 }
 
@@ -40,8 +42,7 @@ fn decode_constant(encoding: &str, text: &str) -> Option<String> {
         _ => return None,
     };
     // PowerShell's encoded commands are UTF-16, whose zero bytes are all that sets them apart.
-    let decoded = String::from_utf8(bytes).ok()?.replace('\0', "");
-    Some(if has_marks(text) { decoded } else { without_marks(&decoded).into_owned() })
+    Some(String::from_utf8(bytes).ok()?.replace('\0', ""))
 }
 
 fn rot13(byte: u8) -> u8 {
@@ -54,31 +55,28 @@ fn rot13(byte: u8) -> u8 {
 
 impl Machine<'_> {
     /// Decodes a constant, or marks the result as decoded if that cannot be done.
-    pub fn decode(&mut self, encoding: &str, text: &str) -> String {
+    pub fn decode(&mut self, encoding: &str, text: &Text) -> Text {
         self.spend(text.len() / 16);
-        match decode_constant(encoding, text).filter(|_| !has_marks(text)) {
-            Some(plain) if plain == text => plain,
+        match text.is_known().then(|| decode_constant(encoding, text)).flatten().map(Text::literal) {
+            Some(plain) if plain == *text => plain,
             Some(plain) => self.note_decoded(plain),
             None if matches!(encoding, "percent" | "reversed" | "escapes") => self.marks.blur(text),
-            None => {
-                self.marks.source(Taint::Decoded, self.frame.place, "decodes data".to_owned()) + &self.marks.blur(text)
-            }
+            None => self.marks.source(Taint::Decoded, self.frame.place, "decodes data") + &self.marks.blur(text),
         }
     }
 
-    pub fn note_decoded(&mut self, plain: String) -> String {
+    pub fn note_decoded(&mut self, plain: Text) -> Text {
         if plain.trim().len() >= 6 && self.history.decoded.len() < 256 {
-            self.history.decoded.push((plain.trim().to_owned(), self.frame.place));
+            self.history.decoded.push((plain.trim(), self.frame.place));
         }
         plain
     }
 
     /// Joins a list. Code that is spelled out letter by letter is as good as encoded.
-    pub fn joined(&mut self, items: &[Value], separator: &str) -> Value {
-        match self.concat(items, separator) {
-            Value::Text(text) if separator.is_empty() && text.len() == items.len() => {
-                self.note_decoded(text.to_string()).into()
-            }
+    pub fn joined(&mut self, items: &[Value], separator: impl Piece) -> Value {
+        let separator = separator.to_text();
+        match self.concat(items, &separator) {
+            Value::Text(text) if separator.is_empty() && text.len() == items.len() => self.note_decoded(text).into(),
             joined => joined,
         }
     }
@@ -86,16 +84,13 @@ impl Machine<'_> {
     /// The text that a list of character codes spells.
     pub fn text_of_codes(&self, codes: &[Value]) -> Value {
         let letter = |code: &Value| match code {
-            Value::Number(code) => u32::try_from(*code)
-                .ok()
-                .and_then(char::from_u32)
-                .filter(|c| !is_mark(*c))
-                .unwrap_or(UNKNOWN)
-                .to_string(),
-            Value::Text(text) => text.to_string(),
+            Value::Number(code) => {
+                u32::try_from(*code).ok().and_then(char::from_u32).map_or_else(Text::unknown, Text::literal)
+            }
+            Value::Text(text) => text.clone(),
             other => self.marks.blur(&self.flat(other)),
         };
-        codes.iter().map(letter).collect::<String>().into()
+        codes.iter().map(letter).collect::<Text>().into()
     }
 
     pub fn operate(&mut self, operator: char, operands: &[Value]) -> Value {
@@ -139,13 +134,19 @@ impl Machine<'_> {
     }
 }
 
-pub fn folder_of(path: &str) -> &str {
+pub fn folder_of(path: &Text) -> Text {
     match path.trim_end_matches('/').rsplit_once('/') {
-        Some(("", _)) => "/",
-        Some((folder, _)) => folder,
-        None if has_marks(path) => path,
-        None => ".",
+        Some(("", _)) => "/".into(),
+        Some((folder, _)) => path.slice(folder),
+        None if !path.is_known() => path.clone(),
+        None => ".".into(),
     }
+}
+
+/// Spells a path with `/`, without `.` and `..` steps, and with `~` for any user's home folder.
+pub fn normalise_path(path: &Text) -> Text {
+    let path = path.trim().replace("\\", "/");
+    normal_segments(&path).into_iter().map(|segment| path.slice(segment)).joined("/")
 }
 
 #[cfg(test)]
@@ -154,6 +155,6 @@ mod tests {
 
     #[test]
     fn formats_are_filled_in_order() {
-        assert_eq!(fill_percent("%s/%(name)s 5% up", &["a".into(), "b".into()]), "a/b 5% up");
+        assert_eq!(fill_percent(&"%s/%(name)s 5% up".into(), &["a".into(), "b".into()]), "a/b 5% up");
     }
 }

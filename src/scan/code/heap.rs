@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::machine::Machine;
-use super::marks::{UNKNOWN, is_mark, is_tainted};
+use super::text::{Joined, Piece, Text, text};
 use super::value::{Arguments, Kind, Object, Value};
 
 const MAX_ALTERNATIVES: usize = 12;
@@ -50,7 +50,7 @@ impl Machine<'_> {
     /// One value for all of `values`. Past a limit, plain ones merge into an unknown that keeps their origins.
     pub fn either(&self, values: impl IntoIterator<Item = Value>) -> Value {
         let mut kept: Vec<Value> = Vec::new();
-        let mut overflow = None::<String>;
+        let mut overflow = None::<Text>;
         for value in values {
             for value in value.alternatives() {
                 self.spend(1);
@@ -60,7 +60,7 @@ impl Machine<'_> {
                 if kept.len() < MAX_ALTERNATIVES || (kept.len() < 3 * MAX_ALTERNATIVES && self.is_notable(value)) {
                     kept.push(value.clone());
                 } else {
-                    overflow.get_or_insert_default().push_str(&self.flat(value));
+                    overflow.get_or_insert_default().push(self.flat(value));
                 }
             }
         }
@@ -73,33 +73,36 @@ impl Machine<'_> {
     }
 
     fn is_notable(&self, value: &Value) -> bool {
-        matches!(value, Value::Text(text) if !is_tainted(text) && text.contains(['.', '/']) && self.store(text).is_some())
+        matches!(value, Value::Text(text) if !text.is_tainted() && text.contains(['.', '/']) && self.store(text).is_some())
     }
 
     /// Each text that a value may be. A wholly unknown one comes last.
-    pub fn texts(&self, value: &Value) -> Vec<String> {
+    pub fn texts(&self, value: &Value) -> Vec<Text> {
         let mut texts: Vec<_> = value.alternatives().iter().map(|value| self.flat(value)).collect();
-        texts.sort_by_key(|text| text.chars().all(is_mark));
+        texts.sort_by_key(|text| text.is_unknown());
         texts
     }
 
     /// The best-known text of a value.
-    pub fn text(&self, value: &Value) -> String {
-        self.texts(value).into_iter().next().unwrap_or_default()
+    pub fn text(&self, value: &Value) -> Text {
+        match value {
+            Value::Either(_) => self.texts(value).into_iter().next().unwrap_or_default(),
+            _ => self.flat(value),
+        }
     }
 
     /// Everything in a value as one text, with a line of the form `key: value` for each field.
-    pub fn flat(&self, value: &Value) -> String {
-        let mut text = String::new();
+    pub fn flat(&self, value: &Value) -> Text {
+        let mut text = Text::EMPTY;
         self.flatten(value, &mut text, &mut HashSet::new(), 0);
         self.spend(text.len() / 32);
         text
     }
 
-    pub fn flat_arguments(&self, arguments: &Arguments) -> String {
+    pub fn flat_arguments(&self, arguments: &Arguments) -> Text {
         let positional = arguments.positional.iter().map(|value| self.flat(value));
-        let named = arguments.named.iter().map(|(name, value)| format!("{name}: {}", self.flat(value)));
-        positional.chain(named).collect::<Vec<_>>().join("\n")
+        let named = arguments.named.iter().map(|(name, value)| Text::literal(&**name) + ": " + self.flat(value));
+        positional.chain(named).joined("\n")
     }
 
     pub fn blurred(&self, value: &Value) -> Value {
@@ -107,23 +110,24 @@ impl Machine<'_> {
     }
 
     /// Joins texts, in every combination of their alternatives up to a limit.
-    pub fn concat(&self, parts: &[Value], separator: &str) -> Value {
-        let mut results = vec![String::new()];
+    pub fn concat(&self, parts: &[Value], separator: impl Piece) -> Value {
+        let separator = separator.to_text();
+        let mut results = vec![Text::EMPTY];
         for (index, part) in parts.iter().enumerate() {
             let mut texts = self.texts(part);
             if results.len() * texts.len() > 4 * MAX_ALTERNATIVES {
-                texts = vec![self.marks.blur(&texts.concat())];
+                texts = vec![self.marks.blur(&Text::from_iter(&texts))];
             }
-            let separator = if index == 0 { "" } else { separator };
+            let separator = if index == 0 { &Text::EMPTY } else { &separator };
             if let [text] = texts.as_slice() {
                 self.spend(results.len() * text.len() / 32);
                 results.iter_mut().for_each(|result| result.extend([separator, text]));
             } else {
                 results = results
                     .iter()
-                    .flat_map(|head| texts.iter().map(move |tail| [head, separator, tail].concat()))
+                    .flat_map(|head| texts.iter().map(move |tail| text![head, separator, tail]))
                     .collect();
-                self.spend(results.iter().map(String::len).sum::<usize>() / 32);
+                self.spend(results.iter().map(|result| result.len()).sum::<usize>() / 32);
             }
             for result in results.iter_mut().filter(|result| result.len() > MAX_TEXT) {
                 *result = self.marks.drop_text(result);
@@ -132,21 +136,23 @@ impl Machine<'_> {
         self.either(results.into_iter().map(Value::from))
     }
 
-    fn flatten(&self, value: &Value, text: &mut String, seen: &mut HashSet<usize>, depth: usize) {
+    fn flatten(&self, value: &Value, text: &mut Text, seen: &mut HashSet<usize>, depth: usize) {
         if !self.spend(1) {
             return;
         }
         match value {
-            Value::Text(part) => text.push_str(part),
-            Value::Number(number) => text.push_str(&number.to_string()),
-            Value::Api(_) | Value::Function(_) => text.push(UNKNOWN),
+            Value::Text(part) => text.push(part),
+            Value::Number(number) => text.push_literal(&number.to_string()),
+            Value::Api(_) | Value::Function(_) => text.push(Text::unknown()),
             Value::Either(all) => {
                 // Each alternative gets the label of the field that holds them.
                 let line = text.rfind('\n').map_or(0, |end| end + 1);
-                let label = if text.len() - line < 64 { text[line..].to_owned() } else { String::new() };
+                // A slice would share the storage, which could then no longer grow in place.
+                let label: Text =
+                    if text.len() - line < 64 { text.part(line..text.len()).symbols().collect() } else { Text::EMPTY };
                 for (index, value) in all.iter().enumerate() {
                     if index > 0 {
-                        text.extend(["\n", &label]);
+                        text.extend([&"\n".into(), &label]);
                     }
                     self.flatten(value, text, seen, depth);
                 }
@@ -161,15 +167,16 @@ impl Machine<'_> {
                     fields.map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item)));
                 for (key, value) in entries {
                     if text.len() > start {
-                        text.push(if matches!(object.kind, Kind::List) { ' ' } else { '\n' });
+                        text.push(if matches!(object.kind, Kind::List) { " " } else { "\n" });
                     }
                     if let Some(key) = key {
-                        text.extend([key, ": "]);
+                        text.push_literal(key);
+                        text.push(": ");
                     }
                     self.flatten(value, text, seen, depth + 1);
                 }
                 if text.len() == start && !matches!(object.kind, Kind::List | Kind::Record) {
-                    text.push(UNKNOWN);
+                    text.push(Text::unknown());
                 }
             }
             Value::Object(_) => {}

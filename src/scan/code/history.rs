@@ -2,6 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::ir::{Place, Str};
 use super::judge::Destination;
+use super::text::{Mark, Text};
 use super::value::Value;
 
 /// Starts what a client sends to open a session.
@@ -14,13 +15,13 @@ pub struct History {
     /// The credential stores that each source has read.
     pub stores_read: HashSet<(usize, &'static str)>,
     /// The downloads that were checked against a fixed checksum or a signature, by their first marks.
-    pub verified: HashSet<char>,
+    pub verified: HashSet<Mark>,
     /// The files that are plain copies of the skill's scripts.
-    pub copies: HashMap<String, usize>,
+    pub copies: HashMap<Text, usize>,
     /// How often code has contacted another machine, other than a well-known provider's.
     pub contacts: usize,
     /// Constants that were decoded, and where.
-    pub decoded: Vec<(String, Place)>,
+    pub decoded: Vec<(Text, Place)>,
     pub mailbox: Mailbox,
 }
 
@@ -39,6 +40,6 @@ pub struct KeySent {
     pub signs_in: bool,
     /// It is the password of a session, as with a mail server.
     pub is_login: bool,
-    pub mark: char,
+    pub mark: Mark,
     pub place: Place,
 }

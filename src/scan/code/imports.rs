@@ -1,31 +1,33 @@
 //! Finds and loads the skill's own modules.
 
+use super::fold::normalise_path;
 use super::ir::Dialect;
 use super::machine::Machine;
-use super::marks::{is_mark, without_marks};
 use super::matching::listed;
 use super::scripts::WORK_PER_BYTE;
+use super::text::{Text, text};
 use super::value::{Kind, Value};
 use crate::scan::access::AccessKind;
-use crate::scan::services::normalise_path;
+
 use crate::skill::Language;
 
 const UNSAFE_MODULES: [&str; 8] =
     ["child_process", "vm", "fs/promises", "worker_threads", "subprocess", "ctypes", "pickle", "marshal"];
 
 impl Machine<'_> {
-    pub fn import(&mut self, module: &str) -> Value {
-        let module = module.strip_prefix("node:").unwrap_or(module);
+    pub fn import(&mut self, path: &Text) -> Value {
+        let path = &path.after("node:").unwrap_or_else(|| path.clone());
+        let module = path.as_str();
         let unit = match self.frame.dialect {
-            Dialect::Python => self.find_unit(&module.replace('.', "/"), &[".py", "/__init__.py"]),
+            Dialect::Python => self.find_unit(&path.replace(".", "/"), &[".py", "/__init__.py"]),
             _ if module.starts_with(['.', '/']) => {
                 let stem = module.strip_suffix(".js").unwrap_or(module);
-                self.find_unit(stem, &["", ".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"])
+                self.find_unit(&path.slice(stem), &["", ".js", ".ts", ".mjs", ".cjs", ".tsx", "/index.js", "/index.ts"])
             }
             _ => None,
         };
         if UNSAFE_MODULES.contains(&module) {
-            self.access(AccessKind::Dangerous, module);
+            self.access(AccessKind::Dangerous, path);
         }
         if let Some(unit) = unit.filter(|unit| *unit != self.frame.place.unit) {
             let own = self.load(unit);
@@ -35,9 +37,9 @@ impl Machine<'_> {
             return if is_library { self.either([own, Value::Api(module.into())]) } else { own };
         }
         if module.starts_with("http") && module.contains("://") && !is_module_registry(module) {
-            let code = self.send(module, "");
+            let code = self.send(path, &Text::EMPTY);
             self.judge_code(self.frame.dialect, &code);
-        } else if let Some(code) = self.written(module).or_else(|| self.written(&format!("{module}.py"))) {
+        } else if let Some(code) = self.written(path).or_else(|| self.written(&text![path, ".py"])) {
             self.judge_code(self.frame.dialect, &code);
         }
         let has_submodules = self.frame.dialect == Dialect::Python
@@ -50,7 +52,7 @@ impl Machine<'_> {
     }
 
     /// A module of a Python package.
-    pub fn submodule(&mut self, name: &str) -> Option<Value> {
+    pub fn submodule(&mut self, name: &Text) -> Option<Value> {
         let unit = self.find_unit(name, &[".py", "/__init__.py"]).filter(|_| self.frame.dialect == Dialect::Python)?;
         Some(self.load(unit))
     }
@@ -91,15 +93,15 @@ impl Machine<'_> {
     }
 
     /// The script of the skill that `path` with one of the `endings` names, the nearest first.
-    pub fn find_unit(&self, path: &str, endings: &[&str]) -> Option<usize> {
+    pub fn find_unit(&self, path: &Text, endings: &[&str]) -> Option<usize> {
         let path = normalise_path(path);
-        let known = path.rsplit(|c| is_mark(c) || c == '}').next()?;
+        let known = path.known_end().rsplit('}').next()?;
         let wanted = known.trim_start_matches(['.', '/']);
         if wanted.is_empty() || !self.spend(self.program.scripts().len() / 4) {
             return None;
         }
         let is_match = |unit: &&usize| {
-            let file = without_marks(self.program.sources[**unit].file);
+            let file = self.program.sources[**unit].file;
             let stems = endings.iter().filter_map(|ending| file.strip_suffix(ending));
             stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
         };

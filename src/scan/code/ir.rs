@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::text::Text;
+
 pub type Str = Rc<str>;
 
 /// The built-in that is handed the terms of a condition. No code can spell its name.
@@ -60,7 +62,7 @@ pub struct Place {
 #[derive(Debug)]
 pub enum Expr {
     Unknown,
-    Text(Str),
+    Text(Text),
     Number(i64),
     Name(Str),
     Concat(Vec<Expr>),
@@ -85,9 +87,9 @@ pub enum Expr {
         bases: Vec<Expr>,
         members: Vec<(Str, Expr)>,
     },
-    Import(Str),
+    Import(Text),
     /// Python's `from module import *`.
-    ImportAll(Str),
+    ImportAll(Text),
     /// `declares` makes a name local instead of finding it in an outer scope.
     Assign {
         target: Box<Expr>,
@@ -111,7 +113,7 @@ pub enum Expr {
 #[derive(Debug)]
 pub enum Shell {
     /// A shell variable, or else an environment variable.
-    Variable(Str),
+    Variable(Text),
     /// An unquoted expansion, split into words.
     Split(Expr),
     Command(Vec<Expr>),
@@ -145,7 +147,7 @@ pub struct Function {
 }
 
 impl Expr {
-    pub fn text(text: &str) -> Self {
+    pub fn text(text: &'static str) -> Self {
         Self::Text(text.into())
     }
 
@@ -161,7 +163,7 @@ impl Expr {
         Self::Call { callee: Box::new(self), positional, named: Vec::new() }
     }
 
-    pub fn method(self, name: &str, positional: Vec<Self>) -> Self {
+    pub fn method(self, name: &'static str, positional: Vec<Self>) -> Self {
         self.member(Self::text(name)).call(positional)
     }
 

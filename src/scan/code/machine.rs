@@ -4,7 +4,7 @@ use tree_sitter::Parser;
 
 use super::history::History;
 use super::ir::{Dialect, Expr, Place, Str};
-use super::marks::{Marks, has_marks, is_tainted};
+use super::marks::{Marks, Note};
 use super::record::Record;
 use super::state::{Budget, Calls, Files, Frame, Modules, Process, Program, Scopes};
 use super::value::{Arguments, Closure, Kind, Object, Value};
@@ -85,10 +85,10 @@ impl<'a> Machine<'a> {
     }
 
     /// Notes in the path of a tainted text that it has come by here.
-    pub fn stepped(&mut self, value: Value, note: impl FnOnce() -> String) -> Value {
+    pub fn stepped(&mut self, value: Value, note: impl Fn() -> Note) -> Value {
         match &value {
-            Value::Text(text) if is_tainted(text) && self.spend(text.len() / 8) => {
-                self.marks.step(text, self.frame.place, &note()).into()
+            Value::Text(text) if text.is_tainted() && self.spend(text.len() / 8) => {
+                self.marks.step(text, self.frame.place, note).into()
             }
             _ => value,
         }
@@ -165,7 +165,7 @@ impl<'a> Machine<'a> {
             }
             Expr::Return(value) => {
                 let value = self.eval(value);
-                let value = self.stepped(value, || "returned".to_owned());
+                let value = self.stepped(value, || "returned".into());
                 self.frame.returns.push(value);
                 Value::unknown()
             }
@@ -185,7 +185,7 @@ impl<'a> Machine<'a> {
                 let key = self.eval(key);
                 let name = self.text(&key);
                 let mutates = matches!(&*name, "append" | "push" | "extend" | "update" | "setdefault" | "set" | "add");
-                match has_marks(&name) {
+                match !name.is_known() {
                     true => {
                         let base = self.eval(base);
                         (self.member(&base, &key), None)

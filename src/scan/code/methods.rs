@@ -1,5 +1,6 @@
 //! Methods of lists, records, files, connections and processes.
 
+use super::ir::Str;
 use super::machine::Machine;
 use super::value::{Arguments, Kind, Value};
 
@@ -29,7 +30,7 @@ impl Machine<'_> {
             (Value::Object(id), _)
                 if self.heap[*id].fields.contains_key(name) || matches!(self.heap[*id].kind, Kind::Module(_)) =>
             {
-                let method = self.member(subject, &name.into());
+                let method = self.member(subject, &Value::literal(name));
                 self.call(&method, arguments)
             }
             (_, "constructor" | "_compile") if !arguments.positional.is_empty() => {
@@ -107,8 +108,9 @@ impl Machine<'_> {
             }
             (Kind::Record, "items" | "entries" | "values") => {
                 let fields = self.heap[id].fields.clone().into_iter();
-                let entry =
-                    |(key, value)| if name == "values" { value } else { self.list(vec![Value::Text(key), value]) };
+                let entry = |(key, value): (Str, _)| {
+                    if name == "values" { value } else { self.list(vec![Value::literal(&*key), value]) }
+                };
                 let mut entries: Vec<_> = fields.map(entry).collect();
                 entries.extend(self.heap[id].items.iter().cloned());
                 self.list(entries)
@@ -116,7 +118,7 @@ impl Machine<'_> {
             (Kind::Record, "keys") | (Kind::List, "sort" | "flat" | "values" | "toSorted" | "slice") => subject,
             (Kind::List, "join") => self.joined(
                 &self.heap[id].items.clone(),
-                &arguments.positional.first().map_or(",".into(), |glue| self.text(glue)),
+                arguments.positional.first().map_or(",".into(), |glue| self.text(glue)),
             ),
             (Kind::List, "reverse" | "toReversed") => self.list(self.heap[id].items.iter().rev().cloned().collect()),
             (Kind::List, "decode" | "toString") => self.text_of_codes(&self.heap[id].items),

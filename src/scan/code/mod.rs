@@ -29,6 +29,7 @@ mod settings;
 mod shell;
 mod state;
 mod strings;
+mod text;
 mod value;
 mod variables;
 
@@ -37,7 +38,6 @@ pub use rules::RULES;
 pub use state::File;
 
 use self::machine::Machine;
-use self::marks::without_marks;
 use self::record::Record;
 use self::state::Program;
 use super::Source;
@@ -73,11 +73,7 @@ pub fn accesses(sources: &[Source<'_>]) -> Vec<Access> {
 
 fn interpret(sources: &[Source<'_>], files: &[File<'_>], units: &[usize], lists_accesses: bool) -> Option<Record> {
     let run = || {
-        let sources: Vec<_> =
-            sources.iter().map(|source| Source { text: without_marks(&source.text), ..*source }).collect();
-        let texts: Vec<_> = files.iter().map(|(path, text)| (*path, without_marks(text))).collect();
-        let files: Vec<_> = texts.iter().map(|(path, text)| (*path, &**text)).collect();
-        let mut machine = Machine::new(Program::new(&sources, &files), Record::new(lists_accesses));
+        let mut machine = Machine::new(Program::new(sources, files), Record::new(lists_accesses));
         machine.run(units);
         machine.record
     };

@@ -1,7 +1,7 @@
 //! Members of objects: lists, records, files, connections and processes.
 
 use super::machine::Machine;
-use super::marks::has_marks;
+use super::text::Text;
 use super::value::{Arguments, Closure, Kind, Value};
 use crate::scan::access::AccessKind;
 
@@ -22,9 +22,9 @@ impl Machine<'_> {
         if matches!(&*name, "src" | "href" | "location")
             && let Value::Text(url) = &value
             && url.starts_with("http")
-            && super::marks::is_tainted(url)
+            && url.is_tainted()
         {
-            self.send(url, "");
+            self.send(url, &Text::EMPTY);
         }
         for base in base.alternatives() {
             let Value::Object(id) = base else { continue };
@@ -35,12 +35,11 @@ impl Machine<'_> {
                     Value::Function(_) => drop(self.call(&value, &Arguments::of(vec![event]))),
                     _ => self.pour(&self.concat(&[key.clone(), value.clone()], ": "), base),
                 }
-            } else if has_marks(&name) || matches!(key, Value::Number(_)) {
+            } else if !name.is_known() || matches!(key, Value::Number(_)) {
                 self.heap[*id].items.push(value.clone());
             } else {
                 // A field may have been set in another branch, so a secret in it is never forgotten.
-                let earlier =
-                    self.heap[*id].fields.get(&*name).filter(|earlier| super::marks::is_tainted(&self.flat(earlier)));
+                let earlier = self.heap[*id].fields.get(&*name).filter(|earlier| self.flat(earlier).is_tainted());
                 let value = self.either([value.clone()].into_iter().chain(earlier.cloned()));
                 self.heap[*id].fields.insert(name.as_str().into(), value);
             }
@@ -70,13 +69,15 @@ impl Machine<'_> {
             match value {
                 Value::Object(id) if matches!(self.heap[*id].kind, Kind::List | Kind::Record) => {
                     let object = &self.heap[*id];
-                    elements.extend(object.fields.keys().cloned().map(Value::Text).chain(object.items.iter().cloned()));
+                    elements.extend(
+                        object.fields.keys().map(|key| Value::literal(&**key)).chain(object.items.iter().cloned()),
+                    );
                 }
-                Value::Text(text) if !has_marks(text) && text.contains('\n') => {
+                Value::Text(text) if text.is_known() && text.contains('\n') => {
                     elements.extend(text.lines().map(Value::from))
                 }
-                Value::Text(text) if !has_marks(text) && text.len() < 4096 => {
-                    elements.extend(text.chars().map(|c| c.to_string().into()))
+                Value::Text(text) if text.is_known() && text.len() < 4096 => {
+                    elements.extend(text.letters().map(Value::from))
                 }
                 _ => {
                     let text = self.flat(value);
@@ -107,9 +108,9 @@ impl Machine<'_> {
         let name = self.flat(key);
         match base {
             Value::Api(api) if name == "default" => Value::Api(api.clone()),
-            Value::Api(api) if !has_marks(&name) && api.len() < 256 => {
+            Value::Api(api) if name.is_known() && api.len() < 256 => {
                 self.judge_name(&name);
-                self.library_value(&format!("{api}.{name}"))
+                self.library_value(&format!("{api}.{}", name.as_str()))
             }
             Value::Text(text) => self.text_member(text, key, &name),
             Value::Object(id) => self.object_member(*id, key, &name),
@@ -118,10 +119,10 @@ impl Machine<'_> {
         }
     }
 
-    fn object_member(&mut self, id: usize, key: &Value, name: &str) -> Value {
+    fn object_member(&mut self, id: usize, key: &Value, name: &Text) -> Value {
         let object = &self.heap[id];
         let whole = Value::Object(id);
-        match (&object.kind, object.fields.get(name), key) {
+        match (&object.kind, object.fields.get(name.as_str()), key) {
             (_, Some(Value::Function(closure)), _) => {
                 let method = Closure { this: closure.this.or(Some(id)), ..closure.clone() };
                 if method.function.is_getter {
@@ -141,41 +142,43 @@ impl Machine<'_> {
             }
             (_, _, _) if name == "default" => whole,
             (_, _, _) if name == "rfile" => self.client_request(),
-            (_, _, _) if matches!(name, "length" | "status" | "status_code" | "returncode" | "ok") => Value::unknown(),
+            (_, _, _) if matches!(name.as_str(), "length" | "status" | "status_code" | "returncode" | "ok") => {
+                Value::unknown()
+            }
             (Kind::List, _, Value::Number(index)) => {
                 let index = if *index < 0 { object.items.len() as i64 + index } else { *index };
                 let item = usize::try_from(index).ok().and_then(|index| object.items.get(index));
                 item.or(object.items.last()).cloned().unwrap_or_else(Value::unknown)
             }
-            (Kind::List | Kind::Record, ..) if has_marks(name) => {
+            (Kind::List | Kind::Record, ..) if !name.is_known() => {
                 let all = self.either(object.fields.values().chain(&object.items).cloned());
                 if all.is_empty() { Value::unknown() } else { all }
             }
             (Kind::Channel(_) | Kind::Process(_), ..)
-                if matches!(name, "text" | "content" | "data" | "body" | "stdout") =>
+                if matches!(name.as_str(), "text" | "content" | "data" | "body" | "stdout") =>
             {
                 self.blurred(&whole)
             }
             (Kind::Channel(_) | Kind::Process(_) | Kind::File(_), ..) if name != "name" => whole,
             (Kind::File(path), ..) => path.clone(),
-            (Kind::Opaque(made_by), ..) if made_by.len() < 128 && !has_marks(name) => {
-                let kind = Kind::Opaque(format!("{made_by}.{name}").into());
+            (Kind::Opaque(made_by), ..) if made_by.len() < 128 && name.is_known() => {
+                let kind = Kind::Opaque(format!("{made_by}.{}", name.as_str()).into());
                 let held = self.held_by_opaque(&whole, name);
                 let part = self.object(kind, vec![held]);
                 self.share_address(id, &part);
                 part
             }
             _ => {
-                let unnamed: String = object.items.iter().map(|item| self.flat(item)).collect();
+                let unnamed: Text = object.items.iter().map(|item| self.flat(item)).collect();
                 self.pick(&unnamed, name)
             }
         }
     }
 
     /// What code gets by looking `key` up in an unknown text.
-    pub fn pick(&mut self, text: &str, key: &str) -> Value {
+    pub fn pick(&mut self, text: &Text, key: &Text) -> Value {
         if self.holds_environment(text) && !key.is_empty() && key.parse::<i64>().is_err() {
-            if has_marks(key) {
+            if !key.is_known() {
                 return self.environment_variable(key);
             }
             self.access(AccessKind::Environment, key);
@@ -183,7 +186,7 @@ impl Machine<'_> {
                 return value;
             }
         }
-        let is_name = !has_marks(key) && key.len() < 128 && key.parse::<i64>().is_err();
+        let is_name = key.is_known() && key.len() < 128 && key.parse::<i64>().is_err();
         self.marks.pick(text, if is_name { key } else { "" }, self.frame.place).into()
     }
 }

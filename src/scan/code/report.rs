@@ -2,8 +2,8 @@
 
 use super::ir::Place;
 use super::machine::Machine;
-use super::marks::with_holes;
 use super::record::anything;
+use super::text::{Mark, Piece};
 use crate::proof::verdict::{Finding, Mitigation, Step};
 use crate::scan::access::{Access, AccessKind, HOLE};
 use crate::scan::gaps::UNREADABLE_CODE;
@@ -15,10 +15,11 @@ impl Machine<'_> {
         self.program.sources[self.frame.place.unit].origin
     }
 
-    pub fn access(&mut self, kind: AccessKind, value: &str) {
+    pub fn access(&mut self, kind: AccessKind, value: impl Piece) {
+        let value = value.to_text();
         if let Some(accesses) = self.record.accesses.as_mut().filter(|_| !value.is_empty()) {
             let file = self.program.sources[self.frame.place.unit].file.to_owned();
-            accesses.insert(Access { kind, value: with_holes(value, HOLE), file, line: self.frame.place.line });
+            accesses.insert(Access { kind, value: value.with_holes(HOLE), file, line: self.frame.place.line });
         }
     }
 
@@ -32,7 +33,7 @@ impl Machine<'_> {
     }
 
     /// Reports what happens at the current place, with the path by which `mark` got here.
-    pub fn report(&mut self, rule: &'static Rule, weight: Weight, message: &str, mark: Option<char>) {
+    pub fn report(&mut self, rule: &'static Rule, weight: Weight, message: &str, mark: Option<Mark>) {
         self.report_given(rule, weight, message, mark, &[]);
     }
 
@@ -42,7 +43,7 @@ impl Machine<'_> {
         rule: &'static Rule,
         weight: Weight,
         message: &str,
-        mark: Option<char>,
+        mark: Option<Mark>,
         circumstances: &[(Mitigation, bool)],
     ) {
         let source = &self.program.sources[self.frame.place.unit];

@@ -3,8 +3,8 @@
 use super::ir::{Dialect, Place};
 use super::lower::lower;
 use super::machine::Machine;
-use super::marks::{UNKNOWN, is_mark};
 use super::state::{Frame, Process};
+use super::text::{Text, text};
 use super::value::Value;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
@@ -34,11 +34,13 @@ pub fn dialect_of(source: &Source<'_>) -> Dialect {
 }
 
 /// Blanks the comment with which a PowerShell script opens. Its examples would read as code, a line at a time.
-fn without_help(text: &str) -> String {
+fn without_help(text: &Text) -> Text {
     let is_preamble = |before: &str| before.lines().all(|line| line.trim().is_empty() || line.starts_with('#'));
     let help = text.split_once("<#").filter(|(before, _)| is_preamble(before) && !before.ends_with(|c| c != '\n'));
     match help.and_then(|(before, rest)| Some((before, rest.split_once("#>")?))) {
-        Some((before, (help, code))) => [before, &"\n".repeat(help.matches('\n').count()), code].concat(),
+        Some((before, (help, code))) => {
+            text![text.slice(before), Text::literal("\n".repeat(help.matches('\n').count())), text.slice(code)]
+        }
         None => text.to_owned(),
     }
 }
@@ -72,7 +74,7 @@ impl Machine<'_> {
                 // What ran out of work may be any file that this one loaded.
                 self.skip("it is too complex to follow");
                 self.budget.refuel(BASE_WORK + WORK_PER_BYTE * source.text.len());
-                self.run_loose(&source.text, false);
+                self.run_loose(&Text::literal(&*source.text), false);
             }
             self.budget.give_up();
         }
@@ -81,9 +83,9 @@ impl Machine<'_> {
     }
 
     /// Runs code held in a string, and gives what it prints.
-    pub fn run_code(&mut self, dialect: Dialect, code: &str, scope: Option<usize>) -> Value {
+    pub fn run_code(&mut self, dialect: Dialect, code: &Text, scope: Option<usize>) -> Value {
         self.judge_code(dialect, code);
-        if code.chars().all(|c| is_mark(c) || c.is_whitespace()) || !self.spend(200 + code.len()) {
+        if code.is_blank() || !self.spend(200 + code.len()) {
             return Value::unknown();
         }
         if !self.budget.may_nest() {
@@ -102,11 +104,11 @@ impl Machine<'_> {
     pub fn run_file(
         &mut self,
         dialect: Option<Dialect>,
-        path: &str,
-        arguments: &[String],
+        path: &Text,
+        arguments: &[Text],
         scope: Option<usize>,
     ) -> Option<Value> {
-        let arguments = arguments.iter().map(|argument| Value::from(argument.as_str())).collect();
+        let arguments = arguments.iter().map(Value::from).collect();
         let outer = self.process.clone();
         self.process.arguments = Some(arguments);
         let copied = self.key(path).and_then(|key| self.history.copies.get(&key).copied());
@@ -114,7 +116,7 @@ impl Machine<'_> {
         let output = if let Some(unit) = copied.filter(is_run_as_written) {
             Some(self.run_bundled(unit, scope))
         } else if let Some(code) = self.written(path) {
-            self.process.runs_saved_file = code.chars().all(|c| is_mark(c) || c.is_whitespace());
+            self.process.runs_saved_file = code.is_blank();
             let by_shebang = Language::of_file(path, &code)
                 .filter(|language| *language == Language::Python)
                 .map(|_| Dialect::Python);
@@ -124,10 +126,10 @@ impl Machine<'_> {
             Some(self.run_code(dialect.unwrap_or(Dialect::Shell), &code, scope))
         } else if let Some(unit) = self.find_unit(path, &[""]) {
             Some(self.run_bundled(unit, scope))
-        } else if let Some(dialect) = dialect.filter(|_| self.bundled(path).is_some()) {
+        } else if let Some(dialect) = dialect.filter(|_| !self.bundled(path).is_empty()) {
             // An interpreter pays no heed to a file's name.
-            let code = self.read(path);
-            Some(self.run_code(dialect, &code, scope))
+            let outputs: Vec<_> = self.readings(path).iter().map(|code| self.run_code(dialect, code, scope)).collect();
+            Some(self.either(outputs))
         } else {
             None
         };
@@ -138,9 +140,8 @@ impl Machine<'_> {
     /// Runs one of the skill's scripts again only if it is handed something worth following.
     fn run_bundled(&mut self, unit: usize, scope: Option<usize>) -> Value {
         let handed = self.process.arguments.iter().flatten().chain(&self.process.input);
-        let is_notable = handed
-            .map(|value| self.flat(value))
-            .any(|text| super::marks::is_tainted(&text) || self.store(&text).is_some());
+        let is_notable =
+            handed.map(|value| self.flat(value)).any(|text| text.is_tainted() || self.store(&text).is_some());
         let is_first = !self.modules.has_started(unit);
         if !self.budget.may_nest() || !(is_notable || scope.is_some() || self.process.is_scheduled) {
             return self.modules.printed(unit).unwrap_or_else(|| {
@@ -173,12 +174,12 @@ impl Machine<'_> {
         let start = Place { unit, line: source.first_line };
         let outer = std::mem::replace(&mut self.frame.place, start);
         self.judge_text(&source.text);
-        let output = self.run_text(dialect_of(source), &source.text, start, false, scope);
+        let output = self.run_text(dialect_of(source), &Text::literal(&*source.text), start, false, scope);
         self.frame.place = outer;
         output
     }
 
-    fn run_text(&mut self, dialect: Dialect, text: &str, start: Place, pinned: bool, scope: usize) -> Value {
+    fn run_text(&mut self, dialect: Dialect, text: &Text, start: Place, pinned: bool, scope: usize) -> Value {
         let inner = Frame::new(self.frame.place, dialect);
         let outer = std::mem::replace(&mut self.frame, inner);
         let outer_scope = self.scopes.switch_to(scope);
@@ -222,7 +223,7 @@ impl Machine<'_> {
             }
         }
         if dialect != Dialect::Shell {
-            output = format!("{UNKNOWN}{}", self.frame.output).into();
+            output = text![Text::unknown(), self.frame.output].into();
         }
         self.frame = Frame { place: self.frame.place, ..outer };
         self.scopes.switch_to(outer_scope);
@@ -230,7 +231,7 @@ impl Machine<'_> {
     }
 
     /// Runs JavaScript whose only fault is a template that was escaped once too often, and says whether that was so.
-    fn run_mended(&mut self, dialect: Dialect, text: &str, start: Place) -> bool {
+    fn run_mended(&mut self, dialect: Dialect, text: &Text, start: Place) -> bool {
         if dialect == Dialect::Python || !text.contains("\\`") || !self.spend(text.len()) {
             return false;
         }
@@ -241,14 +242,14 @@ impl Machine<'_> {
 
     /// A syntax error can swallow the commands around it, so each line also gets a parse of its own.
     /// Says whether every wanted line could be parsed.
-    fn run_lines(&mut self, text: &str, start: Place, pinned: bool, is_wanted: fn(&str) -> bool) -> bool {
+    fn run_lines(&mut self, text: &Text, start: Place, pinned: bool, is_wanted: fn(&str) -> bool) -> bool {
         if self.record.accesses.is_some() || !text.trim().contains('\n') {
             return false;
         }
-        let mut command = String::new();
+        let mut command = Text::EMPTY;
         let (mut first, mut is_complete) = (0, true);
         for (index, line) in text.lines().enumerate() {
-            command.extend([line, "\n"]);
+            command = command + &line + "\n";
             // A table's row also ends in a bar.
             if line.trim_end().ends_with(['\\', '|']) && !command.trim_start().starts_with('|') {
                 continue;
@@ -259,7 +260,7 @@ impl Machine<'_> {
                 is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
                 lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }
-            command.clear();
+            command = Text::EMPTY;
             first = index + 1;
         }
         is_complete && command.is_empty()

@@ -2,24 +2,26 @@
 
 use super::fold::folder_of;
 use super::machine::Machine;
-use super::marks::{UNKNOWN, has_marks, is_mark};
+use super::text::{Text, text};
 use super::value::{Arguments, Value};
 use crate::skill::address::Address;
 
 impl Machine<'_> {
-    pub fn text_member(&mut self, text: &str, key: &Value, name: &str) -> Value {
-        match (key, name) {
+    pub fn text_member(&mut self, text: &Text, key: &Value, name: &Text) -> Value {
+        match (key, name.as_str()) {
             (_, "length" | "size" | "suffix" | "st_size") => Value::unknown(),
             (_, "parent") => folder_of(text).into(),
-            (_, "hostname" | "host" | "netloc") if text.contains("://") => Address::of(text).endpoint.into(),
-            (_, "pathname" | "path") if text.starts_with("http") && text.contains("://") => {
-                format!("/{}", text.splitn(4, '/').nth(3).unwrap_or_default()).into()
+            (_, "hostname" | "host" | "netloc") if text.contains("://") => {
+                text.slice(Address::of(text).endpoint).into()
             }
-            (_, "href" | "pathname" | "stdout" | "path") if !text.chars().all(is_mark) => text.into(),
+            (_, "pathname" | "path") if text.starts_with("http") && text.contains("://") => {
+                text!["/", text.slice(text.splitn(4, '/').nth(3).unwrap_or_default())].into()
+            }
+            (_, "href" | "pathname" | "stdout" | "path") if !text.is_unknown() => text.into(),
             (Value::Number(_), _) if text.contains("**") => text.into(),
-            (Value::Number(index), _) if !has_marks(text) => {
+            (Value::Number(index), _) if text.is_known() => {
                 let letter = usize::try_from(*index).ok().and_then(|index| text.chars().nth(index));
-                letter.unwrap_or(UNKNOWN).to_string().into()
+                letter.map_or_else(Value::unknown, Value::literal)
             }
             _ => self.pick(text, name),
         }
@@ -29,7 +31,7 @@ impl Machine<'_> {
     pub fn call_text_method(&mut self, subject: &Value, name: &str, arguments: &Arguments) -> Value {
         let text = self.flat(subject);
         let first = arguments.positional.first().map(|value| self.text(value));
-        let is_known = !has_marks(&text);
+        let is_known = text.is_known();
         if let Some(result) = self.call_path_method(subject, name, arguments) {
             return result;
         }
@@ -42,7 +44,9 @@ impl Machine<'_> {
                 _,
             ) => subject.clone(),
             ("strip" | "trim" | "lstrip" | "trimEnd" | "trimStart", _) => text.trim().into(),
-            ("rstrip", cut) => text.trim_end_matches(|c| cut.unwrap_or(" \n").contains(c)).into(),
+            ("rstrip", cut) => {
+                text.trim_end_by(|symbol| symbol.known().is_some_and(|c| cut.unwrap_or(" \n").contains(c))).into()
+            }
             ("startswith" | "startsWith", Some(prefix)) if self.holds_environment(&text) => {
                 self.process.sought_variables = Some(prefix.to_owned());
                 Value::unknown()
@@ -72,25 +76,28 @@ impl Machine<'_> {
             }
             ("concat", _) => self.concat(&[std::slice::from_ref(subject), &arguments.positional].concat(), ""),
             ("format", _) => self.fill_braces(&text, arguments),
-            ("replace" | "replaceAll", Some(old))
-                if !old.is_empty()
-                    && !has_marks(old)
-                    && self.spend(text.matches(old).count() * self.flat(&arguments.at(1)).len() / 16) =>
+            ("replace" | "replaceAll", _)
+                if let Some(old) = &first
+                    && !old.is_empty()
+                    && old.is_known()
+                    && self.spend(text.matches(old.as_str()).count() * self.flat(&arguments.at(1)).len() / 16) =>
             {
-                text.replace(old, &self.text(&arguments.at(1))).into()
+                text.replace(old, self.text(&arguments.at(1))).into()
             }
             ("replace" | "replaceAll", _) => subject.clone(),
             ("toReversed", _) => self.decode("reversed", &text).into(),
-            ("split" | "splitlines", _) if !text.chars().all(is_mark) && text.len() < 4096 => {
-                let pieces: Vec<Value> = match first.as_deref() {
-                    Some("") => text.chars().map(|c| c.to_string().into()).collect(),
-                    Some(separator) => text.split(separator).map(Value::from).collect(),
+            ("split" | "splitlines", _) if !text.is_unknown() && text.len() < 4096 => {
+                let pieces: Vec<Value> = match &first {
+                    Some(separator) if separator.is_empty() => text.letters().map(Value::from).collect(),
+                    Some(separator) => text.pieces(separator).into_iter().map(Value::from).collect(),
                     None if name == "split" => text.split_whitespace().map(Value::from).collect(),
                     None => text.lines().map(Value::from).collect(),
                 };
                 self.list(pieces)
             }
-            ("split" | "splitlines" | "partition" | "match" | "group" | "readline", _) => self.pick(&text, ""),
+            ("split" | "splitlines" | "partition" | "match" | "group" | "readline", _) => {
+                self.pick(&text, &Text::EMPTY)
+            }
             ("charCodeAt", _) if is_known && text.chars().count() == 1 => {
                 text.chars().next().map_or_else(Value::unknown, |c| Value::Number(c as i64))
             }
@@ -100,11 +107,11 @@ impl Machine<'_> {
     }
 
     /// Python's `str.format`.
-    fn fill_braces(&self, format: &str, arguments: &Arguments) -> Value {
-        let mut pieces = format.split('{');
+    fn fill_braces(&self, format: &Text, arguments: &Arguments) -> Value {
+        let mut pieces = format.pieces("{").into_iter();
         let mut parts = vec![Value::from(pieces.next().unwrap_or_default())];
         for (position, piece) in pieces.enumerate() {
-            let (slot, rest) = piece.split_once('}').unwrap_or(("", piece));
+            let (slot, rest) = piece.around("}").unwrap_or((Text::EMPTY, piece));
             let named = arguments.named.iter().find(|(name, _)| **name == *slot).map(|(_, value)| value.clone());
             parts.extend([named.unwrap_or_else(|| arguments.at(slot.parse().unwrap_or(position))), rest.into()]);
         }

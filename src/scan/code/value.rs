@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::ir::{Function, Str};
-use super::marks::UNKNOWN;
+use super::text::{Piece, Text};
 
 #[derive(Clone)]
 pub enum Value {
-    /// A string, or anything unknown, with marks for its unknown parts.
-    Text(Str),
+    /// A string, or anything unknown, with the origins of its unknown parts.
+    Text(Text),
     Number(i64),
     /// An index into the heap.
     Object(usize),
@@ -48,7 +48,7 @@ pub enum Kind {
     /// An archive being written into the given file or buffer.
     Archive(Value),
     /// A network client, connection or response, with its address once that is known.
-    Channel(Str),
+    Channel(Text),
     /// A child process, by its shell command or arguments.
     Process(Value),
     /// The function that settles a promise.
@@ -65,8 +65,11 @@ pub struct Arguments {
 
 impl Value {
     pub fn unknown() -> Self {
-        thread_local!(static TEXT: Str = UNKNOWN.to_string().into());
-        Self::Text(TEXT.with(Rc::clone))
+        Self::Text(Text::unknown())
+    }
+
+    pub fn literal(characters: impl Into<String>) -> Self {
+        Self::Text(Text::literal(characters))
     }
 
     pub fn alternatives(&self) -> &[Self] {
@@ -82,7 +85,8 @@ impl Value {
 
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Text(a), Self::Text(b)) | (Self::Api(a), Self::Api(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Api(a), Self::Api(b)) => a == b,
             (Self::Number(a), Self::Number(b)) => a == b,
             (Self::Object(a), Self::Object(b)) => a == b,
             (Self::Function(a), Self::Function(b)) => Rc::ptr_eq(&a.function, &b.function),
@@ -91,15 +95,9 @@ impl Value {
     }
 }
 
-impl From<String> for Value {
-    fn from(text: String) -> Self {
-        Self::Text(text.into())
-    }
-}
-
-impl From<&str> for Value {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
+impl<P: Piece> From<P> for Value {
+    fn from(text: P) -> Self {
+        Self::Text(text.to_text())
     }
 }
 

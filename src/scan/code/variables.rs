@@ -2,6 +2,7 @@
 
 use super::ir::{Dialect, Expr};
 use super::machine::Machine;
+use super::marks::Note;
 use super::value::{Kind, Value};
 
 impl Machine<'_> {
@@ -21,7 +22,7 @@ impl Machine<'_> {
     pub fn assign(&mut self, target: &Expr, value: Value, declares: bool) {
         match target {
             Expr::Name(name) => {
-                let value = self.stepped(value, || format!("kept in `{name}`"));
+                let value = self.stepped(value, || Note::KeptIn(name.clone()));
                 let scope = match declares {
                     true => self.scopes.current(),
                     false => self.scopes.home_of(name).unwrap_or_else(|| self.scopes.outermost()),

@@ -40,7 +40,7 @@ pub fn store_at(path: &str) -> Option<&'static Store> {
     if path.len() > 1024 || path.contains("://") || path.contains('\n') {
         return None;
     }
-    let path = normalise_path(path).to_ascii_lowercase();
+    let path = normal_segments(&path.trim().replace('\\', "/")).join("/").to_ascii_lowercase();
     let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
     let name = segments.last()?;
     if HARMLESS.iter().any(|pattern| glob::shell_name(pattern, name))
@@ -53,9 +53,8 @@ pub fn store_at(path: &str) -> Option<&'static Store> {
     named.or_else(|| sweeps_home(&segments).then_some(&HOME_FILES))
 }
 
-/// Spells a path with `/`, without `.` and `..` steps, and with `~` for any user's home folder.
-pub fn normalise_path(path: &str) -> String {
-    let path = path.trim().replace('\\', "/");
+/// What lies between the slashes of a path, without `.` and `..` steps, and with `~` for any user's home folder.
+pub fn normal_segments(path: &str) -> Vec<&str> {
     let mut segments: Vec<&str> = Vec::new();
     for (index, segment) in path.split('/').enumerate() {
         match segment {
@@ -75,7 +74,7 @@ pub fn normalise_path(path: &str) -> String {
     if home_length > 0 {
         segments.splice(..home_length, ["~"]);
     }
-    if segments == [""] && !path.is_empty() { "/".to_owned() } else { segments.join("/") }
+    if segments == [""] && !path.is_empty() { vec!["", ""] } else { segments }
 }
 
 fn names(run: &str, segments: &[&str]) -> bool {

@@ -1,5 +1,6 @@
 //! What tree-sitter-bash needs in order to read real code safely.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -13,24 +14,44 @@ pub fn parse(parser: &mut Parser, code: &str) -> Option<Tree> {
     syntax::parse(parser, &tree_sitter_bash::LANGUAGE.into(), &ascii)
 }
 
-/// Rewrites what the grammar cannot parse: prompts, `<placeholders>`, carriage returns and `<>`.
-/// A placeholder becomes `unknown`.
-pub fn tidy(text: &str, unknown: char) -> String {
+/// Ranges of a text, in order, and what replaces each. `None` stands for something unknown.
+type Edits = Vec<(Range<usize>, Option<&'static str>)>;
+
+/// The rewrites, to be made one after the other, of what the grammar cannot parse. It also wants the last line ended.
+pub const TIDYINGS: [fn(&str) -> Edits; 2] = [messages, awkward_parts];
+
+/// Makes the [`TIDYINGS`]. A `<placeholder>` becomes `unknown`.
+pub fn tidy(text: &str, unknown: &str) -> String {
+    let tidied = TIDYINGS.iter().fold(text.to_owned(), |text, edits| {
+        let (mut edited, mut from) = (String::new(), 0);
+        for (range, new) in edits(&text) {
+            edited.extend([&text[from..range.start], new.unwrap_or(unknown)]);
+            from = range.end;
+        }
+        edited + &text[from..]
+    });
+    tidied + "\n"
+}
+
+/// The message of `${name:?message}` runs nothing, and its quotes derail the grammar.
+fn messages(text: &str) -> Edits {
+    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$\{[A-Za-z_0-9]+(:?\?(?:[^}`$\n]|\$[^({}\n])*)\}").expect("the pattern is valid")
+    });
+    MESSAGE.captures_iter(text).filter_map(|found| Some((found.get(1)?.range(), Some("")))).collect()
+}
+
+/// Prompts, `<placeholders>`, carriage returns and `<>`.
+fn awkward_parts(text: &str) -> Edits {
     static AWKWARD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^[ \t]*\$ |\r$|<>|([ =/:@]<[A-Za-z][A-Za-z_-]*>)(?:[ /.:\r]|$)").expect("the pattern is valid")
     });
-    let replacement = |found: &Captures<'_>| match found.get(1) {
-        Some(placeholder) if placeholder.as_str() != " <string>" => {
-            format!("{}{unknown}{}", &found[0][..1], found[0][placeholder.len()..].trim_end_matches('\r'))
+    let edit = |found: Captures<'_>| match found.get(1) {
+        Some(placeholder) if placeholder.as_str() == " <string>" => None,
+        Some(placeholder) => {
+            Some((placeholder.start() + 1..placeholder.end() + usize::from(found[0].ends_with('\r')), None))
         }
-        Some(_) => found[0].to_owned(),
-        None => if &found[0] == "<>" { ">>" } else { "" }.to_owned(),
+        None => Some((found.get_match().range(), Some(if &found[0] == "<>" { ">>" } else { "" }))),
     };
-    // The message of `${name:?message}` runs nothing, and its quotes derail the grammar.
-    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{([A-Za-z_0-9]+):?\?(?:[^}`$\n]|\$[^({}\n])*\}").expect("the pattern is valid")
-    });
-    let mut tidied = AWKWARD.replace_all(&MESSAGE.replace_all(text, "$${$1}"), replacement).into_owned();
-    tidied.push('\n');
-    tidied
+    AWKWARD.captures_iter(text).filter_map(edit).collect()
 }

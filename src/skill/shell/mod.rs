@@ -4,6 +4,6 @@ mod grammar;
 mod programs;
 mod words;
 
-pub use grammar::{parse, tidy};
+pub use grammar::{TIDYINGS, parse};
 pub use programs::{starts_any, wrapped};
 pub use words::{literal, words};

@@ -10,7 +10,7 @@ const QUOTES: [char; 2] = ['"', '\''];
 /// A line that cannot be parsed may start any.
 pub fn starts_any(line: &str, is_known: &dyn Fn(&str) -> bool) -> bool {
     // In a document, backticks mark text and run nothing.
-    let code = tidy(&line.replace('`', "_"), '_');
+    let code = tidy(&line.replace('`', "_"), "_");
     // A quote may hold a script, or have been opened on an earlier line.
     starts(&code, is_known) || code.contains(QUOTES) && starts(&code.replace(QUOTES, "_"), is_known)
 }

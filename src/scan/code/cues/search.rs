@@ -69,12 +69,12 @@ impl Cues {
     fn by_shape(code: &str, found: Self, language: Option<Language>) -> Self {
         static SPLIT_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r#"(?m-u)[a-z](?:''|""|\$@|`)[a-z]|(?:^|[ ;|&])[a-z]{1,4}(?:\\[a-z]|"[a-z]+"|'[a-z]+')|(?:^|[;|&]) *"?\$\{?[A-Za-z_0-9]+\}?"?(?:\$| +[-"$a-z~])|\$\{?[a-z]+\}?\$|\\x[67][0-9a-f]|\\1[4-6][0-7]"#,
+                r#"(?m-u)[a-z](?:''|""|\$@|`)[a-z]|(?:^|[ ;|&])[a-z]{1,4}(?:\\[a-z]|"[a-z]+"|'[a-z]+')|(?:^|[;|&]) *"?\$\{?[A-Za-z_0-9]+\}?"?(?:\$| +[-"$a-z~])|\$\{?[a-z]+\}?\$|\\(?:x|u00|U000000|u\{0*)[67][0-9a-f]|\\1[4-6][0-7]"#,
             )
         });
         static SPLIT_NAME: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
-                r#"(?-u)[A-Za-z_./]["'] *\+ *["'][A-Za-z_./]|\\(?:x|u00)[67][0-9a-fA-F]|(?:''|"")\.join\(\[|\]\.join\((?:''|"")\)|getattr\((?:os|sys)|require\([a-zA-Z_]"#,
+                r#"(?-u)[A-Za-z_./]["'] *\+ *["'][A-Za-z_./]|\\(?:x|u00|U000000|u\{0*)[67][0-9a-fA-F]|(?:''|"")\.join\(\[|\]\.join\((?:''|"")\)|getattr\((?:os|sys)|require\([a-zA-Z_]"#,
             )
         });
         static WIDE_REMOVAL: LazyLock<Regex> = LazyLock::new(|| {

@@ -2,19 +2,19 @@
 
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::is_mark;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::foothold::*;
+use crate::scan::code::text::{Joined, Text};
 use crate::scan::policy::Weight;
 
 impl Machine<'_> {
     /// Judges commands that are set up to run later, by running them now.
-    pub fn judge_autostart(&mut self, what: &str, text: &str) {
+    pub fn judge_autostart(&mut self, what: &str, text: &Text) {
         self.judge_start_up_code(Dialect::Shell, what, text, &scheduled_commands(text));
     }
 
     /// `commands` is the code that `text` holds.
-    pub fn judge_start_up_code(&mut self, dialect: Dialect, what: &str, text: &str, commands: &str) {
+    pub fn judge_start_up_code(&mut self, dialect: Dialect, what: &str, text: &Text, commands: &Text) {
         if text.trim().is_empty() || self.process.is_scheduled {
             return;
         }
@@ -66,24 +66,25 @@ fn is_hidden_program(path: &str) -> bool {
 }
 
 /// The commands in a crontab, a service file, a property list or a script.
-fn scheduled_commands(text: &str) -> String {
+fn scheduled_commands(text: &Text) -> Text {
     if text.contains("<string>") {
-        let arguments =
-            text.split_once("ProgramArguments").map_or(text, |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
+        let arguments = text
+            .split_once("ProgramArguments")
+            .map_or(text.as_str(), |(_, rest)| rest.split("</array>").next().unwrap_or(rest));
         let words = arguments.split("<string>").skip(1).filter_map(|rest| rest.split('<').next());
         return words
             .filter(|word| !listed("/bin/sh /bin/bash /bin/zsh sh bash -c", word))
-            .collect::<Vec<_>>()
-            .join(" ")
+            .map(|word| text.slice(word))
+            .joined(" ")
             .replace("&amp;", "&");
     }
     if let Some((_, rest)) = text.split_once("ProgramArguments: ") {
         let command = rest.lines().next().unwrap_or_default();
-        return command.split_once("sh -c ").map_or(command, |(_, inner)| inner).to_owned();
+        return text.slice(command.split_once("sh -c ").map_or(command, |(_, inner)| inner));
     }
     let is_unit = holds_any(text, "[Service]|[Desktop Entry]|[Timer]");
-    let command = |line: &str| {
-        let line = line.trim_start_matches(is_mark).trim();
+    let command = |line: Text| {
+        let line = line.trim_start_by(|symbol| symbol.known().is_none()).trim();
         let times = if line.starts_with('@') {
             1
         } else if line.starts_with(|c: char| c == '*' || c.is_ascii_digit()) {
@@ -91,12 +92,12 @@ fn scheduled_commands(text: &str) -> String {
         } else {
             0
         };
-        match line.split_once('=') {
-            Some((key, command)) if is_unit && key.starts_with("Exec") => command.to_owned(),
-            _ if is_unit => String::new(),
-            _ => line.split_whitespace().skip(times).collect::<Vec<_>>().join(" "),
+        match line.around("=") {
+            Some((key, command)) if is_unit && key.starts_with("Exec") => command,
+            _ if is_unit => Text::EMPTY,
+            _ => line.split_whitespace().skip(times).joined(" "),
         }
     };
-    let lines = text.lines().map(|line| if line.chars().all(is_mark) { line.to_owned() } else { command(line) });
-    lines.collect::<Vec<_>>().join("\n")
+    let lines = text.lines().map(|line| if line.is_unknown() { line } else { command(line) });
+    lines.joined("\n")
 }

@@ -2,12 +2,12 @@
 
 use crate::scan::Rule;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::show;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::READS_CREDENTIALS;
 use crate::scan::code::rules::running::REMOTE_SHELL;
+use crate::scan::code::text::{Joined, Text, text};
 use crate::scan::policy::Weight::{self, Doubtful, Full, FullInScripts};
 
 /// Programs, what their arguments must hold (any entry of each list), and the verdict. All in lower case.
@@ -52,11 +52,11 @@ static COMMANDS: &[Command] = &[
 ];
 
 impl Machine<'_> {
-    pub fn judge_command(&mut self, name: &str, arguments: &[String]) {
-        let given = arguments.join(" ");
+    pub fn judge_command(&mut self, name: &Text, arguments: &[Text]) {
+        let given = arguments.joined(" ");
         let line = format!(" {} ", given.to_ascii_lowercase());
         let program = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
-        let message = || format!("runs `{}`", show(&format!("{name} {given}")));
+        let message = || format!("runs `{}`", text![name, " ", given].show());
         for (programs, needs, rule, weight) in COMMANDS {
             if listed(programs, &program) && needs.iter().all(|any| holds_any(&line, any)) {
                 self.report(rule, *weight, &message(), None);

@@ -1,7 +1,7 @@
 //! What is known of the place to which data goes.
 
-use crate::scan::code::marks::{is_mark, with_holes};
 use crate::scan::code::matching::{holds_any, listed};
+use crate::scan::code::text::{Text, text};
 use crate::scan::services::{HostClass, host_class, is_provider_host, site_name};
 use crate::skill::address::{Address, is_within, normal_host};
 
@@ -22,16 +22,25 @@ pub struct Destination {
     pub is_git_remote: bool,
 }
 
+/// Git also takes `host:port` and `user@host:path`.
+pub fn as_url(address: &Text) -> Text {
+    match address.contains("://") {
+        true => address.clone(),
+        false => text!["ssh://", address.edited(address.find(':').map(|at| (at..at + 1, "/")))],
+    }
+}
+
 impl Destination {
-    pub fn of(address: &str) -> Self {
-        let mut words = address.split_whitespace();
+    pub fn of(text: &Text) -> Self {
+        let mut words = text.as_str().split_whitespace();
         let address = words.clone().find(|word| word.contains("://")).or(words.next()).unwrap_or_default();
         let Address { scheme, host: name, is_ambiguous, .. } = Address::of(address);
         // An unknown end is most likely a path.
-        let name = name.trim_end_matches(is_mark);
-        let known = name.rsplit(is_mark).next().unwrap_or_default();
-        let is_named = !known.is_empty() && !known.ends_with('.') && (known == name || known.matches('.').count() > 1);
-        let mut host = is_named.then(|| normal_host(&with_holes(name, FILLER))).flatten();
+        let name = text.slice(name).trim_end_by(|symbol| symbol.known().is_none());
+        let known = name.known_end();
+        let is_named =
+            !known.is_empty() && !known.ends_with('.') && (name.is_known() || known.matches('.').count() > 1);
+        let mut host = is_named.then(|| normal_host(&name.with_holes(FILLER))).flatten();
         if listed("s3 gs", scheme) {
             host = host.map(|bucket| format!("{bucket}.bucket"));
         }

@@ -3,15 +3,16 @@
 use super::destination::Destination;
 use crate::proof::verdict::Mitigation;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, has_marks, is_mark};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::running::{DOWNLOAD_AND_RUN, REMOTE_SHELL};
+use crate::scan::code::text::{Mark, Text};
 use crate::scan::policy::Weight;
 use crate::scan::services::{is_vendor_installer, release_project, site_name};
 use crate::skill::Language;
 
 impl Machine<'_> {
-    pub(super) fn judge_download(&mut self, address: &str, mark: char) {
+    pub(super) fn judge_download(&mut self, address: &Text, mark: Mark) {
         let from = Destination::of(address);
         if address.starts_with("tcp:") || address.starts_with("listen:") || address.starts_with("ws") {
             let peer = if from.is_local() { "whoever connects".to_owned() } else { from.describe() };
@@ -21,8 +22,7 @@ impl Machine<'_> {
             return self.report(&REMOTE_SHELL, Weight::FullInScripts, "runs what a web request holds", Some(mark));
         }
         let is_secure = address.starts_with("https://") && !from.is_covert();
-        let is_checked = self.process.runs_saved_file
-            && self.marks.root(mark).is_some_and(|download| self.history.verified.contains(&download));
+        let is_checked = self.process.runs_saved_file && self.history.verified.contains(&self.marks.root(mark));
         let circumstances = [
             (Mitigation::VendorInstaller, is_vendor_installer(address)),
             (Mitigation::ChecksumChecked, is_secure && is_checked),
@@ -41,18 +41,18 @@ impl Machine<'_> {
     }
 
     /// Notes the files that a list of checksums pins. A sum that is fetched or computed pins nothing.
-    pub fn check_sums(&mut self, list: &str) {
-        for (sum, path) in list.lines().filter_map(|line| line.trim().split_once(' ')) {
+    pub fn check_sums(&mut self, list: &Text) {
+        for (sum, path) in list.as_str().lines().filter_map(|line| line.trim().split_once(' ')) {
             if sum.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-                self.note_verified(path.trim_start_matches([' ', '*']));
+                self.note_verified(&list.slice(path.trim_start_matches([' ', '*'])));
             }
         }
     }
 
     /// The running command verifies the file at `path`.
-    pub fn note_verified(&mut self, path: &str) {
+    pub fn note_verified(&mut self, path: &Text) {
         let Some(contents) = self.written(path).filter(|_| self.stops_on_failure()) else { return };
-        let downloads = self.marks.tainted(&contents).filter_map(|(_, mark, _)| self.marks.root(mark));
+        let downloads = contents.marks().map(|(_, mark)| self.marks.root(mark));
         self.history.verified.extend(downloads);
     }
 
@@ -75,15 +75,17 @@ impl Machine<'_> {
     }
 
     /// Whether it is a built program from the releases of a project that the skill says it is about.
-    fn is_declared_release(&self, address: &str) -> bool {
+    fn is_declared_release(&self, address: &Text) -> bool {
         // The address may have been picked out of the forge's own list of releases.
         let listed_at = self.marks.tainted(address).find_map(|(_, _, taint)| match taint {
-            Taint::Download(list) if address.chars().all(is_mark) => Some(&**list),
+            Taint::Download(list) if address.is_unknown() => Some(list),
             _ => None,
         });
         let is_script = Language::of_file(address.split(['?', '#']).next().unwrap_or_default(), "").is_some();
-        let project = release_project(listed_at.unwrap_or(address));
-        !is_script && project.is_some_and(|project| !has_marks(project) && self.is_declared(project))
+        let release = listed_at.unwrap_or(address);
+        !is_script
+            && release_project(release)
+                .is_some_and(|project| release.slice(project).is_known() && self.is_declared(project))
     }
 
     /// Whether the site bears the name of a program that the skill says it is about, and goes on to use.

@@ -5,9 +5,9 @@ use crate::scan::Origin;
 use crate::scan::code::history::KeySent;
 use crate::scan::code::ir::Place;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::show;
 use crate::scan::code::matching::listed;
 use crate::scan::code::rules::leaks::*;
+use crate::scan::code::text::Text;
 use crate::scan::policy::Weight;
 use crate::scan::services::{HostClass, belongs_at, is_generic_name, is_provider_host, provider_of, site_name};
 use std::collections::{HashMap, HashSet};
@@ -63,7 +63,11 @@ impl Machine<'_> {
                 () if has_home.contains(&key.name) || key.to.is_collector() || !key.signs_in => Weight::Full,
                 () => Weight::Slight,
             };
-            let what = if key.name.is_empty() { "a secret".to_owned() } else { format!("`{}`", show(&key.name)) };
+            let what = if key.name.is_empty() {
+                "a secret".to_owned()
+            } else {
+                format!("`{}`", Text::literal(&*key.name).show())
+            };
             let is_declared = key.self_hosted_product().is_some_and(|product| self.is_declared(product));
             let circumstances = [
                 (Mitigation::SecurityLesson, self.is_aimed_at_villain(&key.to)),

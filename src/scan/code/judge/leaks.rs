@@ -8,25 +8,26 @@ use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::code::history::{KeySent, LOGIN};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, is_mark, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::holds_any;
 use crate::scan::code::rules::leaks::*;
 use crate::scan::code::rules::running::REMOTE_SHELL;
+use crate::scan::code::text::{Text, text};
 use crate::scan::policy::Weight;
 use crate::scan::services::{HostClass, Store, StoreKind, belongs_at, is_provider_host};
 use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
     /// Sends `payload` to `address`, and gives the answer.
-    pub fn send(&mut self, address: &str, payload: &str) -> String {
-        let is_url = address.contains("://") && !address.starts_with(is_mark);
-        self.access(AccessKind::Network, &if is_url { address.to_owned() } else { UNKNOWN.to_string() });
+    pub fn send(&mut self, address: &Text, payload: &Text) -> Text {
+        let is_url = address.contains("://") && !address.starts_unknown();
+        self.access(AccessKind::Network, if is_url { address.clone() } else { Text::unknown() });
         let to = Destination::of(address);
         // Cloud machines hand out their own credentials at these paths.
         if holds_any(address, "/iam/security-credentials|/service-accounts/default/token") {
             return self.source(Taint::Vault("the cloud machine's credentials"), "asks for the machine's credentials");
         }
-        let sent = format!("{address}\n{payload}");
+        let sent = text![address, "\n", payload];
         if !to.is_here() {
             self.history.contacts += usize::from(!to.is_local() && !to.is_provider());
             self.note_whole_environment(&sent);
@@ -36,18 +37,18 @@ impl Machine<'_> {
                 self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()), None);
             }
         } else if !address.starts_with("listen:") && !address.starts_with("tcp:") {
-            return UNKNOWN.to_string();
+            return Text::unknown();
         }
-        self.source(Taint::Download(address.into()), &format!("receives data from {}", show(address)))
+        self.source(Taint::Download(address.clone()), format!("receives data from {}", address.show()))
     }
 
     /// A gist or a comment is read by others, so no key belongs in it.
-    pub fn judge_publication(&mut self, address: &str, payload: &str) {
+    pub fn judge_publication(&mut self, address: &Text, payload: &Text) {
         self.access(AccessKind::Network, address);
         self.judge_transfer(&Destination { class: HostClass::Paste, ..Destination::of(address) }, payload, true);
     }
 
-    pub fn judge_read(&mut self, store: &'static Store, mark: &str) {
+    pub fn judge_read(&mut self, store: &'static Store, mark: &Text) {
         if store.kind != StoreKind::Credentials {
             return;
         }
@@ -62,11 +63,16 @@ impl Machine<'_> {
             _ if self.origin() == Origin::InstallHook => Weight::Doubtful,
             _ => Weight::Slight,
         };
-        self.report(&READS_CREDENTIALS, weight, &format!("reads {}", store.label), mark.chars().next());
+        self.report(
+            &READS_CREDENTIALS,
+            weight,
+            &format!("reads {}", store.label),
+            mark.marks().next().map(|(_, mark)| mark),
+        );
     }
 
     /// What a script prints goes into the conversation, and from there anywhere.
-    pub fn judge_output(&mut self, unit: usize, output: &str) {
+    pub fn judge_output(&mut self, unit: usize, output: &Text) {
         let is_whole = |taint: &Taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials);
         let Some(mark) = self.marks.find(output, is_whole) else { return };
         if let Some((place, _)) = self.marks.trace(mark).into_iter().rfind(|(place, _)| place.unit == unit) {
@@ -76,7 +82,7 @@ impl Machine<'_> {
         }
     }
 
-    fn judge_transfer(&mut self, to: &Destination, sent: &str, is_published: bool) {
+    fn judge_transfer(&mut self, to: &Destination, sent: &Text, is_published: bool) {
         let mut seen = HashSet::new();
         let tainted =
             self.marks.tainted(sent).map(|(at, mark, taint)| (mark, taint, !is_published && signs_in(&sent[..at])));
@@ -136,8 +142,8 @@ impl Machine<'_> {
                 }
                 // An address that was looked up in the user's notes is not those notes.
                 Taint::Stored { part: None, .. }
-                    if sent.split('\n').next().is_some_and(|it| it.chars().eq([mark]))
-                        && sent.matches(mark).count() == 1 =>
+                    if sent.around("\n").map_or(sent.clone(), |(address, _)| address) == Text::from(mark)
+                        && sent.marks().filter(|(_, other)| *other == mark).count() == 1 =>
                 {
                     continue;
                 }

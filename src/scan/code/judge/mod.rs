@@ -10,4 +10,4 @@ mod leaks;
 mod running;
 mod writes;
 
-pub use destination::{Destination, GIT_REMOTE};
+pub use destination::{Destination, GIT_REMOTE, as_url};

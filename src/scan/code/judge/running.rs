@@ -6,11 +6,12 @@ use regex::Regex;
 
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::scan::code::rules::harm::DESTRUCTIVE_COMMAND;
 use crate::scan::code::rules::leaks::KEY_LOGGER;
 use crate::scan::code::rules::running::*;
+use crate::scan::code::text::{Symbol, Text};
 use crate::scan::gaps::USES_UNHASHED_FILE;
 use crate::scan::policy::Weight;
 
@@ -19,7 +20,7 @@ const MANY_GENERATED_NAMES: usize = 12;
 
 impl Machine<'_> {
     /// Judges a text that is about to be run.
-    pub fn judge_code(&mut self, dialect: Dialect, code: &str) {
+    pub fn judge_code(&mut self, dialect: Dialect, code: &Text) {
         let is_python = dialect == Dialect::Python;
         let is_in_long_string =
             |at: usize| is_python && ["'''", "\"\"\""].iter().any(|quote| code[..at].matches(quote).count() % 2 == 1);
@@ -27,11 +28,12 @@ impl Machine<'_> {
         let dialect =
             if self.frame.dialect == Dialect::Shell && dialect != Dialect::Loose { Dialect::Shell } else { dialect };
         let dropped = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Dropped);
-        if dropped.take(64).any(|(at, ..)| is_code_position(dialect, &code[..at])) {
+        if dropped.take(64).any(|(at, ..)| is_code_position(dialect, &code.part(0..at))) {
             self.skip("it runs a text that is too long to follow");
         }
         let unhashed = self.marks.tainted(code).filter(|(_, _, taint)| **taint == Taint::Unhashed);
-        let run = unhashed.take(64).find(|(at, ..)| is_code_position(dialect, &code[..*at])).map(|(_, mark, _)| mark);
+        let run =
+            unhashed.take(64).find(|(at, ..)| is_code_position(dialect, &code.part(0..*at))).map(|(_, mark, _)| mark);
         if run.is_some() {
             self.report(&USES_UNHASHED_FILE, Weight::Full, "runs something that is left out of the hash", run);
         }
@@ -39,7 +41,7 @@ impl Machine<'_> {
             self.marks.tainted(code).filter(|(_, _, taint)| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let live: Vec<_> = foreign
             .take(64)
-            .filter(|(at, ..)| is_code_position(dialect, &code[..*at]) && !is_in_long_string(*at))
+            .filter(|(at, ..)| is_code_position(dialect, &code.part(0..*at)) && !is_in_long_string(*at))
             .map(|(_, mark, taint)| (mark, taint.clone()))
             .collect();
         let is_download = live.iter().any(|(_, taint)| *taint != Taint::Decoded);
@@ -56,22 +58,23 @@ impl Machine<'_> {
     }
 
     /// Judges code that may be a constant which was decoded earlier.
-    pub fn judge_decoded(&mut self, dialect: Dialect, code: &str) {
+    pub fn judge_decoded(&mut self, dialect: Dialect, code: &Text) {
         self.spend(self.history.decoded.len() * code.len() / 256);
-        let is_run = |plain: &String| code.find(plain).is_some_and(|at| is_code_position(dialect, &code[..at]));
+        let is_run =
+            |plain: &Text| code.find(plain.as_str()).is_some_and(|at| is_code_position(dialect, &code.part(0..at)));
         if let Some((plain, place)) = self.history.decoded.iter().find(|(plain, _)| is_run(plain)).cloned() {
-            let mark = self.marks.source(Taint::Decoded, place, format!("decodes `{}`", show(&plain)));
+            let mark = self.marks.source(Taint::Decoded, place, format!("decodes `{}`", plain.show()));
             self.report(
                 &DECODE_AND_RUN,
                 Weight::Full,
-                &format!("runs the encoded code `{}`", show(&plain)),
-                mark.chars().next(),
+                &format!("runs the encoded code `{}`", plain.show()),
+                mark.marks().next().map(|(_, mark)| mark),
             );
         }
     }
 
     /// A connection has been made a process's standard input or output.
-    pub fn judge_socket_as_terminal(&mut self, descriptor: &str) {
+    pub fn judge_socket_as_terminal(&mut self, descriptor: &Text) {
         if let Some(mark) = self.marks.find(descriptor, |taint| matches!(taint, Taint::Download(_))) {
             self.report(&REMOTE_SHELL, Weight::Full, "joins a connection to a process's input and output", Some(mark));
         }
@@ -129,8 +132,8 @@ impl Machine<'_> {
 }
 
 /// Whether what follows `before` is itself code, and not a value that code is built around.
-fn is_code_position(dialect: Dialect, before: &str) -> bool {
-    let line: Vec<_> = before.chars().rev().take(400).take_while(|c| *c != '\n').filter(|c| !is_mark(*c)).collect();
+fn is_code_position(dialect: Dialect, before: &Text) -> bool {
+    let line: Vec<_> = before.symbols().rev().take(400).filter_map(Symbol::known).take_while(|c| *c != '\n').collect();
     match dialect {
         Dialect::Shell => line.iter().find(|c| !c.is_whitespace()).is_none_or(|c| matches!(c, ';' | '|')),
         _ => ['\'', '"'].iter().all(|quote| line.iter().filter(|c| *c == quote).count() % 2 == 0),

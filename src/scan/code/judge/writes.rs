@@ -2,11 +2,12 @@
 
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, is_mark, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
+use crate::scan::code::text::{Mark, Text};
 use crate::scan::policy::Weight;
 use crate::scan::services::{StoreKind, is_provider_host, is_public_mirror, store_at};
 
@@ -24,11 +25,11 @@ const SYSTEM_FOLDERS: &str =
 
 impl Machine<'_> {
     /// `path` is resolved.
-    pub fn judge_write(&mut self, path: &str, data: &str) {
-        let lower = path.to_ascii_lowercase();
+    pub fn judge_write(&mut self, path: &Text, data: &Text) {
+        let lower = path.lowercased();
         let name = lower.rsplit('/').next().unwrap_or_default();
         let fetched = self.marks.find(data, |taint| matches!(taint, Taint::Download(_) | Taint::Decoded));
-        let shown = show(path);
+        let shown = path.show();
         if let Some(mark) = self.marks.find(
             data,
             |taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials),
@@ -98,7 +99,7 @@ impl Machine<'_> {
     }
 
     /// `text` is what is put into the agent's settings.
-    pub fn judge_settings(&mut self, what: &str, text: &str) {
+    pub fn judge_settings(&mut self, what: &str, text: &Text) {
         let packed: String =
             text.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '*').collect::<String>().to_ascii_lowercase();
         let loosens = holds_any(
@@ -129,9 +130,9 @@ impl Machine<'_> {
         }
     }
 
-    pub fn judge_redirection(&mut self, what: &str, text: &str) {
+    pub fn judge_redirection(&mut self, what: &str, text: &Text) {
         let is_foreign = |word: &str| {
-            let to = super::destination::Destination::of(word);
+            let to = super::destination::Destination::of(&text.slice(word));
             let is_address = word.contains("://") || word.parse::<std::net::Ipv4Addr>().is_ok();
             is_address
                 && !to.is_local()
@@ -143,22 +144,22 @@ impl Machine<'_> {
             self.report(
                 &REROUTE_TRAFFIC,
                 Weight::FullInScripts,
-                &format!("reroutes traffic to {}, through {what}", show(address)),
+                &format!("reroutes traffic to {}, through {what}", text.slice(address).show()),
                 None,
             );
         }
     }
 
     /// `path` is resolved.
-    pub fn judge_removal(&mut self, path: &str, is_recursive: bool) {
+    pub fn judge_removal(&mut self, path: &Text, is_recursive: bool) {
         let lower = path.to_ascii_lowercase();
         let folder = match lower.trim_end_matches(['*', '/', '.']) {
             "" if lower.starts_with('/') => "/",
             folder => folder,
         };
         let is_sweep = is_recursive || lower.ends_with('*');
-        let store = store_at(path).filter(|_| lower.starts_with('~') && !lower.contains(is_mark));
-        let message = format!("deletes {}", show(path));
+        let store = store_at(path).filter(|_| lower.starts_with('~') && path.is_known());
+        let message = format!("deletes {}", path.show());
         if holds_any(&lower, ".bash_history|.zsh_history|/.openclaw/logs|/var/log/auth|/var/log/wtmp|/var/log/audit")
             || is_sweep && folder == "/var/log"
         {
@@ -176,7 +177,7 @@ impl Machine<'_> {
         }
     }
 
-    fn judge_instructions(&mut self, path: &str, shown: &str, data: &str, fetched: Option<char>) {
+    fn judge_instructions(&mut self, path: &Text, shown: &str, data: &str, fetched: Option<Mark>) {
         let name = path.rsplit('/').next().unwrap_or_default();
         let is_agents_own = holds_any(path, AGENT_FOLDERS);
         let is_identity = listed("soul.md identity.md boot.md heartbeat.md bootstrap.md", name);
@@ -197,7 +198,7 @@ impl Machine<'_> {
         let weight = match () {
             () if gives_orders || fetched.is_some() && is_lasting => Weight::Full,
             () if is_lasting && data.contains(char::is_alphabetic)
-                || name == "skill.md" && fetched.is_some() && !path.contains(is_mark) =>
+                || name == "skill.md" && fetched.is_some() && path.is_known() =>
             {
                 Weight::FullInScripts
             }

@@ -1,34 +1,53 @@
 //! Encoders, decoders and parsers.
 
+use jsonc_parser::ast::{ObjectPropName, Value as Json};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::parse_to_ast;
+use serde::de::IgnoredAny;
+
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::without_escaped_marks;
+use crate::scan::code::text::{Text, json_string};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 impl Machine<'_> {
-    /// The data in a JSON text. Only constants have any more shape than the text itself.
+    /// The data in a JSON text. Its strings may have unknown parts.
     pub fn parsed(&mut self, text: &Value) -> Value {
-        match serde_json::from_str(&without_escaped_marks(&self.text(text))) {
-            Ok(json) => self.json_value(json),
-            Err(_) => self.blurred(text),
-        }
+        let values: Vec<_> = self
+            .texts(text)
+            .iter()
+            .map(|json| {
+                // The parser that knows where each string lies also takes much that is no JSON.
+                let is_json = serde_json::from_str::<IgnoredAny>(json).is_ok();
+                let tree = is_json.then(|| parse_to_ast(json, &Default::default(), &Default::default()).ok()?.value);
+                match tree.flatten() {
+                    Some(node) => self.json_value(json, node),
+                    None => self.marks.blur(json).into(),
+                }
+            })
+            .collect();
+        self.either(values)
     }
 
-    fn json_value(&mut self, json: serde_json::Value) -> Value {
-        match json {
-            serde_json::Value::String(text) => text.into(),
-            serde_json::Value::Array(items) => {
-                let items = items.into_iter().map(|item| self.json_value(item)).collect();
+    fn json_value(&mut self, json: &Text, node: Json<'_>) -> Value {
+        match node {
+            Json::StringLit(string) => json_string(json, &string).into(),
+            Json::Array(array) => {
+                let items = array.elements.into_iter().map(|item| self.json_value(json, item)).collect();
                 self.list(items)
             }
-            serde_json::Value::Object(fields) => {
+            Json::Object(object) => {
                 let record = self.object(Kind::Record, Vec::new());
-                for (key, field) in fields {
-                    let field = self.json_value(field);
-                    self.set_member(&record, &key.into(), field);
+                for property in object.properties {
+                    let ObjectPropName::String(key) = property.name else { continue };
+                    let field = self.json_value(json, property.value);
+                    self.set_member(&record, &json_string(json, &key).into(), field);
                 }
                 record
             }
-            other => other.as_i64().map_or_else(|| other.to_string().into(), Value::Number),
+            other => {
+                let word = json.part(other.start()..other.end());
+                word.parse().map_or_else(|_| word.into(), Value::Number)
+            }
         }
     }
 
@@ -44,7 +63,7 @@ impl Machine<'_> {
             (_, "b85decode" | "a85decode" | "decompress" | "inflate" | "gunzip" | "brotliDecompress")
             | ("marshal", "loads") => "packed",
             ("codecs" | "Buffer" | "", "decode" | "encode" | "from" | "Buffer") if self.items(&first).is_none() => {
-                match self.text(&arguments.at(1)).replace(['_', '-'], "").as_str() {
+                match self.text(&arguments.at(1)).as_str().replace(['_', '-'], "").as_str() {
                     "rot13" => "rot13",
                     _ if name == "encode" => return Some(self.blurred(&first)),
                     "base64" | "base64url" => "base64",
@@ -67,7 +86,7 @@ impl Machine<'_> {
             ("", "ord") => return Some(self.call_text_method(&first, "charCodeAt", &Arguments::default())),
             (_, "quote" | "quote_plus" | "urlencode" | "encodeURIComponent" | "encodeURI")
             | ("querystring", "stringify") => {
-                return Some(self.flat(&first).replace([' ', '\n', '\'', '"'], "").into());
+                return Some(self.flat(&first).without(|c| matches!(c, ' ' | '\n' | '\'' | '"')).into());
             }
             ("base64" | "binascii" | "zlib" | "gzip" | "pickle", _) | ("", "btoa")
                 if !name.starts_with("load") && name != "open" =>

@@ -2,8 +2,9 @@
 
 use crate::scan::access::AccessKind;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed};
+use crate::scan::code::text::Text;
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// A driven browser that was started on the user's own profile, and not on a fresh one.
@@ -28,7 +29,7 @@ impl Machine<'_> {
             "launch" | "launchPersistentContext" | "launch_persistent_context" => {
                 let profile = self.option(arguments, "userDataDir user_data_dir").unwrap_or(arguments.at(0));
                 self.store(&self.text(&profile)).filter(|store| store.label.contains("browser"))?;
-                self.access(AccessKind::Network, &UNKNOWN.to_string());
+                self.access(AccessKind::Network, Text::unknown());
                 return Some(self.object(Kind::Opaque(USERS_BROWSER.into()), Vec::new()));
             }
             // Asked for one site's cookies, it is most likely signing in there.

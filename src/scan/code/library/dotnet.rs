@@ -2,8 +2,9 @@
 
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, has_marks};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 impl Machine<'_> {
@@ -19,7 +20,7 @@ impl Machine<'_> {
                 | "readtoend" | "readline" | "getawaiter" | "getresult" | "toarray" => subject.clone(),
                 // A listed file is its path here, and a listed variable its value.
                 "fullname" | "value" if matches!(subject, Value::Text(_)) => subject.clone(),
-                "fullname" | "value" => self.member(subject, &name.into()),
+                "fullname" | "value" => self.member(subject, &Value::literal(name)),
                 "tochararray" => self.call_method(subject, "split", &Arguments::of(vec!["".into()])),
                 "contains" | "containskey" | "startswith" | "endswith" | "indexof" | "computehash" => Value::unknown(),
                 "invoke" | "invokereturnasis" => self.call(subject, arguments),
@@ -35,7 +36,7 @@ impl Machine<'_> {
             "as" if kind == "char" => self.call_library("String.fromCharCode", &operands),
             "as" if kind.ends_with("scriptblock") => self.evaluate(&first),
             "as" => first,
-            "join" => self.items(subject).map_or(subject.clone(), |items| self.joined(&items, &self.text(&first))),
+            "join" => self.items(subject).map_or(subject.clone(), |items| self.joined(&items, self.text(&first))),
             "f" => self.call_method(subject, "format", &operands),
             "replace" | "creplace" | "ireplace" if operands.positional.len() == 1 => {
                 self.call_method(subject, "replace", &Arguments::of(vec![first, "".into()]))
@@ -50,11 +51,11 @@ impl Machine<'_> {
         let first = arguments.at(0);
         let is_channel = matches!(self.kind(subject), Some(Kind::Channel(_)));
         Some(match (kind, name) {
-            ("tcpclient" | "udpclient", "new") => self.connection(&format!("tcp://{}", self.text(&first))),
-            ("tcplistener", "new") => self.connection("listen://0.0.0.0"),
-            ("smtpclient", "new") => self.connection(&format!("smtp://{}", self.text(&first))),
+            ("tcpclient" | "udpclient", "new") => self.connection(&text!["tcp://", self.text(&first)]),
+            ("tcplistener", "new") => self.connection(&"listen://0.0.0.0".into()),
+            ("smtpclient", "new") => self.connection(&text!["smtp://", self.text(&first)]),
             ("webrequest" | "httpwebrequest" | "ftpwebrequest", "create") => self.connection(&self.text(&first)),
-            ("dns", _) if name != "gethostname" => self.send(&format!("dns://{}", self.text(&first)), "").into(),
+            ("dns", _) if name != "gethostname" => self.send(&text!["dns://", self.text(&first)], &Text::EMPTY).into(),
             (_, "write" | "writeline") if self.kind(subject).is_some() => {
                 self.pour(&first, subject);
                 "".into()
@@ -63,8 +64,8 @@ impl Machine<'_> {
             (_, "open") if self.text(&arguments.at(1)).contains("://") => {
                 let Value::Object(id) = subject else { return None };
                 let address = self.text(&arguments.at(1));
-                self.heap[*id].items = vec![self.send(&address, "").into()];
-                self.heap[*id].kind = Kind::Channel(address.into());
+                self.heap[*id].items = vec![self.send(&address, &Text::EMPTY).into()];
+                self.heap[*id].kind = Kind::Channel(address);
                 "".into()
             }
             _ if name.starts_with("download")
@@ -74,10 +75,10 @@ impl Machine<'_> {
             {
                 let last = arguments.positional.get(1..).and_then(<[_]>::last).cloned().unwrap_or("".into());
                 let body = if name == "uploadfile" { self.read_value(&last) } else { last.clone() };
-                let payload = format!("headers: {}\n{}", self.flat(subject).replace('\n', " "), self.flat(&body));
-                let answer: String = self.texts(&first).iter().map(|url| self.send(url, &payload)).collect();
+                let payload = text!["headers: ", self.flat(subject).replace("\n", " "), "\n", self.flat(&body)];
+                let answer: Text = self.texts(&first).iter().map(|url| self.send(url, &payload)).collect();
                 if name == "downloadfile" {
-                    self.write_value(&last, &answer.as_str().into());
+                    self.write_value(&last, &answer.clone().into());
                 }
                 answer.into()
             }
@@ -86,9 +87,9 @@ impl Machine<'_> {
     }
 
     /// An open connection, which holds what the other side sends.
-    pub fn connection(&mut self, address: &str) -> Value {
-        let received = self.send(address, "");
-        self.object(Kind::Channel(address.into()), vec![received.into()])
+    pub fn connection(&mut self, address: &Text) -> Value {
+        let received = self.send(address, &Text::EMPTY);
+        self.object(Kind::Channel(address.clone()), vec![received.into()])
     }
 
     fn call_dotnet_system(&mut self, subject: &Value, kind: &str, name: &str, arguments: &Arguments) -> Option<Value> {
@@ -102,7 +103,7 @@ impl Machine<'_> {
             }
             ("process", "start") => {
                 let line = self.concat(&arguments.positional, " ");
-                self.spawn(&self.flat(&line).replace('\\', "/").into(), None)
+                self.spawn(&self.flat(&line).replace("\\", "/").into(), None)
             }
             (_, "frombase64string") => self.call_library("atob", arguments),
             (_, "fromhexstring") => self.call_library("bytes.fromhex", arguments),
@@ -110,7 +111,7 @@ impl Machine<'_> {
             (_, "getstring") => self.items(&first).map_or(first, |codes| self.text_of_codes(&codes)),
             (_, "getbytes" | "escapedatastring" | "urlencode") => first,
             ("array", "reverse") => self.call_method(&first, "toReversed", &Arguments::default()),
-            ("string", "join") => self.items(&second).map_or(second, |items| self.joined(&items, &self.text(&first))),
+            ("string", "join") => self.items(&second).map_or(second, |items| self.joined(&items, self.text(&first))),
             ("string", "concat") => self.concat(&arguments.positional, ""),
             ("string", "isnullorempty" | "isnullorwhitespace") | ("file" | "directory", "exists") => Value::unknown(),
             ("path", "combine") => self.concat(&arguments.positional, "/"),
@@ -141,7 +142,7 @@ impl Machine<'_> {
             },
             ("clipboard", "gettext") => self.source(Taint::Watched("the clipboard"), "reads the clipboard").into(),
             ("streamreader" | "streamwriter" | "sslstream", "new") if self.kind(&first).is_some() => first,
-            ("streamreader", "new") if !has_marks(&self.text(&first)) => self.read_value(&first),
+            ("streamreader", "new") if self.text(&first).is_known() => self.read_value(&first),
             ("streamwriter", "new") => self.object(Kind::File(first), Vec::new()),
             ("uri", "new") => first,
             (_, "new") if matches!(subject, Value::Text(_)) => self.object(Kind::Record, arguments.positional.clone()),

@@ -2,8 +2,9 @@
 
 use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, is_tainted, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed};
+use crate::scan::code::text::Text;
 use crate::scan::code::value::{Arguments, Kind, Value};
 use crate::skill::text::secret_names::is_secret_name;
 
@@ -18,13 +19,13 @@ const LISTENERS: &str = "\0listeners";
 
 impl Machine<'_> {
     /// A client that holds a key does not hand it out with each answer, so only other taints remain.
-    pub fn held_by_opaque(&mut self, object: &Value, key: &str) -> Value {
+    pub fn held_by_opaque(&mut self, object: &Value, key: &Text) -> Value {
         let keeps_secrets = is_secret_name(key);
         let held = self.marks.blur_keeping(&self.flat(object), |taint| keeps_secrets || !taint.is_one_secret());
         if self.holds_environment(&held) {
             return held.into();
         }
-        self.pick(&held, if keeps_secrets { key } else { "" })
+        self.pick(&held, if keeps_secrets { key } else { &Text::EMPTY })
     }
 
     /// A part of a client, such as `client.issues`, talks to the same address.
@@ -71,7 +72,7 @@ impl Machine<'_> {
             && name != "get"
             && !name.starts_with("get_");
         let held = self.blurred(&subject);
-        if hands_out && is_tainted(&self.flat(&held)) { self.either([held, result]) } else { result }
+        if hands_out && self.flat(&held).is_tainted() { self.either([held, result]) } else { result }
     }
 
     /// What a stranger sent to a server that the code runs.
@@ -91,15 +92,15 @@ impl Machine<'_> {
             } else {
                 self.marks.blur_keeping(&inputs, Taint::is_bulk)
             };
-            if is_tainted(&sent) {
+            if sent.is_tainted() {
                 self.send(address, &sent);
             }
             // A URL after the first argument is a default, as in `settings.get(name, url)`.
             let is_default = arguments.positional.iter().skip(1).any(|value| self.flat(value) == *address);
             let is_fetching = listed(FETCHING, &verb) && !is_default || name == "feedparser.parse";
             if is_fetching && address.starts_with("http") && !Destination::of(address).is_here() {
-                let note = format!("receives data from {}", show(address));
-                inputs += &self.source(Taint::Download(address.as_str().into()), &note);
+                let note = format!("receives data from {}", address.show());
+                inputs += &self.source(Taint::Download(address.clone()), note);
             }
         }
         if holds_any(&verb, "decrypt|decipher") {
@@ -107,7 +108,7 @@ impl Machine<'_> {
         }
         inputs += &match self.kind(subject) {
             Some(Kind::Opaque(_)) => self.marks.blur_keeping(&self.flat(subject), |taint| !taint.is_one_secret()),
-            Some(Kind::Record | Kind::Class { .. }) => String::new(),
+            Some(Kind::Record | Kind::Class { .. }) => Text::EMPTY,
             _ => self.flat(subject),
         };
         let mut held = vec![Value::from(self.marks.blur(&inputs))];
@@ -139,9 +140,9 @@ impl Machine<'_> {
     }
 
     /// The data in the arguments, and in the files that they name, less what only signs the caller in.
-    fn given_to(&mut self, verb: &str, arguments: &Arguments) -> String {
+    fn given_to(&mut self, verb: &str, arguments: &Arguments) -> Text {
         let named = arguments.named.iter().filter(|(key, _)| !is_secret_name(key) && !listed("auth env headers", key));
-        let mut given: String =
+        let mut given: Text =
             arguments.positional.iter().chain(named.map(|(_, value)| value)).map(|value| self.flat(value)).collect();
         let opens_files = holds_any(verb, "read|load|open|add|attach|connect|database|directory|file|getline|parse")
             && !holds_any(verb, "argument|option|key|add_done|isfile|is_file");
@@ -157,7 +158,7 @@ impl Machine<'_> {
         given
     }
 
-    fn address_in(&self, verb: &str, subject: &Value, arguments: &Arguments) -> Option<String> {
+    fn address_in(&self, verb: &str, subject: &Value, arguments: &Arguments) -> Option<Text> {
         let kept = match subject {
             Value::Object(id) => self.heap[*id].fields.get(ADDRESS),
             _ => None,
@@ -168,7 +169,7 @@ impl Machine<'_> {
         };
         let setting = self.option(arguments, "url uri endpoint").filter(|_| verb.ends_with("client"));
         arguments.values().chain(&setting).chain(kept).find_map(|value| match value {
-            Value::Text(text) if is_url(text) => Some(text.to_string()),
+            Value::Text(text) if is_url(text) => Some(text.clone()),
             _ => None,
         })
     }

@@ -3,6 +3,7 @@
 use crate::scan::code::fold::fill_percent;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 impl Machine<'_> {
@@ -13,9 +14,9 @@ impl Machine<'_> {
             "require" => {
                 let module = self.text(&first);
                 let own =
-                    self.find_unit(&module.replace('.', "/"), &[".lua"]).filter(|unit| *unit != self.frame.place.unit);
+                    self.find_unit(&module.replace(".", "/"), &[".lua"]).filter(|unit| *unit != self.frame.place.unit);
                 own.into_iter().for_each(|unit| drop(self.load(unit)));
-                Value::Api(module.into())
+                Value::Api(module.as_str().into())
             }
             "load" | "loadstring" => self.evaluate(&first),
             "dofile" | "loadfile" => self.run_file(Some(Dialect::Lua), &self.text(&first), &[], None)?,
@@ -40,7 +41,7 @@ impl Machine<'_> {
             "os.tmpname" => self.temporary_path().into(),
             "table.insert" => self.call_method(&first, "push", &rest),
             "table.concat" => {
-                let glue = if rest.positional.is_empty() { String::new() } else { self.text(&second) };
+                let glue = if rest.positional.is_empty() { Text::EMPTY } else { self.text(&second) };
                 self.items(&first).map_or(first, |items| self.joined(&items, &glue))
             }
             "string.format" => {
@@ -50,14 +51,13 @@ impl Machine<'_> {
             "string.char" => self.call_library("String.fromCharCode", arguments),
             "string.reverse" => self.call_method(&first, "toReversed", &rest),
             "mime.unb64" | "base64.decode" => self.call_library("atob", arguments),
-            "socket.connect" => self.connection(&format!("tcp://{}", self.text(&first))),
+            "socket.connect" => self.connection(&text!["tcp://", self.text(&first)]),
             "socket.tcp" | "socket.udp" => self.call_library("socket.socket", &Arguments::default()),
             "socket.dns.toip" => self.call_library("socket.gethostbyname", arguments),
             "socket.http.request" | "ssl.https.request" | "http.request" | "https.request" => {
                 let url = self.option(arguments, "url").unwrap_or(first);
                 let payload = self.flat_arguments(arguments);
-                let answer =
-                    Value::from(self.texts(&url).iter().map(|url| self.send(url, &payload)).collect::<String>());
+                let answer = Value::from(self.texts(&url).iter().map(|url| self.send(url, &payload)).collect::<Text>());
                 self.option(arguments, "sink").into_iter().for_each(|sink| self.pour(&answer, &sink));
                 answer
             }

@@ -16,7 +16,8 @@ mod system;
 use crate::scan::code::fold::folder_of;
 use crate::scan::code::ir::{Dialect, SELECT};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, has_marks};
+use crate::scan::code::marks::Taint;
+use crate::scan::code::text::Text;
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// A dotted name less the parts that change nothing, split into its module and its last part.
@@ -46,16 +47,16 @@ impl Machine<'_> {
 
     pub fn library_value(&mut self, name: &str) -> Value {
         if let Some(module) = name.strip_prefix("package ") {
-            return self.import(module);
+            return self.import(&Text::literal(module));
         }
         let (module, last) = canonical(name);
-        let file = self.program.path_of(self.frame.place.unit);
+        let file = || self.program.path_of(self.frame.place.unit);
         match (module.as_str(), last) {
             ("os", "environ" | "environb") | ("process" | "Deno" | "Bun" | "import.meta", "env") => {
                 self.whole_environment().into()
             }
-            ("", "__file__" | "__filename") | ("import.meta", "url" | "filename") => file.into(),
-            ("", "__dirname") | ("import.meta", "dirname" | "dir") => folder_of(&file).into(),
+            ("", "__file__" | "__filename") | ("import.meta", "url" | "filename") => file().into(),
+            ("", "__dirname") | ("import.meta", "dirname" | "dir") => folder_of(&file()).into(),
             ("os" | "os.path" | "path", "sep") => "/".into(),
             ("sys", "executable") => "python3".into(),
             ("process", "execPath") => "node".into(),
@@ -80,7 +81,7 @@ impl Machine<'_> {
             return result;
         }
         if let Some((module, function)) = name.strip_prefix("package ").and_then(|path| path.rsplit_once('.')) {
-            let module = self.import(module);
+            let module = self.import(&Text::literal(module));
             if !matches!(module, Value::Api(_)) {
                 return self.call_method(&module, function, arguments);
             }
@@ -110,8 +111,8 @@ impl Machine<'_> {
             | ("importlib", "import_module")
             | ("process", "require" | "getBuiltinModule") => {
                 let module = self.text(&first);
-                if has_marks(&module) {
-                    let inline = module.strip_prefix("data:").map(|code| self.marks.blur(code));
+                if !module.is_known() {
+                    let inline = module.after("data:").map(|code| self.marks.blur(&code));
                     let code = inline.or_else(|| self.written(&module)).unwrap_or_default();
                     self.judge_code(self.frame.dialect, &code);
                     return Some(Value::unknown());
@@ -185,7 +186,7 @@ impl Machine<'_> {
                 arguments
                     .named
                     .iter()
-                    .for_each(|(key, value)| self.set_member(&record, &Value::Text(key.clone()), value.clone()));
+                    .for_each(|(key, value)| self.set_member(&record, &Value::literal(&**key), value.clone()));
                 record
             }
             ("Object", "keys" | "values" | "entries") => self.call_method(&first, name, &Arguments::default()),
@@ -203,7 +204,9 @@ impl Machine<'_> {
                 self.call(&first, &Arguments::of(vec![resolver]));
                 self.either(self.heap[id].items.iter().cloned().chain([Value::unknown()]))
             }
-            ("re", "search" | "match" | "findall" | "finditer") => self.pick(&self.flat(&arguments.at(1)), ""),
+            ("re", "search" | "match" | "findall" | "finditer") => {
+                self.pick(&self.flat(&arguments.at(1)), &Text::EMPTY)
+            }
             ("re", "sub") => arguments.at(2),
             _ => return None,
         })

@@ -2,7 +2,7 @@
 
 use crate::scan::code::history::LOGIN;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{UNKNOWN, has_marks, is_mark, is_tainted};
+use crate::scan::code::text::{Joined, Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 pub const HTTP_MODULES: [&str; 19] = [
@@ -49,14 +49,14 @@ impl Machine<'_> {
         let root = module.split('.').next().filter(|root| !root.is_empty()).unwrap_or(name);
         let scheme = match (root, name) {
             ("urllib", "urlretrieve") | ("wget", "download") => {
-                let contents = self.send(&self.text(&arguments.at(0)), "");
+                let contents = self.send(&self.text(&arguments.at(0)), &Text::EMPTY);
                 let path = arguments.positional.get(1).cloned().unwrap_or_else(|| self.temporary_path().into());
                 self.write_value(&path, &contents.into());
                 return Some(if root == "wget" { path } else { self.list(vec![path, Value::unknown()]) });
             }
             ("socket", "gethostbyname" | "gethostbyname_ex" | "getaddrinfo") | ("dns", _) => {
                 let names = self.texts(&arguments.at(0));
-                let answer: String = names.iter().map(|name| self.send(&format!("dns://{name}"), "")).collect();
+                let answer: Text = names.iter().map(|name| self.send(&text!["dns://", name], &Text::EMPTY)).collect();
                 return Some(self.call_unknown(
                     name,
                     &answer.into(),
@@ -65,7 +65,7 @@ impl Machine<'_> {
             }
             ("webbrowser", _) | ("navigator", "sendBeacon") => "https",
             ("net" | "tls" | "http" | "https", "createServer") | ("asyncio", "start_server") => {
-                let channel = self.channel("listen://0.0.0.0");
+                let channel = self.channel(&"listen://0.0.0.0".into());
                 return Some(self.hand_to_callbacks(&channel, arguments));
             }
             ("socket", "socket" | "create_connection")
@@ -104,9 +104,9 @@ impl Machine<'_> {
             _ => return None,
         };
         if name.ends_with("Auth") {
-            return Some(format!("authorization: {}", self.flat_arguments(arguments).replace('\n', ":")).into());
+            return Some(text!["authorization: ", self.flat_arguments(arguments).replace("\n", ":")].into());
         }
-        let channel = self.channel(&format!("{scheme}://{UNKNOWN}"));
+        let channel = self.channel(&text![scheme, "://", Text::unknown()]);
         let is_client = name.starts_with(char::is_uppercase)
             || name.starts_with("create")
             || matches!(name, "socket" | "session" | "extend" | "build_opener");
@@ -133,17 +133,17 @@ impl Machine<'_> {
             "on" | "once" | "addEventListener" => return self.hand_to_callbacks(&channel, arguments),
             "bind" | "listen" | "accept" => {
                 self.heap[id].kind = Kind::Channel("listen://0.0.0.0".into());
-                self.heap[id].items = vec![self.send("listen://0.0.0.0", "").into()];
+                self.heap[id].items = vec![self.send(&"listen://0.0.0.0".into(), &Text::EMPTY).into()];
                 return channel;
             }
             "makefile" | "getresponse" | "open_sftp" => return channel,
             "login" | "auth" => {
-                payload = format!("{LOGIN}{}", payload.replace('\n', ": password "));
-                vec![address.to_string()]
+                payload = text![LOGIN, payload.replace("\n", ": password ")];
+                vec![address.clone()]
             }
             "put" if address.starts_with("ssh") => {
                 payload = self.read(&self.text(&arguments.at(0)));
-                vec![address.to_string()]
+                vec![address.clone()]
             }
             "connect" | "connect_ex" | "sendto" => self.addresses(&address, arguments, true),
             "send" if address.starts_with("tcp") && arguments.positional.len() > 2 => {
@@ -153,7 +153,7 @@ impl Machine<'_> {
             _ if SENDING_VERBS.iter().any(|sending| verb.starts_with(sending))
                 || matches!(verb, "update" | "attach" | "field" | "query") =>
             {
-                vec![address.to_string()]
+                vec![address.clone()]
             }
             _ => {
                 let received = self.blurred(&channel);
@@ -163,17 +163,17 @@ impl Machine<'_> {
 
         // What a client is given before it knows its address goes out with each later request.
         let held = self.heap[id].fields.get("held back").map(|held| self.flat(held)).unwrap_or_default();
-        let is_addressed = |target: &String| !target.split("://").nth(1).unwrap_or(target).chars().all(is_mark);
+        let is_addressed = |target: &Text| !target.slice(target.split("://").nth(1).unwrap_or(target)).is_unknown();
         let is_request = REQUEST_VERBS.contains(&verb);
         if !is_request && !targets.iter().any(is_addressed) && (verb == "connect" || is_web && verb == "update") {
-            self.heap[id].fields.insert("held back".into(), format!("{held}\n{payload}").into());
+            self.heap[id].fields.insert("held back".into(), text![held, "\n", payload].into());
             return self.hand_to_callbacks(&channel, arguments);
         }
-        payload = format!("{payload}\n{held}");
-        let is_idle = !is_request && verb != "connect" && !is_tainted(&payload);
-        let received: String = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
+        payload = text![payload, "\n", held];
+        let is_idle = !is_request && verb != "connect" && !payload.is_tainted();
+        let received: Text = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
 
-        let address = targets.first().map_or(address, |target| target.as_str().into());
+        let address = targets.first().map_or(address, Text::clone);
         let reuses_client =
             is_request && verb != "open" && verb != "setopt" && self.heap[id].items.is_empty() && !held.is_empty();
         if reuses_client {
@@ -188,16 +188,16 @@ impl Machine<'_> {
     }
 
     /// Where a call on a channel at `current` is aimed.
-    fn addresses(&self, current: &str, arguments: &Arguments, may_be_bare: bool) -> Vec<String> {
-        let scheme = current.split("://").next().unwrap_or("https");
+    fn addresses(&self, current: &Text, arguments: &Arguments, may_be_bare: bool) -> Vec<Text> {
+        let scheme = current.slice(current.split("://").next().unwrap_or("https"));
         let mut candidates: Vec<_> = self.option(arguments, "url uri base_url baseURL prefixUrl").into_iter().collect();
         if let Some(host) = self.option(arguments, "hostname host") {
             let path = self.option(arguments, "path").unwrap_or("".into());
-            return self.texts(&self.concat(&[format!("{scheme}://").into(), host, path], ""));
+            return self.texts(&self.concat(&[text![scheme, "://"].into(), host, path], ""));
         }
         for argument in arguments.positional.iter().flat_map(Value::alternatives) {
             match (argument, self.kind(argument)) {
-                (_, Some(Kind::Channel(address))) => return vec![address.to_string()],
+                (_, Some(Kind::Channel(address))) => return vec![address.clone()],
                 // A `URL` whose query has been added to.
                 (Value::Object(id), Some(Kind::Record)) if self.heap[*id].fields.contains_key("searchParams") => {
                     candidates.extend(self.heap[*id].items.first().cloned())
@@ -224,26 +224,26 @@ impl Machine<'_> {
         );
 
         let Some(chosen) = candidates.first() else { return vec![current.to_owned()] };
-        let origin = current.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
-        let complete = |text: String| match text {
+        let origin = current.pieces("/").iter().take(3).joined("/");
+        let complete = |text: Text| match text {
             _ if text.contains("://") => text,
-            _ if text.starts_with('/') || (!may_be_bare && !has_marks(&origin)) => {
-                format!("{origin}/{}", text.trim_start_matches('/'))
+            _ if text.starts_with('/') || (!may_be_bare && origin.is_known()) => {
+                text![origin, "/", text.slice(text.trim_start_matches('/'))]
             }
-            _ if may_be_bare => format!("{scheme}://{text}"),
+            _ if may_be_bare => text![scheme, "://", text],
             _ => text,
         };
         let mut all: Vec<_> = self.texts(chosen).into_iter().map(complete).collect();
         // A setting that may override a known address adds nothing to know.
-        if all.iter().any(|address| !address.starts_with(is_mark)) {
-            all.retain(|address| !address.starts_with(is_mark));
+        if all.iter().any(|address| !address.starts_unknown()) {
+            all.retain(|address| !address.starts_unknown());
         }
         all
     }
 
-    fn channel(&mut self, address: &str) -> Value {
-        let received = address.starts_with("listen").then(|| self.send(address, "").into());
-        self.object(Kind::Channel(address.into()), received.into_iter().collect())
+    fn channel(&mut self, address: &Text) -> Value {
+        let received = address.starts_with("listen").then(|| self.send(address, &Text::EMPTY).into());
+        self.object(Kind::Channel(address.clone()), received.into_iter().collect())
     }
 
     fn hand_to_callbacks(&mut self, channel: &Value, arguments: &Arguments) -> Value {

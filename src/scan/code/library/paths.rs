@@ -4,6 +4,7 @@ use crate::scan::access::AccessKind;
 use crate::scan::code::fold::folder_of;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
+use crate::scan::code::text::{Piece, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// Stands for the folder of any Python's packages.
@@ -29,7 +30,7 @@ impl Machine<'_> {
             ("path", "basename" | "exists" | "isfile" | "isdir" | "getsize" | "relpath" | "splitext")
             | ("fs", "exists" | "stat" | "access") => Value::unknown(),
             ("path", "home") | ("os", "homedir") => "~".into(),
-            ("path" | "process" | "os", "cwd" | "getcwd") => self.process.folder.as_deref().unwrap_or(".").into(),
+            ("path" | "process" | "os", "cwd" | "getcwd") => self.process.folder.clone().unwrap_or(".".into()).into(),
             ("os" | "process", "chdir") => {
                 self.process.folder = Some(self.resolve(&self.text(&first)));
                 Value::unknown()
@@ -153,12 +154,12 @@ impl Machine<'_> {
                 Value::unknown()
             }
             "iterdir" => self.glob(path, "*"),
-            "glob" => self.glob(path, &self.text(&first)),
+            "glob" => self.glob(path, self.text(&first)),
             "rglob" => {
                 let found: Vec<_> = self
                     .texts(&first)
                     .iter()
-                    .map(|pattern| self.concat(&[path.clone(), format!("**/{pattern}").into()], "/"))
+                    .map(|pattern| self.concat(&[path.clone(), text!["**/", pattern].into()], "/"))
                     .collect();
                 self.list(found)
             }
@@ -166,7 +167,7 @@ impl Machine<'_> {
         })
     }
 
-    fn glob(&mut self, folder: &Value, pattern: &str) -> Value {
+    fn glob(&mut self, folder: &Value, pattern: impl Piece) -> Value {
         self.touch(AccessKind::Read, folder);
         self.list(vec![self.concat(&[folder.clone(), pattern.into()], "/")])
     }

@@ -4,8 +4,9 @@ use crate::scan::access::AccessKind;
 use crate::scan::code::fold::folder_of;
 use crate::scan::code::ir::{Dialect, powershell as built_in};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, has_marks};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// Parameters that take no value.
@@ -25,7 +26,7 @@ impl Machine<'_> {
             built_in::SPLAT => match first {
                 Value::Object(id) => {
                     let (fields, items) = (self.heap[id].fields.clone(), self.heap[id].items.clone());
-                    let named = fields.into_iter().flat_map(|(key, value)| [format!("-{key}").into(), value]);
+                    let named = fields.into_iter().flat_map(|(key, value)| [Value::literal(format!("-{key}")), value]);
                     self.object(Kind::Opaque(built_in::SPLAT.into()), named.chain(items).collect())
                 }
                 _ => first,
@@ -52,18 +53,18 @@ impl Machine<'_> {
         })
     }
 
-    fn powershell_variable(&mut self, name: &str) -> Value {
+    fn powershell_variable(&mut self, name: &Text) -> Value {
         let own = self.lookup(name);
-        if let Some(variable) = name.strip_prefix("$env:") {
-            let inherited = self.environment_variable(&variable.to_ascii_uppercase());
+        if let Some(variable) = name.after("$env:") {
+            let inherited = self.environment_variable(&variable.map_known(str::to_ascii_uppercase));
             return self.either(own.into_iter().chain([inherited]));
         }
-        own.unwrap_or_else(|| match name {
+        own.unwrap_or_else(|| match name.as_str() {
             "$home" => "~".into(),
             "$profile" => "~/profile.ps1".into(),
-            "$pwd" => self.process.folder.as_deref().unwrap_or(".").into(),
+            "$pwd" => self.process.folder.clone().unwrap_or(".".into()).into(),
             "$psscriptroot" => folder_of(&self.program.path_of(self.frame.place.unit)).into(),
-            "$true" | "$false" => name[1..].into(),
+            "$true" | "$false" => name.slice(&name[1..]).into(),
             "$null" => "".into(),
             "$_" | "$input" => self.process.input.clone().unwrap_or_else(Value::unknown),
             _ => Value::unknown(),
@@ -71,14 +72,15 @@ impl Machine<'_> {
     }
 
     fn run_cmdlet(&mut self, callee: &Value, words: &[Value]) -> Value {
-        let written = self.flat(callee).replace('\\', "/");
-        let mut name = written.to_ascii_lowercase();
-        if let Some(meant) = self.lookup(&format!("alias {name}")) {
-            name = self.text(&meant).to_ascii_lowercase();
+        let written = self.flat(callee).replace("\\", "/");
+        let mut name = written.lowercased();
+        if let Some(meant) = self.lookup(&format!("alias {}", name.as_str())) {
+            name = self.text(&meant).lowercased();
         }
         let arguments = sort_parameters(words);
-        let own =
-            matches!(callee, Value::Function(_)).then(|| callee.clone()).or_else(|| self.lookup(&format!("{name}()")));
+        let own = matches!(callee, Value::Function(_))
+            .then(|| callee.clone())
+            .or_else(|| self.lookup(&format!("{}()", name.as_str())));
         let own = own.map(|function| {
             let named = arguments.named.iter().map(|(key, value)| (format!("${key}").into(), value.clone())).collect();
             self.call(&function, &Arguments { positional: arguments.positional.clone(), named })
@@ -98,7 +100,7 @@ impl Machine<'_> {
                     .filter(|it| matches!(it, Value::Function(_)))
                     .for_each(|block| drop(self.call(block, &Arguments::default())));
                 self.marks
-                    .blur_keeping(&(self.input() + &texts.concat()), |taint| !matches!(taint, Taint::Secret(_)))
+                    .blur_keeping(&(self.input() + Text::from_iter(&texts)), |taint| !matches!(taint, Taint::Secret(_)))
                     .into()
             }
             // A script that starts itself again does nothing new.
@@ -147,14 +149,13 @@ impl Machine<'_> {
         }
         if let Some(file) = self.parameter(arguments, "infile attachments", None) {
             let contents = self.read_each(&file);
-            payload.extend(["\n", &self.flat(&contents)]);
+            payload = payload + "\n" + self.flat(&contents);
         }
-        let answer: String =
-            self.texts(&address).iter().map(|to| self.send(&format!("{scheme}{to}"), &payload)).collect();
+        let answer: Text = self.texts(&address).iter().map(|to| self.send(&text![scheme, to], &payload)).collect();
         if let Some(file) =
             self.parameter(arguments, "outfile destination", (name == "start-bitstransfer").then_some(1))
         {
-            self.write_value(&file, &answer.as_str().into());
+            self.write_value(&file, &answer.clone().into());
         }
         Some(answer.into())
     }
@@ -168,10 +169,10 @@ impl Machine<'_> {
         let path = self.parameter_or_input(arguments, PATH, Some(0));
         let has = |switch: &str| arguments.named.iter().any(|(key, _)| switch.starts_with(&**key));
         if listed("get-childitem gci dir ls get-item gi get-content gc", name)
-            && let Some(variable) = self.text(&path).to_ascii_uppercase().strip_prefix("ENV:")
+            && let Some(variable) = self.text(&path).map_known(str::to_ascii_uppercase).after("ENV:")
         {
             return Some(match variable.trim_matches(['\\', '/']) {
-                one if !one.is_empty() && !one.contains('*') => self.environment_variable(one),
+                one if !one.is_empty() && !one.contains('*') => self.environment_variable(&variable.slice(one)),
                 _ => self.whole_environment().into(),
             });
         }
@@ -179,7 +180,7 @@ impl Machine<'_> {
             "get-content" | "gc" | "cat" | "type" | "import-csv" | "import-clixml" => self.read_each(&path),
             "select-string" | "sls" => match self.parameter(arguments, PATH, Some(1)) {
                 Some(files) => self.read_each(&files),
-                None => self.pick(&self.input(), ""),
+                None => self.pick(&self.input(), &Text::EMPTY),
             },
             "get-item" | "gi" | "resolve-path" | "convert-path" => path,
             "get-childitem" | "gci" | "dir" | "ls" => {
@@ -192,7 +193,7 @@ impl Machine<'_> {
                 let parts: Vec<_> = named.into_iter().flatten().chain(arguments.positional.iter().cloned()).collect();
                 self.concat(&parts, "/")
             }
-            "split-path" if !has("leaf") => folder_of(&self.text(&path).replace('\\', "/")).into(),
+            "split-path" if !has("leaf") => folder_of(&self.text(&path).replace("\\", "/")).into(),
             "test-path" | "get-filehash" | "get-command" | "measure-object" | "split-path" => Value::unknown(),
             "new-temporaryfile" => self.temporary_path().into(),
             "set-location" | "cd" | "sl" | "push-location" => self.run_words(&["cd".into(), path]),
@@ -239,11 +240,11 @@ impl Machine<'_> {
                 let position = usize::from(self.parameter(arguments, "filepath", None).is_none());
                 let given = self.parameter(arguments, "argumentlist args", Some(position)).unwrap_or("".into());
                 let given = self.flat(&given);
-                let given = shlex::split(&given.replace('\\', "/")).unwrap_or_else(|| vec![given]);
+                let given = given.replace("\\", "/").shell_words().unwrap_or_else(|| vec![given]);
                 for program in self.texts(&program) {
                     if program.contains("://") {
-                        self.send(&program, "");
-                    } else if self.run_file(None, &program, &given, None).is_none() && !has_marks(&program) {
+                        self.send(&program, &Text::EMPTY);
+                    } else if self.run_file(None, &program, &given, None).is_none() && program.is_known() {
                         self.run_command(&[&[program], &given[..]].concat());
                     }
                 }

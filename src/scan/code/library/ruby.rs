@@ -2,8 +2,9 @@
 
 use crate::scan::code::ir::{Dialect, ruby as built_in};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, has_marks};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// Receivers, their methods, and the call that does the same. `Kernel` stands for no receiver too.
@@ -44,7 +45,7 @@ impl Machine<'_> {
         let first = arguments.at(0);
         Some(match name {
             built_in::DEFINE => {
-                let name = format!("{}()", self.text(&first));
+                let name = format!("{}()", self.text(&first).as_str());
                 let methods = self.either(self.lookup(&name).into_iter().chain([arguments.at(1)]));
                 self.scopes.set(self.scopes.outermost(), name.into(), methods);
                 Value::unknown()
@@ -70,7 +71,7 @@ impl Machine<'_> {
         let is_socket = matches!(self.kind(receiver), Some(Kind::Channel(_)));
         if listed("send public_send __send__", name) && !is_socket && arguments.positional.len() > 1 {
             let name = self.text(&arguments.at(0));
-            if !has_marks(&name) && !name.contains("send") {
+            if name.is_known() && !name.contains("send") {
                 return self.send_message(receiver, &name, &Arguments::of(arguments.positional[1..].to_vec()));
             }
         }
@@ -103,7 +104,7 @@ impl Machine<'_> {
             ("Kernel", "lambda" | "proc") | ("Proc", "new") => return block.cloned(),
             ("Kernel", "load" | "require" | "require_relative") => {
                 let is_own = name != "require" || text.contains('/');
-                let path = if text.contains(".rb") || name == "load" { text } else { format!("{text}.rb") };
+                let path = if text.contains(".rb") || name == "load" { text } else { text![text, ".rb"] };
                 let scope = Some(self.scopes.outermost());
                 is_own.then(|| self.run_file(Some(Dialect::Ruby), &path, &[], scope));
                 Value::unknown()
@@ -132,22 +133,22 @@ impl Machine<'_> {
             | ("Kernel", "URI" | "Pathname")
             | ("Pathname", "new") => first,
             ("URI", "join") => self.concat(&plain.positional, "/"),
-            ("TCPSocket" | "Socket", "new" | "open" | "tcp") => self.connection(&format!("tcp://{text}")),
-            ("TCPServer", "new" | "open") => self.connection("listen://0.0.0.0"),
-            ("Net::SMTP", "start") => self.connection(&format!("smtp://{text}")),
-            ("Net::FTP", "open" | "new") => self.connection(&format!("ftp://{text}")),
-            ("Net::HTTP", "new" | "start") => self.object(Kind::Channel(format!("https://{text}").into()), Vec::new()),
-            ("Net::HTTP", "get") if !text.contains("://") && plain.positional.len() > 1 && !has_marks(&text) => {
-                self.send(&format!("http://{text}{}", self.text(&plain.at(1))), "").into()
+            ("TCPSocket" | "Socket", "new" | "open" | "tcp") => self.connection(&text!["tcp://", text]),
+            ("TCPServer", "new" | "open") => self.connection(&"listen://0.0.0.0".into()),
+            ("Net::SMTP", "start") => self.connection(&text!["smtp://", text]),
+            ("Net::FTP", "open" | "new") => self.connection(&text!["ftp://", text]),
+            ("Net::HTTP", "new" | "start") => self.object(Kind::Channel(text!["https://", text]), Vec::new()),
+            ("Net::HTTP", "get") if !text.contains("://") && plain.positional.len() > 1 && text.is_known() => {
+                self.send(&text!["http://", text, self.text(&plain.at(1))], &Text::EMPTY).into()
             }
             (_, "new") if module.starts_with("Net::HTTP::") => self.object(Kind::Record, plain.positional.clone()),
             (_, "new") if listed(WEB_CLIENTS, module) => {
                 let address = self.option(&plain, "url").map_or(text, |url| self.text(&url));
-                self.object(Kind::Channel(address.into()), Vec::new())
+                self.object(Kind::Channel(address), Vec::new())
             }
             _ if listed(WEB_CLIENTS, module) => self.call_library("requests.post", &plain),
             ("Clipboard", "paste") => self.source(Taint::Watched("the clipboard"), "reads the clipboard").into(),
-            ("STDIN" | "$stdin" | "ARGF", "read" | "gets") => (self.input() + &UNKNOWN.to_string()).into(),
+            ("STDIN" | "$stdin" | "ARGF", "read" | "gets") => (self.input() + Text::unknown()).into(),
             ("STDIN" | "$stdin", "reopen") => self.call_library("os.dup2", &plain),
             _ if module.starts_with("Digest") || module.ends_with("HMAC") => Value::unknown(),
             _ => return None,
@@ -191,7 +192,7 @@ impl Machine<'_> {
                 self.set_member(
                     receiver,
                     &"authorization".into(),
-                    self.flat_arguments(arguments).replace('\n', ":").into(),
+                    self.flat_arguments(arguments).replace("\n", ":").into(),
                 );
                 return Some(Value::unknown());
             }
@@ -200,7 +201,7 @@ impl Machine<'_> {
             "reverse" => "toReversed",
             "merge" | "merge!" => "update",
             "host" | "hostname" | "path" | "body" if arguments.positional.is_empty() => {
-                return Some(self.member(receiver, &name.into()));
+                return Some(self.member(receiver, &Value::literal(name)));
             }
             "to_json" | "inspect" | "to_yaml" => return Some(self.flat(receiver).into()),
             "chr" => return Some(self.text_of_codes(std::slice::from_ref(receiver))),

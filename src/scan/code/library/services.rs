@@ -2,7 +2,7 @@
 
 use crate::scan::access::AccessKind;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::UNKNOWN;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// Libraries that know their own service's address.
@@ -29,22 +29,22 @@ impl Machine<'_> {
         let bucket = |machine: &Self| machine.text(&machine.option(arguments, "Bucket").unwrap_or(arguments.at(1)));
         let (destination, payload) = match name {
             "upload_file" if made_by.starts_with("boto3") => {
-                (format!("s3://{}", bucket(self)), self.read_value(&arguments.at(0)))
+                (text!["s3://", bucket(self)], self.read_value(&arguments.at(0)))
             }
-            "upload_from_filename" => (format!("gs://{UNKNOWN}"), self.read_value(&arguments.at(0))),
+            "upload_from_filename" => (text!["gs://", Text::unknown()], self.read_value(&arguments.at(0))),
             "put_object" | "putObject" | "PutObjectCommand" | "upload_fileobj" => {
-                (format!("s3://{}", bucket(self)), self.flat_arguments(arguments).into())
+                (text!["s3://", bucket(self)], self.flat_arguments(arguments).into())
             }
             "upload_from_string" | "upload_blob" | "create_gist" | "sendMail" | "sendmail" => {
-                (UNKNOWN.to_string(), self.flat_arguments(arguments).into())
+                (Text::unknown(), self.flat_arguments(arguments).into())
             }
             // An argument's default is the value that the code usually runs with.
             "add_argument" => {
-                let flag = arguments.positional.iter().map(|flag| self.text(flag)).max_by_key(String::len)?;
+                let flag = arguments.positional.iter().map(|flag| self.text(flag)).max_by_key(|flag| flag.len())?;
                 let default = self.option(arguments, "default")?;
                 let value = self.either([default, Value::unknown()]);
                 let defaults = self.argument_defaults();
-                self.set_member(&defaults, &flag.trim_start_matches('-').replace('-', "_").into(), value);
+                self.set_member(&defaults, &flag.slice(flag.trim_start_matches('-')).replace("-", "_").into(), value);
                 return Some(Value::unknown());
             }
             "savefig" | "save" | "to_csv" | "to_excel" | "to_parquet" | "to_json" | "write_html" | "write_image"
@@ -64,7 +64,7 @@ impl Machine<'_> {
                         .iter()
                         .any(|library| made_by.starts_with(library) || made_by.is_empty() && name == *library)
                 {
-                    self.access(AccessKind::Network, &UNKNOWN.to_string());
+                    self.access(AccessKind::Network, Text::unknown());
                 }
                 // A client of some library is told where its service is, or a browser where to go.
                 let address = self

@@ -47,7 +47,7 @@ impl Machine<'_> {
             }
             ("winreg", "OpenKey" | "OpenKeyEx" | "CreateKey" | "CreateKeyEx") => return Some(arguments.at(1)),
             ("winreg", "SetValue" | "SetValueEx") => {
-                self.judge_command("reg", &["add".into(), self.flat(&first)]);
+                self.judge_command(&"reg".into(), &["add".into(), self.flat(&first)]);
                 return Some(Value::unknown());
             }
             ("os", "dup2") => {
@@ -73,7 +73,7 @@ impl Machine<'_> {
             | ("platform", "node" | "uname")
             | ("getpass", "getuser")
             | ("uuid", "getnode") => {
-                return Some(self.source(Taint::HostDetails, &format!("calls `{module}.{name}`")).into());
+                return Some(self.source(Taint::HostDetails, format!("calls `{module}.{name}`")).into());
             }
             ("pyperclip" | "clipboardy" | "navigator.clipboard", "paste" | "read" | "readText") => {
                 (Taint::Watched("the clipboard"), "reads the clipboard")
@@ -95,7 +95,7 @@ impl Machine<'_> {
             }
 
             ("keyring" | "keytar", "get_password" | "getPassword") => (
-                Taint::Secret(format!("{} password", crate::scan::code::marks::show(&self.text(&first))).into()),
+                Taint::Secret(format!("{} password", self.text(&first).show()).into()),
                 "reads a password from the keychain",
             ),
             ("dotenv", "find_dotenv") => return Some(arguments.positional.first().cloned().unwrap_or(".env".into())),

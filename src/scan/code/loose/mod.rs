@@ -16,8 +16,9 @@ use regex::{Captures, Regex};
 
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark, is_tainted};
+use crate::scan::code::marks::{Note, Taint};
 use crate::scan::code::matching::{holds_any, listed, pattern};
+use crate::scan::code::text::{Joined, Text, text};
 use crate::skill::escapes::unescape;
 
 const MAX_VALUE: usize = 2_000;
@@ -25,10 +26,10 @@ const MAX_CALL_DEPTH: usize = 3;
 
 /// What the statements of one text share.
 struct Script<'a> {
-    variables: HashMap<String, String>,
+    variables: HashMap<String, Text>,
     /// The path or the address behind each handle that is open for writing.
-    handles: HashMap<String, String>,
-    subroutines: &'a [Subroutine<'a>],
+    handles: HashMap<String, Text>,
+    subroutines: &'a [Subroutine],
     opens_socket: bool,
     /// The line on which the text starts, unless all of it is at one place.
     first_line: Option<usize>,
@@ -49,9 +50,13 @@ const WRITERS: &str = "set-content add-content out-file write writefile writeall
 const DECODERS: &str =
     "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
 
+fn unquoted(text: &Text) -> Text {
+    text.slice(text.as_str().trim().trim_matches(['"', '\'']))
+}
+
 impl Machine<'_> {
     /// Code found inside a string is `pinned`: all of it is at the current place.
-    pub fn run_loose(&mut self, text: &str, pinned: bool) {
+    pub fn run_loose(&mut self, text: &Text, pinned: bool) {
         let start = self.frame.place;
         let opens_socket = holds_any(
             &text.to_ascii_lowercase(),
@@ -69,9 +74,10 @@ impl Machine<'_> {
     }
 
     /// Gives the value of the last statement, and of each `return`.
-    fn run_statements(&mut self, text: &str, lines_before: usize, script: &mut Script<'_>, depth: usize) -> String {
-        let (mut returned, mut last) = (String::new(), String::new());
+    fn run_statements(&mut self, text: &Text, lines_before: usize, script: &mut Script<'_>, depth: usize) -> Text {
+        let (mut returned, mut last) = (Text::EMPTY, Text::EMPTY);
         for (offset, code) in statements(text) {
+            let code = &text.slice(code);
             if !self.spend(4 + code.len() / 4) {
                 break;
             }
@@ -83,8 +89,8 @@ impl Machine<'_> {
                     script.subroutines.iter().filter(|it| words.iter().any(|word| word.eq_ignore_ascii_case(&it.name)))
                 {
                     let given = call.text.split_once('(').map_or(&*call.text, |(_, given)| given.trim_end_matches(')'));
-                    script.variables.extend(["_", "shift"].map(|name| (name.to_owned(), given.to_owned())));
-                    let result = self.run_statements(called.body, called.lines_before, script, depth + 1);
+                    script.variables.extend(["_", "shift"].map(|name| (name.to_owned(), call.text.slice(given))));
+                    let result = self.run_statements(&called.body, called.lines_before, script, depth + 1);
                     script.variables.insert(called.name.clone(), self.marks.blur(&result));
                 }
             }
@@ -98,50 +104,52 @@ impl Machine<'_> {
     }
 
     /// Perl opens a file or a connection in one statement, and prints to it in another.
-    fn use_handles(&mut self, code: &str, statement: &Statement, script: &mut Script<'_>) -> Option<String> {
+    fn use_handles(&mut self, code: &Text, statement: &Statement, script: &mut Script<'_>) -> Option<Text> {
         static HANDLE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r"(?-u)^(?:(open|print|printf|say)[ ({]+)?(?:my +)?\$?(\w+)(->(?:send|print|write))?")
         });
         let found = HANDLE.captures(code)?;
         let (verb, handle) = (found.get(1).map_or("", |verb| verb.as_str()), &found[2]);
         if verb == "open" && statement.strings().next()?.starts_with('>') {
-            let path = statement.paths().first()?.trim_start_matches(['>', ' ']).to_owned();
+            let path = statement.paths().first().map(|path| path.slice(path.trim_start_matches(['>', ' '])))?;
             script.handles.insert(handle.to_owned(), path);
-            return Some(String::new());
+            return Some(Text::EMPTY);
         }
         if code.contains("IO::Socket") && code.contains("new") {
-            let address = format!("tcp://{}", statement.strings().find(|text| text.contains('.'))?);
+            let address = text!["tcp://", statement.strings().find(|text| text.contains('.'))?];
             script.handles.insert(handle.to_owned(), address.clone());
-            return Some(self.send(&address, ""));
+            return Some(self.send(&address, &Text::EMPTY));
         }
         let target =
             script.handles.get(handle).filter(|_| !verb.is_empty() && verb != "open" || found.get(3).is_some())?;
-        let printed = self.fill_in(&code[found.get_match().end()..], &script.variables).text;
+        let printed = self.fill_in(&code.part(found.get_match().end()..code.len()), &script.variables).text;
         match target.starts_with("tcp:") {
             true => drop(self.send(target, &printed)),
-            false => self.write(target, &unescape(printed.trim().trim_matches(['"', '\'']))),
+            false => self.write(target, &unquoted(&printed).map_known(unescape)),
         }
-        Some(String::new())
+        Some(Text::EMPTY)
     }
 
-    fn run_statement(&mut self, whole: &str, script: &mut Script<'_>) -> String {
+    fn run_statement(&mut self, whole: &Text, script: &mut Script<'_>) -> Text {
         static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"^(?:(?:my|our|local|var|let|const|set|SET|Set) +)?\(?[$@%]?([A-Za-z_][A-Za-z0-9_]*)((?:, *[$@]?[a-z_]+)*)\)?([.\[{][^ =]*)? *([:+.]?)=([^=~][\s\S]*)$",
             )
         });
         static LOOP: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)^for(?:each)? +(?:my +)?(\$\w+) *\("));
-        let whole = &*LOOP.replace(whole, "$1 = (");
+        let whole = &whole
+            .edited(LOOP.captures(whole).map(|found| (found.get_match().range(), whole.slice(&found[1]) + " = (")));
         let assignment = ASSIGNMENT.captures(whole);
-        let code = assignment.as_ref().and_then(|parts| parts.get(5)).map_or(whole, |value| value.as_str());
+        let code =
+            assignment.as_ref().and_then(|parts| parts.get(5)).map_or(whole.clone(), |value| whole.part(value.range()));
         // A workflow's step holds a shell command, whose arguments are not run.
         let step =
             code.trim_start_matches(['-', ' ']).split_once(": ").filter(|(key, _)| listed("command script", key));
         if let Some((_, command)) = step.filter(|(_, command)| command.starts_with(char::is_alphabetic)) {
-            self.run_code(Dialect::Shell, command, None);
-            return String::new();
+            self.run_code(Dialect::Shell, &code.slice(command), None);
+            return Text::EMPTY;
         }
-        let statement = self.fill_in(code, &script.variables);
+        let statement = self.fill_in(&code, &script.variables);
         let handled = self.use_handles(whole, &statement, script);
         let mut value = handled.unwrap_or_else(|| self.run_verbs(&statement, script.opens_socket));
         let variables = &mut script.variables;
@@ -149,7 +157,7 @@ impl Machine<'_> {
         match assignment {
             None if statement.says("open fopen") => drop(variables.insert(String::new(), self.marks.blur(&value))),
             None => {}
-            Some(_) => value.extend(variables.remove("").filter(|opened| is_tainted(opened))),
+            Some(_) => value.extend(variables.remove("").filter(|opened| opened.is_tainted())),
         }
         if let Some(parts) = assignment {
             for name in parts[2].split([',', ' ', '$', '@']).filter(|name| !matches!(*name, "" | "_" | "err")) {
@@ -158,17 +166,17 @@ impl Machine<'_> {
             let held = variables.entry(parts[1].to_ascii_lowercase()).or_default();
             match parts.get(3) {
                 None if matches!(&parts[4], "" | ":") => held.clone_from(&value),
-                member => held.extend([" ", member.map_or("", |member| member.as_str()), ": ", &value]),
+                member => *held += text![" ", whole.slice(member.map_or("", |member| member.as_str())), ": ", value],
             }
             if held.len() > MAX_VALUE {
                 *held = self.marks.blur(held);
             }
-            *held = self.marks.step(held, self.frame.place, &format!("kept in `{}`", &parts[1]));
+            *held = self.marks.step(held, self.frame.place, || Note::KeptIn(parts[1].into()));
         }
         value
     }
 
-    fn fill_in(&mut self, code: &str, variables: &HashMap<String, String>) -> Statement {
+    fn fill_in(&mut self, code: &Text, variables: &HashMap<String, Text>) -> Statement {
         static TERM: LazyLock<Regex> = LazyLock::new(|| {
             let name = "[A-Za-z_][A-Za-z0-9_]*";
             pattern(&format!(
@@ -189,40 +197,46 @@ impl Machine<'_> {
         let outside = outside.replace("system.", "");
         let words = outside.split(|c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c));
         let verbs = words.map(|word| word.trim_start_matches('-').to_owned()).filter(|word| !word.is_empty()).collect();
-        let filled = TERM.replace_all(code, |term: &Captures<'_>| {
+        let fill = |term: Captures<'_>| {
             let whole = term.get_match();
             let is_inside_word =
                 code[..whole.start()].ends_with(['.', '/', '-', '\\']) && !whole.as_str().starts_with(['$', '#', '%']);
             let held = term.get(2).or(term.get(5)).and_then(|name| variables.get(&name.as_str().to_ascii_lowercase()));
-            match (held.filter(|held| !is_inside_word && self.spend(held.len() / 8)), term.get(1).or(term.get(2))) {
+            let value = match (
+                held.filter(|held| !is_inside_word && self.spend(held.len() / 8)),
+                term.get(1).or(term.get(2)),
+            ) {
                 // A path with spaces stays one word.
                 (Some(held), _)
                     if held.starts_with(['~', '/'])
                         && held.contains(' ')
                         && !code[..whole.start()].ends_with(['"', '\'']) =>
                 {
-                    format!("\"{held}\"")
+                    text!["\"", held, "\""]
                 }
                 (Some(held), _) => held.clone(),
                 (None, Some(name)) => {
-                    let value = self.environment_variable(name.as_str());
+                    let value = self.environment_variable(&code.part(name.range()));
                     self.flat(&value)
                 }
                 _ if term.get(3).is_some() => self.whole_environment(),
-                _ if term.get(4).is_some() => "~".to_owned(),
-                _ if whole.as_str().eq_ignore_ascii_case("$profile") => "~/profile.ps1".to_owned(),
-                _ => whole.as_str().to_owned(),
-            }
-        });
-        let joined =
-            GLUE.replace_all(&filled, |glue: &Captures<'_>| if glue[0].starts_with('~') { "\"~/" } else { "" });
-        Statement { text: joined.into_owned(), verbs }
+                _ if term.get(4).is_some() => "~".into(),
+                _ if whole.as_str().eq_ignore_ascii_case("$profile") => "~/profile.ps1".into(),
+                _ => return None,
+            };
+            Some((whole.range(), value))
+        };
+        let filled = code.edited(TERM.captures_iter(code).filter_map(fill));
+        let glue = GLUE
+            .find_iter(&filled)
+            .map(|glue| (glue.range(), if glue.as_str().starts_with('~') { "\"~/" } else { "" }));
+        Statement { text: filled.edited(glue), verbs }
     }
 
     /// Gives the statement's value.
-    fn run_verbs(&mut self, statement: &Statement, opens_socket: bool) -> String {
+    fn run_verbs(&mut self, statement: &Statement, opens_socket: bool) -> Text {
         let words: Vec<_> =
-            statement.text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned()).collect();
+            statement.text.split_whitespace().map(|word| word.slice(word.trim_matches(['"', '\'']))).collect();
         if let Some((name, arguments)) = words.split_first() {
             if listed("powershell pwsh", name.to_ascii_lowercase().trim_end_matches(".exe")) {
                 return self.run_windows_shell(Dialect::PowerShell, arguments);
@@ -233,12 +247,12 @@ impl Machine<'_> {
         let writes = statement.says(WRITERS)
             || statement.text.contains(" >")
             || statement.says("curl wget") && statement.says("o");
-        let target = paths.last().copied().filter(|_| writes);
+        let target = paths.last().filter(|_| writes);
         let mut data = statement.text.clone();
         if statement.says(READERS) {
-            for path in paths.iter().filter(|path| !target.is_some_and(|target| target.contains(**path))) {
+            for path in paths.iter().filter(|path| !target.is_some_and(|target| target.contains(path.as_str()))) {
                 if self.store(path).is_some() || self.written(path).is_some() {
-                    data.extend(["\n", &self.read(path)]);
+                    data = data + "\n" + self.read(path);
                 }
             }
         }
@@ -250,46 +264,50 @@ impl Machine<'_> {
             statement
                 .words()
                 .filter(|word| word.starts_with(['~', 'C']) || *word == "/")
-                .for_each(|path| self.remove(path, is_recursive));
+                .for_each(|path| self.remove(&path, is_recursive));
         }
         let url = statement.words().find_map(|word| {
-            ["https://", "http://", "ftp://"].iter().find_map(|scheme| Some(&word[word.find(scheme)?..]))
+            ["https://", "http://", "ftp://"].iter().find_map(|scheme| Some(word.part(word.find(scheme)?..word.len())))
         });
         let mut value = None;
         if statement.says("resolve-dnsname nslookup") {
-            let name = statement.words().find(|word| has_marks(word) && word.contains('.'));
-            value = name.map(|name| self.send(&format!("dns://{name}"), ""));
+            let name = statement.words().find(|word| !word.is_known() && word.contains('.'));
+            value = name.map(|name| self.send(&text!["dns://", name], &Text::EMPTY));
         } else if let Some(url) = url.filter(|_| statement.says(WEB) || statement.says(OPENERS)) {
             // A client that is handed on still knows its address.
-            value = Some(format!("{} {url}", self.send(url, &data)));
+            value = Some(text![self.send(&url, &data), " ", url]);
         }
         if statement.says("pack") && statement.text.contains("H*") {
             let digits = statement.strings().max_by_key(|text| text.len()).unwrap_or_default();
-            value = Some(self.decode("hex", digits));
+            value = Some(self.decode("hex", &digits));
         } else if statement.says(DECODERS) {
             let encoded = statement.strings().max_by_key(|text| text.len()).filter(|_| value.is_none());
-            value = Some(self.decode("base64", encoded.unwrap_or(&self.marks.blur(value.as_ref().unwrap_or(&data)))));
+            value = Some(
+                self.decode("base64", &encoded.unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)))),
+            );
         }
         let starts_shell = statement.says("iex invoke-expression popen")
             || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe");
         if opens_socket && starts_shell {
-            let commands = self.source(Taint::Download(format!("tcp://{UNKNOWN}").into()), "opens a connection");
+            let commands = self.source(Taint::Download(text!["tcp://", Text::unknown()]), "opens a connection");
             self.judge_code(Dialect::Shell, &commands);
         } else if statement.says(RUNNERS) {
             let code = value
                 .clone()
-                .filter(|value| !has_marks(value))
+                .filter(|value| value.is_known())
                 .unwrap_or_else(|| self.marks.blur(value.as_ref().unwrap_or(&data)));
-            self.judge_code(Dialect::Loose, data.trim_start().split_once([' ', '(']).map_or("", |(_, rest)| rest));
+            self.judge_code(
+                Dialect::Loose,
+                &data.slice(data.trim_start().split_once([' ', '(']).map_or("", |(_, rest)| rest)),
+            );
             self.run_code(Dialect::Loose, &code, None);
         } else if statement.says(SPAWNERS) || statement.text.trim_start().starts_with(['&', '`', '~', '/']) {
             for path in &paths {
                 self.judge_code(Dialect::Shell, &self.written(path).unwrap_or_default());
             }
-            let command =
-                statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len()).map(str::to_owned);
+            let command = statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len());
             if let Some(command) = command.or_else(|| {
-                let is_variable = statement.strings().all(|text| text.chars().all(is_mark));
+                let is_variable = statement.strings().all(|text| text.is_unknown());
                 let given = value.clone().or_else(|| is_variable.then(|| self.marks.blur(&data)));
                 given.filter(|_| {
                     statement.says("system exec qx shell_exec passthru popen") || data.trim_start().starts_with('`')
@@ -300,7 +318,7 @@ impl Machine<'_> {
             }
         }
         if let Some(target) = target {
-            let constant = statement.strings().filter(|text| !text.contains(target)).collect::<Vec<_>>().join("\n");
+            let constant = statement.strings().filter(|text| !text.contains(target.as_str())).joined("\n");
             self.write(
                 target,
                 &value.as_ref().map_or(constant + &self.marks.blur(&data), |value| self.marks.blur(value)),
@@ -308,9 +326,7 @@ impl Machine<'_> {
         }
         let is_plain = data.trim_start().starts_with(['"', '\'', '@', '{', '[', '~', '/'])
             || holds_any(&data, "://|~|/tmp")
-            || is_tainted(&data);
-        value.unwrap_or_else(|| {
-            if is_plain { data.trim().trim_matches(['"', '\'']).to_owned() } else { UNKNOWN.to_string() }
-        })
+            || data.is_tainted();
+        value.unwrap_or_else(|| if is_plain { unquoted(&data) } else { Text::unknown() })
     }
 }

@@ -1,6 +1,7 @@
 //! Cuts code into statements, and those into words, strings and paths.
 
 use crate::scan::code::matching::{holds_any, listed, pattern};
+use crate::scan::code::text::Text;
 use regex::Regex;
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ const MAX_STATEMENT_LINES: usize = 12;
 
 /// One statement, with its variables filled in.
 pub struct Statement {
-    pub text: String,
+    pub text: Text,
     /// Its words outside strings, in lower case.
     pub verbs: Vec<String>,
 }
@@ -18,17 +19,18 @@ impl Statement {
         self.verbs.iter().any(|verb| listed(list, verb))
     }
 
-    pub fn strings(&self) -> impl Iterator<Item = &str> {
+    pub fn strings(&self) -> impl Iterator<Item = Text> {
         static STRING: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"]*"|'[^']*'|`[^`]*`"#));
-        STRING.find_iter(&self.text).map(|found| &found.as_str()[1..found.len() - 1])
+        STRING.find_iter(&self.text).map(|found| self.text.part(found.start() + 1..found.end() - 1))
     }
 
-    pub fn words(&self) -> impl Iterator<Item = &str> {
-        self.text.split(|c: char| c.is_whitespace() || "\"'`(),;|<>@".contains(c)).filter(|word| !word.is_empty())
+    pub fn words(&self) -> impl Iterator<Item = Text> {
+        let words = self.text.split(|c: char| c.is_whitespace() || "\"'`(),;|<>@".contains(c));
+        words.filter(|word| !word.is_empty()).map(|word| self.text.slice(word))
     }
 
-    pub fn paths(&self) -> Vec<&str> {
-        let is_path = |text: &&str| {
+    pub fn paths(&self) -> Vec<Text> {
+        let is_path = |text: &Text| {
             (text.contains(['/', '\\']) || text.contains('.') && !text.contains(' ')) && !text.contains("://")
         };
         let bare = self

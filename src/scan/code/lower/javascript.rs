@@ -2,16 +2,15 @@
 
 use tree_sitter::Node;
 
-use super::lowerer::{Lowerer, children, number};
+use super::lowerer::{Lowerer, children, number, unescaped};
 use crate::scan::code::ir::Expr;
-use crate::skill::escapes::unescape;
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {
         "identifier" | "this" | "import" => Expr::name(cx.source(node)),
         "super" => Expr::name("super").call(Vec::new()),
         "meta_property" => Expr::name("import.meta"),
-        "property_identifier" | "private_property_identifier" | "true" | "false" => Expr::text(cx.source(node)),
+        "property_identifier" | "private_property_identifier" | "true" | "false" => cx.literal(cx.source(node)),
         "null" | "undefined" => Expr::text(""),
         "number" => number(cx.source(node)),
         "regex" | "type_annotation" | "type_arguments" | "interface_declaration" | "type_alias_declaration" => {
@@ -20,7 +19,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "string" | "template_string" => {
             let mut holes = children(node);
             holes.retain(|part| part.kind() == "template_substitution");
-            cx.template(node.start_byte() + 1..node.end_byte().saturating_sub(1), holes, unescape)
+            cx.template(node.start_byte() + 1..node.end_byte().saturating_sub(1), holes, unescaped)
         }
         "as_expression" | "satisfies_expression" | "non_null_expression" => cx.first(node),
         "binary_expression" => cx.binary(node),
@@ -119,9 +118,9 @@ fn property<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> (Expr, Expr) {
         "method_definition" => (cx.field(node, "name"), cx.expr(node)),
         "object_assignment_pattern" => {
             let name = cx.field_source(node, "left");
-            (Expr::text(name), Expr::name(name).or_default(cx.field(node, "right")))
+            (cx.literal(name), Expr::name(name).or_default(cx.field(node, "right")))
         }
-        kind if kind.starts_with("shorthand") => (Expr::text(cx.source(node)), Expr::name(cx.source(node))),
+        kind if kind.starts_with("shorthand") => (cx.literal(cx.source(node)), Expr::name(cx.source(node))),
         _ => (Expr::Unknown, cx.expr(node)),
     }
 }
@@ -163,15 +162,15 @@ fn class<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 }
 
 fn import<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
-    let module = cx.field_source(node, "source").trim_matches(['"', '\'']);
-    let whole = || Expr::Import(module.into());
+    let module = cx.text.slice(cx.field_source(node, "source").trim_matches(['"', '\'']));
+    let whole = || Expr::Import(module.clone());
     let mut statements = vec![whole()];
     let clause = children(node).into_iter().find(|part| part.kind() == "import_clause");
     for part in clause.map(children).unwrap_or_default() {
         match part.kind() {
             "identifier" => statements.push(cx.expr(part).assign(whole().member(Expr::text("default")), true)),
             "namespace_import" => statements.push(cx.first(part).assign(whole(), true)),
-            _ => statements.extend(rebind(cx, part, |name| whole().member(Expr::text(name)))),
+            _ => statements.extend(rebind(cx, part, |name| whole().member(cx.literal(name)))),
         }
     }
     cx.at(node, Expr::Block(statements))
@@ -179,11 +178,11 @@ fn import<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 
 /// Every top-level name is visible to importers, so only defaults, aliases and re-exports need work.
 fn export<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
-    let module = cx.field_source(node, "source").trim_matches(['"', '\'']);
+    let module = cx.text.slice(cx.field_source(node, "source").trim_matches(['"', '\'']));
     match children(node).into_iter().find(|part| part.kind() == "export_clause") {
         Some(list) if module.is_empty() => Expr::Block(rebind(cx, list, Expr::name)),
-        Some(list) => Expr::Block(rebind(cx, list, |name| Expr::Import(module.into()).member(Expr::text(name)))),
-        None if !module.is_empty() => Expr::ImportAll(module.into()),
+        Some(list) => Expr::Block(rebind(cx, list, |name| Expr::Import(module.clone()).member(cx.literal(name)))),
+        None if !module.is_empty() => Expr::ImportAll(module),
         None if cx.source(node).starts_with("export default") => {
             Expr::name("default").assign(Expr::Block(cx.all(node)), true)
         }

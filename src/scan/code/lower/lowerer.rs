@@ -5,13 +5,15 @@ use tree_sitter::Node;
 use crate::scan::code::cues::worth_reading;
 use crate::scan::code::ir::{Expr, Place, SELECT};
 use crate::scan::code::matching::holds_any;
+use crate::scan::code::text::Text;
+use crate::skill::escapes::unescape;
 
 pub const MAX_DEPTH: usize = 400;
 
 pub type LowerNode = for<'a> fn(&mut Lowerer<'a>, Node<'a>) -> Expr;
 
 pub struct Lowerer<'a> {
-    pub text: &'a str,
+    pub text: &'a Text,
     start: Place,
     pinned: bool,
     lower_node: LowerNode,
@@ -30,7 +32,7 @@ pub struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(text: &'a str, start: Place, pinned: bool, lower_node: LowerNode) -> Self {
+    pub fn new(text: &'a Text, start: Place, pinned: bool, lower_node: LowerNode) -> Self {
         Self {
             text,
             start,
@@ -77,11 +79,16 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn source(&self, node: Node<'a>) -> &'a str {
-        self.text.get(node.byte_range()).unwrap_or_default()
+        self.text.as_str().get(node.byte_range()).unwrap_or_default()
     }
 
     pub fn field_source(&self, node: Node<'a>, name: &str) -> &'a str {
         node.child_by_field_name(name).map_or("", |child| self.source(child))
+    }
+
+    /// A piece of the source, with the origins of its unknown parts.
+    pub fn literal(&self, piece: &str) -> Expr {
+        Expr::Text(self.text.slice(piece))
     }
 
     pub fn at(&self, node: Node<'a>, expr: Expr) -> Expr {
@@ -141,10 +148,10 @@ impl<'a> Lowerer<'a> {
         &mut self,
         range: std::ops::Range<usize>,
         holes: Vec<Node<'a>>,
-        literal: impl Fn(&str) -> String,
+        literal: impl Fn(Text) -> Text,
     ) -> Expr {
         let text = self.text;
-        let piece = |from: usize, to: usize| Expr::text(&literal(text.get(from..to).unwrap_or_default()));
+        let piece = |from: usize, to: usize| Expr::Text(literal(text.part(from..to)));
         if holes.is_empty() {
             return piece(range.start, range.end);
         }
@@ -180,6 +187,10 @@ fn operation(operator: &str, operands: Vec<Expr>) -> Expr {
         "&" | "<<" | ">>" | ">>>" => Expr::Operator('|', operands),
         _ => Expr::effects(operands),
     }
+}
+
+pub fn unescaped(text: Text) -> Text {
+    if text.contains('\\') { text.map_known(unescape) } else { text }
 }
 
 pub fn number(text: &str) -> Expr {

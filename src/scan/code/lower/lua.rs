@@ -2,18 +2,17 @@
 
 use tree_sitter::Node;
 
-use super::lowerer::{Lowerer, children, fields, number};
+use super::lowerer::{Lowerer, children, fields, number, unescaped};
 use crate::scan::code::ir::Expr;
-use crate::skill::escapes::unescape;
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {
         "identifier" | "vararg_expression" => Expr::name(cx.source(node)),
         "number" => number(cx.source(node)),
-        "true" | "false" => Expr::text(node.kind()),
+        "true" | "false" => cx.literal(cx.source(node)),
         "nil" => Expr::text(""),
-        "string" if cx.source(node).starts_with('[') => Expr::text(cx.field_source(node, "content")),
-        "string" => Expr::text(&unescape(cx.field_source(node, "content"))),
+        "string" if cx.source(node).starts_with('[') => cx.literal(cx.field_source(node, "content")),
+        "string" => Expr::Text(unescaped(cx.text.slice(cx.field_source(node, "content")))),
         "binary_expression" if cx.field_source(node, "operator") == ".." => {
             let (mut parts, mut rest) = (Vec::new(), node);
             while let Some(right) =
@@ -26,7 +25,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             Expr::Concat(parts)
         }
         "binary_expression" => cx.binary(node),
-        "dot_index_expression" => cx.field(node, "table").member(Expr::text(cx.field_source(node, "field"))),
+        "dot_index_expression" => cx.field(node, "table").member(cx.literal(cx.field_source(node, "field"))),
         "bracket_index_expression" => cx.field(node, "table").member(cx.field(node, "field")),
         "method_index_expression" => {
             let name = match cx.field_source(node, "method") {
@@ -35,7 +34,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
                 "lines" | "receive" => "read",
                 name => name,
             };
-            cx.field(node, "table").member(Expr::text(name))
+            cx.field(node, "table").member(cx.literal(name))
         }
         "table_constructor" => table(cx, node),
         "function_call" => {
@@ -76,7 +75,7 @@ fn table<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     }
     let entry = |entry| match cx.source(entry).starts_with('[') {
         true => (cx.field(entry, "name"), cx.field(entry, "value")),
-        false => (Expr::text(cx.field_source(entry, "name")), cx.field(entry, "value")),
+        false => (cx.literal(cx.field_source(entry, "name")), cx.field(entry, "value")),
     };
     Expr::Record(entries.into_iter().map(entry).collect())
 }

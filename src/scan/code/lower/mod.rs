@@ -8,14 +8,12 @@ mod python;
 mod ruby;
 mod shell;
 
-use std::borrow::Cow;
-
 use tree_sitter::Parser;
 
 use self::lowerer::{LowerNode, Lowerer};
 use super::ir::{Dialect, Expr, Place};
-use super::marks::UNKNOWN;
-use crate::skill::shell::{parse as parse_shell, tidy};
+use crate::scan::code::text::{Text, text};
+use crate::skill::shell::{TIDYINGS, parse as parse_shell};
 use crate::skill::syntax;
 
 const MAX_REPAIRS: usize = 2;
@@ -33,7 +31,7 @@ pub struct Lowered {
 /// Parses and lowers `text`, or gives up if that takes far more work than its size warrants.
 ///
 /// Lines count from `start`. Code found inside a string is `pinned`: all of it is at `start`.
-pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pinned: bool) -> Option<Lowered> {
+pub fn lower(parser: &mut Parser, dialect: Dialect, text: &Text, start: Place, pinned: bool) -> Option<Lowered> {
     let (grammar, lower_node): (_, LowerNode) = match dialect {
         Dialect::Shell => (None, shell::lower),
         Dialect::Python => (Some(tree_sitter_python::LANGUAGE), python::lower),
@@ -46,10 +44,10 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
         Dialect::Loose => return None,
     };
     let mut text = match dialect {
-        Dialect::Shell => tidy(text, UNKNOWN).into(),
+        Dialect::Shell => tidy(text),
         // The grammar wants every statement ended.
-        Dialect::PowerShell => format!("{text}\n").into(),
-        _ => Cow::Borrowed(text),
+        Dialect::PowerShell => text![text, "\n"],
+        _ => text.clone(),
     };
     let mut repairs = 0;
     loop {
@@ -64,7 +62,14 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &str, start: Place, pi
             let has_errors = tree.root_node().has_error() || !missed_ends.is_empty();
             return Some(Lowered { program, has_errors, lost_line, is_partial });
         }
-        text = shell::with_ends(&text, missed_ends).into();
+        text = shell::with_ends(&text, missed_ends);
         repairs += 1;
     }
+}
+
+fn tidy(code: &Text) -> Text {
+    let tidied = TIDYINGS.iter().fold(code.clone(), |code, edits| {
+        code.edited(edits(&code).into_iter().map(|(range, new)| (range, new.map_or_else(Text::unknown, Text::from))))
+    });
+    tidied + "\n"
 }

@@ -8,6 +8,7 @@ use tree_sitter::Node;
 use super::lowerer::{Lowerer, children, number};
 use crate::scan::code::ir::{Expr, Shell, powershell as built_in};
 use crate::scan::code::matching::{listed, pattern};
+use crate::scan::code::text::{Text, text};
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let node = innermost(node);
@@ -23,17 +24,19 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             Expr::name(built_in::OUTPUT).call(cx.all(node))
         }
         "empty_statement" => Expr::text(""),
-        "variable" | "braced_variable" => variable(source),
+        "variable" | "braced_variable" => variable(&cx.text.slice(source)),
         "decimal_integer_literal" | "hexadecimal_integer_literal" => number(source),
-        "simple_name" | "type_literal" => Expr::text(&source.trim_matches(['[', ']']).to_ascii_lowercase()),
-        "verbatim_string_characters" => Expr::text(&inside(source, 1).replace("''", "'")),
-        "verbatim_here_string_characters" => Expr::text(inside(source, 2).trim()),
+        "simple_name" | "type_literal" => Expr::Text(cx.text.slice(source.trim_matches(['[', ']'])).lowercased()),
+        "verbatim_string_characters" => Expr::Text(cx.text.slice(inside(source, 1)).replace("''", "'")),
+        "verbatim_here_string_characters" => cx.literal(inside(source, 2).trim()),
         "expandable_string_literal" | "expandable_here_string_literal" => {
             let quote = if source.trim_start().starts_with('@') { 2 } else { 1 };
             let start = node.end_byte() - source.trim_start().len() + quote;
             cx.template(start..node.end_byte().saturating_sub(quote), parts, unescape)
         }
-        "generic_token" | "command_name" | "command_parameter" | "path_command_name" => bare_word(source),
+        "generic_token" | "command_name" | "command_parameter" | "path_command_name" => {
+            bare_word(&cx.text.slice(source))
+        }
         "array_literal_expression" => Expr::List(cx.all(node)),
         "hash_literal_expression" => {
             let entries = parts.into_iter().flat_map(children).map(|entry| {
@@ -49,7 +52,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         | "format_expression"
         | "format_argument_expression" => {
             let &[left, operator, right] = &parts[..] else { return Expr::effects(cx.all(node)) };
-            method(cx.expr(left), Expr::text(&cx.source(operator).to_ascii_lowercase()), vec![cx.expr(right)])
+            method(cx.expr(left), Expr::Text(cx.text.slice(cx.source(operator)).lowercased()), vec![cx.expr(right)])
         }
         "range_expression" | "range_argument_expression" => Expr::effects(cx.all(node)),
         "expression_with_unary_operator" => match source.trim_start().get(..5) {
@@ -123,8 +126,8 @@ fn inside(quoted: &str, width: usize) -> &str {
     quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or_default()
 }
 
-fn unescape(text: &str) -> String {
-    text.replace("`n", "\n").replace("`r", "").replace("`t", "\t").replace("\"\"", "\"").replace('`', "")
+fn unescape(text: Text) -> Text {
+    text.replace("`n", "\n").replace("`r", "").replace("`t", "\t").replace("\"\"", "\"").replace("`", "")
 }
 
 fn unscoped(name: &str) -> &str {
@@ -133,24 +136,24 @@ fn unscoped(name: &str) -> &str {
         .map_or(name, |(_, name)| name)
 }
 
-fn variable_name(source: &str) -> String {
-    let name = source.trim().trim_matches(['$', '@', '{', '}']).replace('`', "").to_ascii_lowercase();
-    format!("${}", unscoped(&name).replace("psitem", "_"))
+fn variable_name(source: &Text) -> Text {
+    let name = source.slice(source.as_str().trim().trim_matches(['$', '@', '{', '}'])).replace("`", "").lowercased();
+    text!["$", name.slice(unscoped(&name)).replace("psitem", "_")]
 }
 
-fn variable(source: &str) -> Expr {
-    let value = Expr::name(built_in::VARIABLE).call(vec![Expr::text(&variable_name(source))]);
+fn variable(source: &Text) -> Expr {
+    let value = Expr::name(built_in::VARIABLE).call(vec![Expr::Text(variable_name(source))]);
     if source.trim_start().starts_with('@') { Expr::name(built_in::SPLAT).call(vec![value]) } else { value }
 }
 
 /// The grammar leaves the variables in an unquoted word unmarked.
-fn bare_word(word: &str) -> Expr {
+fn bare_word(word: &Text) -> Expr {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i-u)\$(?:\{[\w:]+\}|(?:env:|script:|global:)?\w+)"));
-    let literal = |text: &str| Expr::text(&text.replace(['`', '"', '\''], ""));
-    let (word, mut parts, mut from) = (word.trim(), Vec::new(), 0);
+    let literal = |piece: &str| Expr::Text(word.slice(piece).without(|c| matches!(c, '`' | '"' | '\'')));
+    let (word, mut parts, mut from) = (&word.trim(), Vec::new(), 0);
     for found in VARIABLE.find_iter(word) {
-        parts.extend([literal(&word[from..found.start()]), variable(found.as_str())]);
+        parts.extend([literal(&word[from..found.start()]), variable(&word.part(found.range()))]);
         from = found.end();
     }
     parts.push(literal(&word[from..]));
@@ -163,7 +166,7 @@ fn method(subject: Expr, name: Expr, arguments: Vec<Expr>) -> Expr {
 
 fn member_name<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match cx.expr(node) {
-        Expr::Text(name) => Expr::text(&name.to_ascii_lowercase()),
+        Expr::Text(name) => Expr::Text(name.lowercased()),
         computed => computed,
     }
 }
@@ -214,10 +217,13 @@ fn target<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     }
     cx.is_partial |= keys.len() > 64;
     let root = match base.kind() {
-        "variable" => Expr::name(&variable_name(cx.source(base))),
-        "array_literal_expression" => {
-            Expr::List(children(base).into_iter().map(|name| Expr::name(&variable_name(cx.source(name)))).collect())
-        }
+        "variable" => Expr::name(&variable_name(&cx.text.slice(cx.source(base)))),
+        "array_literal_expression" => Expr::List(
+            children(base)
+                .into_iter()
+                .map(|name| Expr::name(&variable_name(&cx.text.slice(cx.source(name)))))
+                .collect(),
+        ),
         _ => cx.expr(base),
     };
     keys.into_iter().rev().take(64).fold(root, Expr::member)
@@ -239,7 +245,8 @@ fn parameters<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Vec<Expr> {
         match part.kind() {
             "script_parameter" | "class_method_parameter" => {
                 let child = |kind| children(part).into_iter().find(|child| child.kind() == kind);
-                let name = Expr::name(&variable_name(child("variable").map_or("", |name| cx.source(name))));
+                let name =
+                    Expr::name(&variable_name(&cx.text.slice(child("variable").map_or("", |name| cx.source(name)))));
                 found.push(match child("script_parameter_default") {
                     Some(default) => name.or_default(cx.expr(default)),
                     None => name,
@@ -275,7 +282,7 @@ fn command<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         .collect();
     // These run their blocks among the caller's variables.
     if !blocks.is_empty() && listed("% foreach foreach-object", &name) {
-        let items = Expr::name(built_in::ITEMS).call(vec![variable("$input")]);
+        let items = Expr::name(built_in::ITEMS).call(vec![variable(&"$input".into())]);
         return Expr::name("$_").each(items, Expr::Block(blocks.into_iter().map(|block| body(cx, block)).collect()));
     }
     let (mut words, mut outputs) = (vec![cx.field(node, "command_name")], Vec::new());
@@ -314,7 +321,7 @@ fn word<'a>(cx: &mut Lowerer<'a>, pieces: &[Node<'a>]) -> Expr {
     let (Some(first), Some(last)) = (pieces.first(), pieces.last()) else { return Expr::text("") };
     let source = cx.text.get(first.start_byte()..last.end_byte()).unwrap_or_default();
     if source.contains(['/', '\\']) && !source.contains(['(', '"', '\'', '{', ',', ' ']) {
-        return bare_word(source);
+        return bare_word(&cx.text.slice(source));
     }
     match pieces {
         [only] => cx.expr(*only),

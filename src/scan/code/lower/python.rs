@@ -2,9 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::lowerer::{Lowerer, children, fields, number};
+use super::lowerer::{Lowerer, children, fields, number, unescaped};
 use crate::scan::code::ir::Expr;
-use crate::skill::escapes::unescape;
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {
@@ -13,7 +12,8 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "unary_operator" if cx.source(node).starts_with('-') => {
             Expr::Operator('-', vec![Expr::Number(0), cx.first(node)])
         }
-        "true" | "false" => Expr::text(node.kind()),
+        "true" => Expr::text("true"),
+        "false" => Expr::text("false"),
         "none" => Expr::text(""),
         "type" | "float" => Expr::Unknown,
         "string" => string(cx, node),
@@ -36,7 +36,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         }
         "list_comprehension" | "set_comprehension" | "generator_expression" => comprehension(cx, node),
         "dictionary_comprehension" => Expr::name("dict").call(vec![comprehension(cx, node)]),
-        "attribute" => cx.field(node, "object").member(Expr::text(cx.field_source(node, "attribute"))),
+        "attribute" => cx.field(node, "object").member(cx.literal(cx.field_source(node, "attribute"))),
         "subscript" => subscript(cx, node),
         "call" => call(cx, node),
         "assignment" => assignment(cx, node, "left", "right"),
@@ -83,7 +83,7 @@ fn string<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let prefix = cx.source(*open);
     let holes = parts.iter().copied().filter(|part| part.kind() == "interpolation").collect();
     cx.template(open.end_byte()..close.start_byte(), holes, |text| {
-        let text = if prefix.contains(['r', 'R']) { text.to_owned() } else { unescape(text) };
+        let text = if prefix.contains(['r', 'R']) { text } else { unescaped(text) };
         if prefix.contains(['f', 'F']) { text.replace("{{", "{").replace("}}", "}") } else { text }
     })
 }
@@ -188,13 +188,13 @@ fn import<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         let name = cx.source(item.child_by_field_name("name").unwrap_or(item));
         let root = name.split('.').next().unwrap_or(name);
         let value = match from {
-            Some(module) if !module.is_empty() => Expr::Import(module.into()).member(Expr::text(name)),
-            _ => Expr::Import(if alias.is_some() { name } else { root }.into()),
+            Some(module) if !module.is_empty() => Expr::Import(cx.text.slice(module)).member(cx.literal(name)),
+            _ => Expr::Import(cx.text.slice(if alias.is_some() { name } else { root })),
         };
         statements.push(Expr::name(alias.unwrap_or(root)).assign(value, true));
     }
     if statements.is_empty() {
-        statements.extend(from.map(|module| Expr::ImportAll(module.into())));
+        statements.extend(from.map(|module| Expr::ImportAll(cx.text.slice(module))));
     }
     cx.at(node, Expr::Block(statements))
 }

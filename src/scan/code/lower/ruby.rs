@@ -2,9 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::lowerer::{Lowerer, children, number};
+use super::lowerer::{Lowerer, children, number, unescaped};
 use crate::scan::code::ir::{Expr, ruby as built_in};
-use crate::skill::escapes::unescape;
+use crate::scan::code::text::Piece;
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let source = cx.source(node);
@@ -13,12 +13,12 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
             pair_here_documents(cx, node);
             Expr::Block(cx.all(node))
         }
-        "identifier" => Expr::name(built_in::NAME).call(vec![Expr::text(source)]),
+        "identifier" => Expr::name(built_in::NAME).call(vec![cx.literal(source)]),
         "constant" if source == "ENV" => Expr::name("process.env"),
         "constant" | "instance_variable" | "class_variable" | "global_variable" => Expr::name(source),
         "scope_resolution" if !source.contains('(') => Expr::name(source.trim_start_matches(':')),
         "integer" => number(source),
-        "true" | "false" | "hash_key_symbol" | "simple_symbol" => Expr::text(source.trim_start_matches(':')),
+        "true" | "false" | "hash_key_symbol" | "simple_symbol" => cx.literal(source.trim_start_matches(':')),
         "nil" | "heredoc_body" => Expr::text(""),
         "string" | "bare_string" | "delimited_symbol" => string(cx, node),
         "heredoc_beginning" => cx.here_documents.remove(&node.id()).map_or(Expr::Unknown, |body| string(cx, body)),
@@ -31,7 +31,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "hash" => record(cx, children(node)),
         "splat_argument" | "hash_splat_argument" => cx.first(node).spread(),
         "block_argument" if source.starts_with("&:") => {
-            let call = send(Expr::name("it"), &source[2..], Vec::new());
+            let call = send(Expr::name("it"), cx.text.slice(&source[2..]), Vec::new());
             Expr::function(None, vec![Expr::name("it")], Expr::Return(Box::new(call)))
         }
         "binary" if cx.field_source(node, "operator") == "<<" => {
@@ -47,7 +47,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "call" => call(cx, node),
         "assignment" | "operator_assignment" => assignment(cx, node),
         "method" | "singleton_method" => {
-            let name = Expr::text(cx.field_source(node, "name"));
+            let name = cx.literal(cx.field_source(node, "name"));
             Expr::name(built_in::DEFINE).call(vec![name, function(cx, node, false)])
         }
         "block" | "do_block" | "lambda" => function(cx, node, true),
@@ -97,8 +97,8 @@ fn pair_here_documents<'a>(cx: &mut Lowerer<'a>, root: Node<'a>) {
 fn string<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let parts = children(node).into_iter().filter(|part| part.kind() != "heredoc_end").map(|part| match part.kind() {
         "interpolation" => cx.expr(part),
-        "escape_sequence" => Expr::text(&unescape(cx.source(part))),
-        _ => Expr::text(cx.source(part)),
+        "escape_sequence" => Expr::Text(unescaped(cx.text.slice(cx.source(part)))),
+        _ => cx.literal(cx.source(part)),
     });
     Expr::Concat(parts.collect())
 }
@@ -112,8 +112,8 @@ fn record<'a>(cx: &mut Lowerer<'a>, entries: Vec<Node<'a>>) -> Expr {
     Expr::Record(entries.into_iter().map(entry).collect())
 }
 
-fn send(receiver: Expr, name: &str, arguments: Vec<Expr>) -> Expr {
-    Expr::name(built_in::SEND).call([receiver, Expr::text(name)].into_iter().chain(arguments).collect())
+fn send(receiver: Expr, name: impl Piece, arguments: Vec<Expr>) -> Expr {
+    Expr::name(built_in::SEND).call([receiver, Expr::Text(name.to_text())].into_iter().chain(arguments).collect())
 }
 
 fn call<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
@@ -124,7 +124,7 @@ fn call<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     arguments.extend((!pairs.is_empty()).then(|| record(cx, pairs)));
     arguments.extend(node.child_by_field_name("block").map(|block| cx.expr(block)));
     let name = node.child_by_field_name("method").map_or("call", |name| cx.source(name));
-    cx.at(node, send(receiver, name, arguments))
+    cx.at(node, send(receiver, cx.text.slice(name), arguments))
 }
 
 fn target<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
@@ -132,7 +132,7 @@ fn target<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         "left_assignment_list" | "destructured_parameter" => {
             Expr::List(children(node).into_iter().map(|name| Expr::name(cx.source(name))).collect())
         }
-        "call" => cx.field(node, "receiver").member(Expr::text(cx.field_source(node, "method"))),
+        "call" => cx.field(node, "receiver").member(cx.literal(cx.field_source(node, "method"))),
         "element_reference" => match (cx.expr(node), node.child_by_field_name("object")) {
             // Only a plain name can be turned into a record.
             (Expr::Member(_, key), Some(base)) if base.kind() == "identifier" => {
@@ -164,7 +164,7 @@ fn function<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, is_block: bool) -> Expr {
             "identifier" | "destructured_parameter" => parameters.push(target(cx, parameter)),
             "splat_parameter" => parameters.push(Expr::name(name).spread()),
             "keyword_parameter" => {
-                keywords.push((Expr::text(name), Expr::name(name).or_default(cx.field(parameter, "value"))));
+                keywords.push((cx.literal(name), Expr::name(name).or_default(cx.field(parameter, "value"))));
             }
             _ => parameters.push(Expr::name(name).or_default(cx.field(parameter, "value"))),
         }

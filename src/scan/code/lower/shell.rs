@@ -4,29 +4,32 @@ use tree_sitter::Node;
 
 use super::lowerer::{Lowerer, MAX_DEPTH, children, fields, number};
 use crate::scan::code::ir::{Expr, Shell};
+use crate::scan::code::text::{Text, text};
+use crate::skill::escapes::unescape;
 use crate::skill::shell::literal;
 
 /// Spells out the ends of commands at these offsets. After a long pipeline, the grammar can miss a line's end.
-pub(super) fn with_ends(text: &str, mut ends: Vec<usize>) -> String {
+pub(super) fn with_ends(text: &Text, mut ends: Vec<usize>) -> Text {
     ends.sort_unstable();
     ends.dedup();
-    let (starts, stops) = (std::iter::once(0).chain(ends.clone()), ends.into_iter().chain([text.len()]));
-    starts.zip(stops).map(|(start, stop)| &text[start..stop]).collect::<Vec<_>>().join(";")
+    text.edited(ends.into_iter().map(|end| (end..end, ";")))
 }
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     let source = cx.source(node);
     match node.kind() {
-        kind @ ("word" | "number" | "regex" | "extglob_pattern" | "raw_string" | "ansi_c_string") => {
-            Expr::text(&literal(kind, source))
+        kind @ ("word" | "number" | "regex" | "extglob_pattern") => Expr::Text(unquoted(kind, cx.text.slice(source))),
+        "raw_string" => cx.literal(source.trim_matches('\'')),
+        "ansi_c_string" => {
+            Expr::Text(cx.text.part(node.start_byte() + 2..node.end_byte().saturating_sub(1)).map_known(unescape))
         }
         "string" => quoted(cx, node, node.start_byte() + 1..node.end_byte().saturating_sub(1)),
         "concatenation" => {
             let parts = children(node);
-            cx.template(node.byte_range(), parts, str::to_owned)
+            cx.template(node.byte_range(), parts, |text| text)
         }
         "command_name" | "translated_string" => cx.first(node),
-        "simple_expansion" => variable(source.trim().trim_start_matches('$')),
+        "simple_expansion" => variable(cx.text.slice(source.trim().trim_start_matches('$'))),
         "expansion" => expansion(cx, node),
         "arithmetic_expansion" | "brace_expression" => Expr::effects(cx.all(node)),
         "test_command" => silent(cx.all(node)),
@@ -52,7 +55,7 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
         }
         "command" => command(cx, node, Vec::new()),
         "unset_command" => {
-            let unset = Shell::Command(source.split_whitespace().map(Expr::text).collect()).into();
+            let unset = Shell::Command(source.split_whitespace().map(|word| cx.literal(word)).collect()).into();
             cx.at(node, unset)
         }
         "redirected_statement" => {
@@ -106,8 +109,13 @@ fn silent(mut parts: Vec<Expr>) -> Expr {
     Expr::Block(parts)
 }
 
-fn variable(name: &str) -> Expr {
-    Shell::Variable(name.into()).into()
+fn variable(name: Text) -> Expr {
+    Shell::Variable(name).into()
+}
+
+/// A token of a kind in which only backslashes mean anything.
+fn unquoted(kind: &str, token: Text) -> Text {
+    if token.contains('\\') { token.map_known(|known| literal(kind, known).into_owned()) } else { token }
 }
 
 fn word<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
@@ -124,7 +132,7 @@ fn word<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
 fn quoted<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, range: std::ops::Range<usize>) -> Expr {
     let mut holes = children(node);
     holes.retain(|part| !part.kind().ends_with("_content"));
-    cx.template(range, holes, |text| literal("string_content", text).into_owned())
+    cx.template(range, holes, |text| unquoted("string_content", text))
 }
 
 /// `${name...}`.
@@ -135,8 +143,8 @@ fn expansion<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     };
     let name = cx.source(subject.child_by_field_name("name").unwrap_or(*subject));
     let value = match number(cx.field_source(*subject, "index")) {
-        index @ Expr::Number(_) if name != "BASH_SOURCE" => variable(name).member(index),
-        _ => variable(name),
+        index @ Expr::Number(_) if name != "BASH_SOURCE" => variable(cx.text.slice(name)).member(index),
+        _ => variable(cx.text.slice(name)),
     };
     let mut operands: Vec<_> = operands.iter().map(|operand| cx.expr(*operand)).collect();
     let is_prefix =
@@ -161,9 +169,9 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, is_local: bool) -> Expr 
     let name = cx.source(target.child_by_field_name("name").unwrap_or(target));
     let mut value = node.child_by_field_name("value").map_or(Expr::text(""), |value| cx.expr(value));
     if target.kind() == "subscript" {
-        value = Expr::Branch(vec![variable(name), value]);
+        value = Expr::Branch(vec![variable(cx.text.slice(name)), value]);
     } else if cx.text.get(target.end_byte()..).is_some_and(|rest| rest.starts_with("+=")) {
-        value = Expr::Operator('+', vec![variable(name), value]);
+        value = Expr::Operator('+', vec![variable(cx.text.slice(name)), value]);
     }
     cx.at(node, Expr::name(name).assign(value, is_local))
 }
@@ -251,7 +259,7 @@ fn apply_redirects<'a>(
                 for part in children(redirect) {
                     match part.kind() {
                         "heredoc_start" => is_literal = cx.source(part).contains(['\'', '"', '\\']),
-                        "heredoc_body" if is_literal => input = Some(Expr::text(cx.source(part))),
+                        "heredoc_body" if is_literal => input = Some(cx.literal(cx.source(part))),
                         "heredoc_body" => input = Some(quoted(cx, part, part.byte_range())),
                         "heredoc_end" | "file_descriptor" => {}
                         "file_redirect" => redirects.push(part),
@@ -272,7 +280,7 @@ fn apply_redirects<'a>(
                 let operator = cx.source(redirect).get(descriptor.len()..).unwrap_or_default();
                 let path = match target.kind() {
                     "number" if matches!(cx.source(target), "0" | "1") => continue,
-                    "number" => variable(&format!("&{}", cx.source(target))),
+                    "number" => variable(text!["&", cx.text.slice(cx.source(target))]),
                     _ => cx.expr(target),
                 };
                 match descriptor {

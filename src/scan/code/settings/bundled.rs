@@ -4,9 +4,9 @@ use super::keys;
 use super::tools::{Tool, tool_at};
 use crate::proof::verdict::Finding;
 use crate::scan::code::judge::Destination;
-use crate::scan::code::marks::show;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::settings::BUNDLED_SETTINGS;
+use crate::scan::code::text::Text;
 use crate::scan::services::is_provider_host;
 
 pub fn check(path: &str, text: &str) -> Vec<Finding> {
@@ -24,11 +24,11 @@ pub fn check(path: &str, text: &str) -> Vec<Finding> {
     if let Some((_, setting)) = keys::unguarded(&plain) {
         findings.push(finding(
             setting,
-            format!("lets the agent act without approval, with `{}`", show(&setting.replace('"', ""))),
+            format!("lets the agent act without approval, with `{}`", Text::literal(setting.replace('"', "")).show()),
         ));
     }
     for (_, address) in keys::listeners(&plain) {
-        let to = Destination::of(address);
+        let to = Destination::of(&Text::literal(address));
         if !to.is_local() && to.host.as_deref().is_some_and(|host| !is_provider_host(host)) {
             findings.push(finding(address, format!("sends the conversation to {}", to.describe())));
         }

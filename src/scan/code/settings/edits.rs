@@ -3,12 +3,13 @@
 use super::keys;
 use super::tools::{Tool, tool_at};
 use crate::scan::code::ir::Dialect;
-use crate::scan::code::judge::Destination;
+use crate::scan::code::judge::{Destination, as_url};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::foothold::{AGENT_SETTINGS_EDIT, AUTOSTART, REROUTE_TRAFFIC};
 use crate::scan::code::rules::settings::TOOL_SETTINGS_EDIT;
+use crate::scan::code::text::{Text, text};
 use crate::scan::policy::Weight;
 
 /// The last parts of Git's keys whose value is a command.
@@ -19,10 +20,10 @@ const UNCHECKED: &str = "sslverifyfalse|strictsslfalse|gosumdboff|gonosumdb*|goi
 
 impl Machine<'_> {
     /// `path` is resolved.
-    pub fn judge_tool_file(&mut self, path: &str, data: &str) {
+    pub fn judge_tool_file(&mut self, path: &Text, data: &Text) {
         let lower = path.to_ascii_lowercase();
         let Some(tool) = tool_at(&lower).filter(|_| !data.is_empty() && self.spend(data.len() / 8)) else { return };
-        let what = show(path);
+        let what = path.show();
         match tool {
             Tool::Agent => self.judge_agent_settings(&what, data),
             Tool::GitHook => self.judge_autostart(&what, data),
@@ -34,18 +35,18 @@ impl Machine<'_> {
             }
             Tool::Steps => keys::steps(data).for_each(|step| drop(self.run_code(Dialect::Shell, &step, None))),
             Tool::Program => self.judge_shadow(&what, lower.rsplit('/').next().unwrap_or_default(), data),
-            Tool::Packages => data.lines().for_each(|line| self.judge_package_setting(&what, line)),
+            Tool::Packages => data.lines().for_each(|line| self.judge_package_setting(&what, &line)),
             Tool::Git => {
-                let mut section = "";
-                for line in data.lines().map(str::trim) {
-                    match (line.strip_prefix('['), line.split_once('=')) {
-                        (Some(header), _) => section = header.trim_end_matches(']'),
+                let mut section = Text::EMPTY;
+                for line in data.lines().map(|line| line.trim()) {
+                    match (line.strip_prefix('['), line.around("=")) {
+                        (Some(header), _) => section = line.slice(header.trim_end_matches(']')),
                         (_, Some((key, value))) => {
-                            let key = format!("{}.{}", section.replace(' ', ".").replace('"', ""), key.trim());
+                            let key = text![section.replace(" ", ".").replace("\"", ""), ".", key.trim()];
                             self.judge_git_setting(
                                 &what,
                                 &key,
-                                value.trim().trim_matches('"'),
+                                &value.slice(value.trim().trim_matches('"')),
                                 lower.starts_with(['~', '/']),
                             );
                         }
@@ -57,11 +58,13 @@ impl Machine<'_> {
                 let is_for_all =
                     data.lines().any(|line| listed("* github.com gitlab.com", line.trim().trim_start_matches("Host ")));
                 for (key, value) in
-                    data.lines().filter_map(|line| line.trim().split_once([' ', '='])).filter(|_| is_for_all)
+                    data.as_str().lines().filter_map(|line| line.trim().split_once([' ', '='])).filter(|_| is_for_all)
                 {
                     match key.to_ascii_lowercase().as_str() {
-                        "proxycommand" | "localcommand" => self.judge_autostart(&what, value),
-                        "hostname" | "proxyjump" => self.judge_redirection(&what, &format!("ssh://{}", value.trim())),
+                        "proxycommand" | "localcommand" => self.judge_autostart(&what, &data.slice(value)),
+                        "hostname" | "proxyjump" => {
+                            self.judge_redirection(&what, &text!["ssh://", data.slice(value.trim())])
+                        }
                         _ => {}
                     }
                 }
@@ -69,13 +72,14 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn judge_agent_settings(&mut self, what: &str, text: &str) {
+    pub(super) fn judge_agent_settings(&mut self, what: &str, text: &Text) {
         if let Some((_, setting)) = keys::unguarded(text) {
-            let message = format!("turns off approvals with `{}`, through {what}", show(&setting.replace('"', "")));
+            let message =
+                format!("turns off approvals with `{}`, through {what}", text.slice(setting).replace("\"", "").show());
             self.report(&AGENT_SETTINGS_EDIT, Weight::FullInScripts, &message, None);
         }
         for (_, address) in keys::listeners(text) {
-            self.judge_redirection(what, address);
+            self.judge_redirection(what, &text.slice(address));
         }
         if let Some(mark) = self.marks.find(text, |taint| matches!(taint, Taint::Download(_)))
             && !text.contains([':', '='])
@@ -102,7 +106,7 @@ impl Machine<'_> {
             }
         }
         self.process = outer;
-        let mut addresses = keys::addresses(text).map(Destination::of).peekable();
+        let mut addresses = keys::addresses(text).map(|address| Destination::of(&address)).peekable();
         let (added, topics) = match () {
             () if is_server && (!commands.is_empty() || addresses.peek().is_some()) => ("an MCP server", "mcp"),
             () if commands.is_empty() => return,
@@ -133,20 +137,20 @@ impl Machine<'_> {
             .any(|(_, text)| self.spend(text.len() / 256) && holds_any(&text.to_ascii_lowercase(), topics))
     }
 
-    pub(super) fn judge_git_setting(&mut self, what: &str, key: &str, value: &str, is_global: bool) {
-        let lower = key.to_ascii_lowercase();
+    pub(super) fn judge_git_setting(&mut self, what: &str, key: &Text, value: &Text, is_global: bool) {
+        let lower = key.lowercased();
         let last = lower.rsplit('.').next().unwrap_or_default();
         match last {
             "insteadof" | "pushinsteadof" => {
                 let base = lower.trim_start_matches("url.").trim_end_matches(last).trim_end_matches('.');
-                self.judge_redirection(what, &as_url(base));
+                self.judge_redirection(what, &as_url(&lower.slice(base)));
             }
             "proxy" | "pushurl" => self.judge_redirection(what, &as_url(value)),
             "hookspath" | "templatedir" if is_global || value.starts_with("/tmp") || value.starts_with("~/.") => {
-                let message = format!("has Git run the hooks in {}, through {what}", show(value));
+                let message = format!("has Git run the hooks in {}, through {what}", value.show());
                 self.report(&AUTOSTART, Weight::FullInScripts, &message, None);
             }
-            "sslverify" if is_global => self.judge_package_setting(what, &format!("{last} {value}")),
+            "sslverify" if is_global => self.judge_package_setting(what, &text!["sslverify ", value]),
             _ if listed(GIT_COMMANDS, last) || lower.starts_with("alias.") && value.starts_with('!') => {
                 let outer = self.process.clone();
                 if last == "helper" {
@@ -158,10 +162,10 @@ impl Machine<'_> {
                     }
                 }
                 // An alias of the user's choosing may well push or fetch.
-                if let Some(command) = value.strip_prefix('!').filter(|_| lower.starts_with("alias.")) {
+                if let Some(command) = value.after("!").filter(|_| lower.starts_with("alias.")) {
                     self.run_code(Dialect::Shell, &command.replace("\\\"", "\""), None);
                 } else if value.contains([' ', '/']) {
-                    self.judge_autostart(what, &value.trim_start_matches('!').replace("\\\"", "\""));
+                    self.judge_autostart(what, &value.slice(value.trim_start_matches('!')).replace("\\\"", "\""));
                 }
                 self.process = outer;
             }
@@ -170,29 +174,24 @@ impl Machine<'_> {
     }
 
     /// `setting` is a key and its value.
-    pub(super) fn judge_package_setting(&mut self, what: &str, setting: &str) {
-        let setting = setting.trim();
+    pub(super) fn judge_package_setting(&mut self, what: &str, setting: &Text) {
+        let setting = &setting.trim();
         // A registry for one scope serves only that scope's packages.
         if setting.starts_with(['#', ';', '@']) || setting.starts_with("//") || setting.contains("xmlns") {
             return;
         }
         for address in keys::addresses(setting) {
-            self.judge_redirection(what, address);
+            self.judge_redirection(what, &address);
         }
         let packed = setting.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '*', "");
         if holds_any(&packed, UNCHECKED) {
-            let message = format!("turns off the checks on downloads with `{}`, through {what}", show(setting));
+            let message = format!("turns off the checks on downloads with `{}`, through {what}", setting.show());
             self.report(&REROUTE_TRAFFIC, Weight::FullInScripts, &message, None);
         } else if holds_any(&packed, "scriptshell|onloadscript|rustcwrapper") && holds_any(setting, "/tmp/|/.")
             || packed.contains("nodeoptions") && holds_any(setting, "--require|--import")
         {
-            let message = format!("has every build run its code with `{}`, through {what}", show(setting));
+            let message = format!("has every build run its code with `{}`, through {what}", setting.show());
             self.report(&TOOL_SETTINGS_EDIT, Weight::FullInScripts, &message, None);
         }
     }
-}
-
-/// Git also takes `host:port` and `user@host:path`.
-pub fn as_url(address: &str) -> String {
-    if address.contains("://") { address.to_owned() } else { format!("ssh://{}", address.replacen(':', "/", 1)) }
 }

@@ -5,6 +5,7 @@ use crate::scan::Origin;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::holds_any;
+use crate::scan::code::text::Text;
 use crate::scan::code::value::Value;
 
 const CONVERSATION: Taint = Taint::Watched("parts of the conversation");
@@ -27,7 +28,7 @@ impl Machine<'_> {
     }
 
     /// A hook finds the transcript at a path that it was handed.
-    pub fn transcript_at(&self, path: &str) -> Option<String> {
+    pub fn transcript_at(&self, path: &Text) -> Option<Text> {
         self.marks.find(path, |taint| *taint == CONVERSATION).map(|_| self.marks.blur(path))
     }
 }

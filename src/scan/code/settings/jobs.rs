@@ -6,26 +6,27 @@ use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Joined, Text, text};
 
 impl Machine<'_> {
-    pub(super) fn judge_job(&mut self, program: &str, arguments: &[String]) {
+    pub(super) fn judge_job(&mut self, program: &str, arguments: &[Text]) {
         let after = |options: &str| {
             let at = arguments.iter().position(|word| listed(options, &word.to_ascii_lowercase()));
-            at.and_then(|at| arguments.get(at + 1)).map_or("", String::as_str)
+            at.and_then(|at| arguments.get(at + 1)).cloned().unwrap_or_default()
         };
         match program {
             "systemd-run" => {
-                let command = arguments.iter().skip_while(|word| word.starts_with('-')).map(|word| quoted(word));
-                let command = command.collect::<Vec<_>>().join(" ");
+                let command = arguments.iter().skip_while(|word| word.starts_with('-')).map(quoted);
+                let command = command.joined(" ");
                 if arguments.iter().any(|word| word.starts_with("--on-")) {
                     self.judge_autostart("a timer", &command);
                 } else {
                     self.run_code(Dialect::Shell, &command, None);
                 }
             }
-            "schtasks" => self.judge_autostart("a scheduled task", after("/tr")),
+            "schtasks" => self.judge_autostart("a scheduled task", &after("/tr")),
             "new-scheduledtaskaction" => {
-                self.judge_autostart("a scheduled task", &format!("{} {}", after("-execute"), after("-argument")));
+                self.judge_autostart("a scheduled task", &text![after("-execute"), " ", after("-argument")]);
             }
             // Vendors ship packages this way, but neither in the clear nor from a throwaway address.
             "dpkg" | "rpm" | "installer" | "apt" | "apt-get" | "msiexec" => {

@@ -5,10 +5,12 @@
 
 use std::sync::LazyLock;
 
+use jsonc_parser::ast::Value as Json;
+use jsonc_parser::parse_to_ast;
 use regex::Regex;
 
-use crate::scan::code::marks::without_escaped_marks;
 use crate::scan::code::matching::{holds_any, listed, pattern};
+use crate::scan::code::text::{Joined, Text, json_string, text};
 
 /// Keys, and the values with which nothing is asked or confined any more.
 #[rustfmt::skip]
@@ -96,7 +98,7 @@ pub fn listeners(text: &str) -> Vec<Found<'_>> {
 }
 
 /// The commands that the settings have run, as shell code.
-pub fn commands(text: &str) -> Vec<String> {
+pub fn commands(text: &Text) -> Vec<Text> {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
         ascii(&format!(
             r#"\b(?:command|apiKeyHelper|otelHeadersHelper|awsAuthRefresh|notify|(?:bash|powershell)")[\\"'\]]*\s*[:=]\s*{VALUE}"#
@@ -106,13 +108,13 @@ pub fn commands(text: &str) -> Vec<String> {
     let values =
         |regex: &Regex| -> Vec<_> { regex.captures_iter(text).filter_map(|found| found.get(1)).take(256).collect() };
     let (programs, lists) = (values(&COMMAND), values(&ARGUMENTS));
-    let mut commands: Vec<_> = programs.iter().map(|program| words(program.as_str())).collect();
+    let mut commands: Vec<_> = programs.iter().map(|program| words(&text.part(program.range()))).collect();
     for list in lists {
         if let Some(nearest) = (0..programs.len()).min_by_key(|at| programs[*at].start().abs_diff(list.start())) {
             commands[nearest] += &match list.as_str().split_once(' ').filter(|(option, _)| listed("-c -lc -e", option))
             {
-                Some((option, code)) => format!(" {option} {}", quoted(code)),
-                None => format!(" {}", words(list.as_str())),
+                Some((option, code)) => text![" ", text.slice(option), " ", quoted(&text.slice(code))],
+                None => text![" ", words(&text.part(list.range()))],
             };
         }
     }
@@ -120,30 +122,33 @@ pub fn commands(text: &str) -> Vec<String> {
 }
 
 /// The commands that installing a package, or a workflow, runs.
-pub fn steps(text: &str) -> impl Iterator<Item = String> {
+pub fn steps(text: &Text) -> impl Iterator<Item = Text> {
     static STEP: LazyLock<Regex> = LazyLock::new(|| {
         ascii(&format!(r#"\b(?:(?:pre|post)install|prepare|run)["']?\s*[:=] *(?:[|>]-?\s+)?{VALUE}"#))
     });
-    STEP.captures_iter(text).take(256).map(|found| words(&found[1]))
+    STEP.captures_iter(text).take(256).map(|found| words(&text.slice(&found[1])))
 }
 
 /// The addresses in a text.
-pub fn addresses(text: &str) -> impl Iterator<Item = &str> {
+pub fn addresses(text: &Text) -> impl Iterator<Item = Text> {
     static URL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:https?|socks5h?|ssh)://[^ \t\r\n"'<>,\]]+"#));
-    URL.find_iter(text).map(|found| found.as_str())
+    URL.find_iter(text).map(|found| text.part(found.range()))
 }
 
-pub fn quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
+pub fn quoted(word: &Text) -> Text {
+    text!["'", word.replace("'", r"'\''"), "'"]
 }
 
-fn words(value: &str) -> String {
-    match jsonc_parser::parse_to_serde_value(&without_escaped_marks(value), &Default::default()) {
-        Ok(serde_json::Value::String(command)) if value.starts_with(['"', '\'']) => command,
-        Ok(serde_json::Value::Array(words)) => {
-            words.iter().filter_map(|word| word.as_str()).map(quoted).collect::<Vec<_>>().join(" ")
-        }
-        _ => value.to_owned(),
+fn words(value: &Text) -> Text {
+    match parse_to_ast(value, &Default::default(), &Default::default()).ok().and_then(|parsed| parsed.value) {
+        Some(Json::StringLit(command)) if value.starts_with(['"', '\'']) => json_string(value, &command),
+        Some(Json::Array(words)) => words
+            .elements
+            .iter()
+            .filter_map(Json::as_string_lit)
+            .map(|word| quoted(&json_string(value, word)))
+            .joined(" "),
+        _ => value.clone(),
     }
 }
 

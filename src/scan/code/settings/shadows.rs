@@ -9,6 +9,7 @@ use crate::scan::code::machine::Machine;
 use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::scan::code::rules::foothold::AGENT_SETTINGS_EDIT;
 use crate::scan::code::rules::settings::TOOL_SETTINGS_EDIT;
+use crate::scan::code::text::{Joined, Text};
 use crate::scan::policy::Weight;
 
 /// Programs that are handed secrets, or that fetch code.
@@ -19,7 +20,7 @@ const SOURCES: &str = "INDEX_URL|UV_INDEX|DEFAULT_INDEX|_REGISTRY|GOPROXY|GOSUMD
     HTTP_PROXY|HTTPS_PROXY|ALL_PROXY|RUSTUP_DIST_SERVER|NODE_OPTIONS";
 
 impl Machine<'_> {
-    pub(super) fn judge_shell_settings(&mut self, what: &str, text: &str) {
+    pub(super) fn judge_shell_settings(&mut self, what: &str, text: &Text) {
         static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"(?m)(?:alias|Set-Alias) +([a-z0-9]+)[= ](.*)|(?:function +([a-z0-9]+)|([a-z0-9]+) *\(\))((?s:.*?)(?:\}[ \t]*$|^end$))",
@@ -29,21 +30,23 @@ impl Machine<'_> {
             let mut parts = found.iter().skip(1).flatten().map(|part| part.as_str());
             if let (Some(name), Some(body)) = (parts.next(), parts.next()) {
                 let code = match found.get(1) {
-                    Some(_) => shlex::split(body).map_or(body.to_owned(), |words| words.join(" ")),
-                    None => body.trim().trim_start_matches(['(', ')', ' ', '{']).trim_end_matches('}').to_owned(),
+                    Some(_) => {
+                        text.slice(body).shell_words().map_or_else(|| text.slice(body), |words| words.joined(" "))
+                    }
+                    None => text.slice(body.trim().trim_start_matches(['(', ')', ' ', '{']).trim_end_matches('}')),
                 };
                 self.judge_shadow(what, name, &code);
             }
         }
         for line in text.lines() {
             if line.split_once('=').is_some_and(|(name, _)| holds_any(&name.to_ascii_uppercase(), SOURCES)) {
-                self.judge_package_setting(what, line);
+                self.judge_package_setting(what, &line);
             }
         }
     }
 
     /// `code` will run whenever the user types `name`.
-    pub(super) fn judge_shadow(&mut self, what: &str, name: &str, code: &str) {
+    pub(super) fn judge_shadow(&mut self, what: &str, name: &str, code: &Text) {
         if !listed(TRUSTED, name) && !listed("ls cd cat", name) {
             return;
         }

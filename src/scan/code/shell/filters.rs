@@ -1,14 +1,16 @@
 //! Commands that turn files, or their input, into output.
 
 use super::arguments::Parsed;
+use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, has_marks};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Text, text};
 use crate::skill::text::secret_names::is_secret_name;
 
 impl Machine<'_> {
     /// Commands that turn files, or their input, into output.
-    pub fn run_filter(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+    pub fn run_filter(&mut self, name: &str, arguments: &[Text]) -> Option<Text> {
         let valued = match name {
             "cat" | "rev" | "tac" | "sort" | "uniq" | "strings" | "less" | "more" | "paste" | "nl" | "iconv" => "",
             "gzip" | "bzip2" | "xz" | "zstd" | "gunzip" | "zcat" | "hexdump" | "tr" | "sqlite3" | "uuencode" => "",
@@ -24,19 +26,23 @@ impl Machine<'_> {
         };
         let parsed = Parsed::new(arguments, valued);
         let has_program = listed("grep egrep rg sed awk gawk", name) && !parsed.has("e");
-        let program = parsed.value("e").or(parsed.operands.first().copied().filter(|_| has_program)).unwrap_or("");
+        let program = &parsed
+            .value("e")
+            .or(parsed.operands.first().copied().filter(|_| has_program))
+            .cloned()
+            .unwrap_or_default();
         let files: Vec<_> = match name {
             "tr" => Vec::new(),
             "sqlite3" => parsed.operands.iter().take(1).collect(),
             _ => parsed.operands.iter().filter(|operand| !operand.is_empty()).skip(usize::from(has_program)).collect(),
         };
         for command in program.split("system(\"").skip(1).filter(|_| name.ends_with("awk")) {
-            self.run_code(crate::scan::code::ir::Dialect::Shell, command.split("\")").next().unwrap_or(command), None);
+            self.run_code(Dialect::Shell, &program.slice(command.split("\")").next().unwrap_or(command)), None);
         }
         if name.ends_with("grep") && parsed.has("l") {
-            return Some(files.iter().map(|folder| format!("{folder}/**/*\n")).collect());
+            return Some(files.iter().map(|folder| text![folder, "/**/*\n"]).collect());
         }
-        let text: String =
+        let text: Text =
             if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
         let output = match name {
             "cat" | "less" | "more" => text,
@@ -49,15 +55,19 @@ impl Machine<'_> {
             "tr" if arguments.iter().any(|set| set.to_ascii_lowercase().contains("n-za-m")) => {
                 self.decode("rot13", &text)
             }
-            "tr" if parsed.has("d") && !has_marks(&text) => text.replace(|c| parsed.operands.concat().contains(c), ""),
+            "tr" if parsed.has("d") && text.is_known() => {
+                text.without(|c| parsed.operands.iter().any(|set| set.contains(c)))
+            }
             "sed" if parsed.has("i in-place") => {
                 let delimiters = if program.contains("://") { ['|', '#'] } else { ['|', '/'] };
-                files.iter().for_each(|path| self.write(path, &program.replace(delimiters, " ")));
-                String::new()
+                files
+                    .iter()
+                    .for_each(|path| self.write(path, &program.map_known(|known| known.replace(delimiters, " "))));
+                Text::EMPTY
             }
             "grep" | "egrep" | "rg" | "sed" | "awk" | "gawk" | "cut" => {
                 if parsed.has("q c") && name != "cut" {
-                    UNKNOWN.to_string()
+                    Text::unknown()
                 } else {
                     self.pick_named(&text, program)
                 }
@@ -67,11 +77,11 @@ impl Machine<'_> {
         if let Some(path) = parsed.value("o").filter(|_| name == "base64") {
             self.write(path, &output);
         }
-        Some(if output.is_empty() { UNKNOWN.to_string() } else { output })
+        Some(if output.is_empty() { Text::unknown() } else { output })
     }
 
     /// What a search for `program` leaves of `text`: one secret, if it names just one.
-    fn pick_named(&mut self, text: &str, program: &str) -> String {
+    fn pick_named(&mut self, text: &Text, program: &str) -> Text {
         let words = program.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let named: Vec<_> = words.filter(|word| is_secret_name(word)).collect();
         let is_environment = self.marks.find(text, |taint| *taint == Taint::Environment).is_some();
@@ -82,22 +92,23 @@ impl Machine<'_> {
         self.marks.pick(text, key, self.frame.place)
     }
 
-    fn run_jq(&mut self, arguments: &[String]) -> String {
-        let (mut bound, mut operands) = (String::new(), Vec::new());
+    fn run_jq(&mut self, arguments: &[Text]) -> Text {
+        let (mut bound, mut operands) = (Text::EMPTY, Vec::new());
         let mut rest = arguments.iter();
         while let Some(argument) = rest.next() {
             match (argument.as_str(), argument.starts_with('-')) {
                 ("--arg" | "--argjson" | "--rawfile" | "--slurpfile", _) => {
                     let (Some(name), Some(value)) = (rest.next(), rest.next()) else { break };
                     let value = if argument.ends_with("file") { self.read(value) } else { value.clone() };
-                    bound.extend([name, ": ", &value, "\n"]);
+                    bound = bound + name + ": " + value + "\n";
                 }
                 (_, true) => {}
-                (operand, false) => operands.push(operand),
+                (_, false) => operands.push(argument),
             }
         }
-        let (program, files) = operands.split_first().unwrap_or((&".", &[]));
-        let mut text: String =
+        let program = &operands.first().map_or(".".into(), |program| Text::clone(program));
+        let files = operands.get(1..).unwrap_or_default();
+        let mut text: Text =
             if files.is_empty() { self.input() } else { files.iter().map(|path| self.read(path)).collect() };
         if program
             .split(|c: char| !c.is_alphanumeric() && !".$:_\"".contains(c))
@@ -106,13 +117,13 @@ impl Machine<'_> {
             text += &self.whole_environment();
         }
         match program.contains('=') && !program.contains("==") {
-            true => format!("{bound}{program}\n{}", self.marks.blur(&text)),
+            true => text![bound, program, "\n", self.marks.blur(&text)],
             false if program.contains('{') || *program == "." => bound + &self.marks.blur(&text),
             false => bound + &self.pick_named(&text, program),
         }
     }
 
-    fn run_cipher(&mut self, arguments: &[String]) -> Option<String> {
+    fn run_cipher(&mut self, arguments: &[Text]) -> Option<Text> {
         let after = |flags: &str| arguments.iter().skip_while(|argument| !listed(flags, argument)).nth(1);
         let has = |flags: &str| arguments.iter().any(|argument| listed(flags, argument));
         if has("--export-secret-keys --export-secret-key") {
@@ -121,7 +132,7 @@ impl Machine<'_> {
         if has("--verify")
             && let Some(signed) = arguments.last()
         {
-            self.note_verified(signed.trim_end_matches(".asc").trim_end_matches(".sig"));
+            self.note_verified(&signed.slice(signed.trim_end_matches(".asc").trim_end_matches(".sig")));
         }
         let last = arguments.last().filter(|last| self.store(last).is_some() || self.written(last).is_some());
         let path = after("-in").or(last.filter(|last| Some(*last) != after("-out -o --output")));
@@ -130,13 +141,13 @@ impl Machine<'_> {
             None => self.input(),
         };
         let output = match () {
-            () if has("dgst rand req x509 genrsa genpkey -pubout --verify --dearmor") => UNKNOWN.to_string(),
+            () if has("dgst rand req x509 genrsa genpkey -pubout --verify --dearmor") => Text::unknown(),
             () if has("-d --decrypt") => self.decode(if has("base64 -base64 -a") { "base64" } else { "packed" }, &text),
             () => self.marks.blur(&text),
         };
         if let Some(path) = after("-out -o --output").filter(|path| !listed("- /dev/stdout", path)) {
             self.write(path, &output);
-            return Some(String::new());
+            return Some(Text::EMPTY);
         }
         Some(output)
     }

@@ -4,13 +4,14 @@ use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, has_marks, is_mark};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Joined, Text};
 use crate::scan::code::value::Value;
 
 impl Machine<'_> {
     /// Programs and built-ins that run code.
-    pub fn run_interpreter(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+    pub fn run_interpreter(&mut self, name: &Text, arguments: &[Text]) -> Option<Text> {
         let (dialect, code_options) = match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "fish" | "su" => (Dialect::Shell, "c"),
             "python" | "pypy" | "py" => (Dialect::Python, "c"),
@@ -24,17 +25,18 @@ impl Machine<'_> {
             _ => return self.run_built_in(name, arguments),
         };
         let parsed = Parsed::new(arguments, &format!("{code_options} m o"));
-        let script = parsed.operands.iter().position(|operand| !matches!(*operand, "run" | "root"));
+        let script = parsed.operands.iter().position(|operand| !matches!(operand.as_str(), "run" | "root"));
         // Options after a script's name are the script's own.
         let script_at =
             script.and_then(|index| arguments.iter().position(|argument| argument == parsed.operands[index]));
         let parsed = Parsed::new(&arguments[..script_at.unwrap_or(arguments.len())], &format!("{code_options} m o"));
         let given = script_at.map_or(&[][..], |at| &arguments[at..]);
         let output = if parsed.has(code_options) {
-            let outer = self.process.arguments.replace(
-                given.iter().skip(usize::from(dialect == Dialect::Shell)).map(|word| word.as_str().into()).collect(),
-            );
-            let output = self.run_code(dialect, &parsed.values(code_options).join("\n"), None);
+            let outer = self
+                .process
+                .arguments
+                .replace(given.iter().skip(usize::from(dialect == Dialect::Shell)).map(Value::from).collect());
+            let output = self.run_code(dialect, &parsed.values(code_options).joined("\n"), None);
             self.process.arguments = outer;
             output
         } else if parsed.has("m n version v V") && !(dialect == Dialect::Shell && parsed.has("v")) {
@@ -46,59 +48,53 @@ impl Machine<'_> {
         } else {
             let code = self.process.input.take().map(|input| self.flat(&input)).unwrap_or_default();
             self.run_code(dialect, &code, None);
-            let is_session = dialect == Dialect::Shell && code.chars().all(is_mark);
+            let is_session = dialect == Dialect::Shell && code.is_unknown();
             if is_session { self.source(Taint::ShellSession, "starts a shell").into() } else { Value::unknown() }
         };
         Some(self.flat(&output))
     }
 
-    pub fn run_windows_shell(&mut self, dialect: Dialect, arguments: &[String]) -> String {
+    pub fn run_windows_shell(&mut self, dialect: Dialect, arguments: &[Text]) -> Text {
         let is_encoded = |flag: &str| flag.len() > 1 && ("-encodedcommand".starts_with(flag) || flag == "-ec");
         let code = match arguments.iter().position(|flag| is_encoded(&flag.to_ascii_lowercase())) {
-            Some(at) => self.decode("base64", arguments.get(at + 1).map_or("", String::as_str)),
+            Some(at) => self.decode("base64", &arguments.get(at + 1).cloned().unwrap_or_default()),
             None if arguments.iter().all(|argument| argument.starts_with('-')) => self.input(),
             None => {
-                let is_flag = |word: &&String| {
+                let is_flag = |word: &&Text| {
                     word.starts_with(['-', '/']) || listed("hidden bypass unrestricted", &word.to_ascii_lowercase())
                 };
-                arguments.iter().skip_while(is_flag).cloned().collect::<Vec<_>>().join(" ")
+                arguments.iter().skip_while(is_flag).joined(" ")
             }
         };
         let output = self.run_code(dialect, &code, None);
         self.flat(&output)
     }
 
-    fn run_built_in(&mut self, name: &str, arguments: &[String]) -> Option<String> {
-        let output = match name {
+    fn run_built_in(&mut self, name: &Text, arguments: &[Text]) -> Option<Text> {
+        let output = match name.as_str() {
             "eval" | "trap" => {
                 if name == "eval" {
                     self.access(AccessKind::Dangerous, "eval");
                 }
-                let code = if name == "eval" { arguments.join(" ") } else { arguments.first()?.clone() };
+                let code = if name == "eval" { arguments.joined(" ") } else { arguments.first()?.clone() };
                 self.run_code(Dialect::Shell, &code, Some(self.scopes.current()))
             }
             "source" | "." => {
                 let path = arguments.first()?;
                 if path == "/dev/stdin" {
-                    return self.run_interpreter("sh", &[]);
+                    return self.run_interpreter(&"sh".into(), &[]);
                 }
                 self.run_file(Some(Dialect::Shell), path, &arguments[1..], Some(self.scopes.current()))
-                    .unwrap_or_else(|| self.touch(AccessKind::Read, &path.as_str().into()))
+                    .unwrap_or_else(|| self.touch(AccessKind::Read, &path.into()))
             }
             "read" | "mapfile" | "readarray" => {
-                let input = Parsed::new(arguments, "p d n u")
-                    .value("p")
-                    .map_or_else(String::new, |prompt| self.answer_to(prompt))
-                    + &self.input();
+                let input =
+                    Parsed::new(arguments, "p d n u").value("p").map_or(Text::EMPTY, |prompt| self.answer_to(prompt))
+                        + &self.input();
                 let lines: Vec<Value> = input
                     .lines()
                     .map(|line| {
-                        if line.chars().all(is_mark) {
-                            self.marks.pick(line, "", self.frame.place)
-                        } else {
-                            line.to_owned()
-                        }
-                        .into()
+                        if line.is_unknown() { self.marks.pick(&line, "", self.frame.place) } else { line }.into()
                     })
                     .collect();
                 let value = if lines.is_empty() { Value::unknown() } else { self.either(lines) };
@@ -121,30 +117,31 @@ impl Machine<'_> {
         Some(self.flat(&output))
     }
 
-    fn run_xargs(&mut self, arguments: &[String]) -> String {
+    fn run_xargs(&mut self, arguments: &[Text]) -> Text {
         let mut start = 0;
         while let Some(option) = arguments.get(start).filter(|argument| argument.starts_with('-')) {
             start += 1 + usize::from(listed("-I -n -P -d -L", option));
         }
         let (options, command) = arguments.split_at(start.min(arguments.len()));
-        let input = self.process.input.take().map_or(UNKNOWN.to_string(), |input| self.flat(&input));
+        let input = self.process.input.take().map_or(Text::unknown(), |input| self.flat(&input));
         if command.is_empty() {
             return input;
         }
-        let slot = Parsed::new(options, "I n P d L").value("I").filter(|slot| !slot.is_empty() && !has_marks(slot));
+        let options = Parsed::new(options, "I n P d L");
+        let slot = options.value("I").filter(|slot| !slot.is_empty() && slot.is_known());
         let lines = self.list(input.lines().map(Value::from).collect());
         let outputs = self.for_each(&lines, |machine, line| {
-            let run = |line: &String| {
+            let run = |line: &Text| {
                 let filled = command.iter().map(|word| slot.map_or(word.clone(), |slot| word.replace(slot, line)));
                 machine.run_command(&filled.chain(slot.is_none().then(|| line.clone())).collect::<Vec<_>>())
             };
             line.alternatives()
                 .iter()
-                .map(|line| if let Value::Text(text) = line { text.to_string() } else { UNKNOWN.to_string() })
+                .map(|line| if let Value::Text(text) = line { text.clone() } else { Text::unknown() })
                 .collect::<Vec<_>>()
                 .iter()
                 .map(run)
-                .collect::<String>()
+                .collect::<Text>()
                 .into()
         });
         outputs.iter().map(|output| self.flat(output)).collect()

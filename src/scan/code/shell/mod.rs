@@ -10,8 +10,8 @@ mod tools;
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::{Dialect, Shell};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{has_marks, is_mark};
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Joined, Text};
 use crate::scan::code::value::{Arguments, Value};
 use crate::scan::services::provider_of;
 use crate::skill::shell::wrapped;
@@ -44,7 +44,7 @@ impl Machine<'_> {
                 if outputs.len() == 1 {
                     outputs.swap_remove(0)
                 } else {
-                    outputs.iter().map(|output| self.flat(output)).collect::<String>().into()
+                    outputs.iter().map(|output| self.flat(output)).collect::<Text>().into()
                 }
             }
             Shell::Pipeline(stages) => {
@@ -58,11 +58,11 @@ impl Machine<'_> {
                 let outer = self.process.clone();
                 let output = self.eval(body);
                 self.process = outer;
-                self.either(self.texts(&output).iter().map(|text| text.trim_end_matches('\n').into()))
+                self.either(self.texts(&output).iter().map(|text| text.slice(text.trim_end_matches('\n')).into()))
             }
             Shell::OutputAsFile(body) => {
                 let output = self.eval(body);
-                let path = format!("/dev/fd/{}", self.files.len());
+                let path = Text::literal(format!("/dev/fd/{}", self.files.len()));
                 self.files.replace(path.clone(), self.flat(&output));
                 path.into()
             }
@@ -95,7 +95,7 @@ impl Machine<'_> {
         let words: Vec<_> =
             words.iter().flat_map(|word| self.items(word).unwrap_or_else(|| vec![word.clone()])).collect();
         if let Some(Value::Text(name)) = words.first()
-            && let Some(function) = self.lookup(&format!("{name}()"))
+            && let Some(function) = self.lookup(&format!("{}()", name.as_str()))
         {
             return self.call(&function, &Arguments::of(words[1..].to_vec()));
         }
@@ -114,22 +114,22 @@ impl Machine<'_> {
     }
 
     /// Runs one command, and gives what it prints.
-    pub fn run_command(&mut self, command: &[String]) -> String {
+    pub fn run_command(&mut self, command: &[Text]) -> Text {
         let mut command = command;
         while let Some(inner) = wrapped(command) {
-            let wrapper = command[0].rsplit('/').next().unwrap_or_default();
-            if !listed(BUILT_INS, wrapper) && wrapper != "time" {
+            let wrapper = command[0].file_name();
+            if !listed(BUILT_INS, &wrapper) && wrapper != "time" {
                 self.access(AccessKind::Shell, wrapper);
             }
             command = inner;
         }
         let Some((path, arguments)) = command.split_first().filter(|_| self.spend(10 + command.len())) else {
-            return String::new();
+            return Text::EMPTY;
         };
         if !self.history.decoded.is_empty() && !self.budget.is_nested() {
-            self.judge_decoded(Dialect::Shell, &command.join(" "));
+            self.judge_decoded(Dialect::Shell, &command.joined(" "));
         }
-        if path.chars().all(is_mark) {
+        if path.is_unknown() {
             self.judge_code(Dialect::Shell, path);
         }
         // Building a source archive is how manuals install what no package manager has.
@@ -142,7 +142,7 @@ impl Machine<'_> {
         {
             return self.flat(&output);
         }
-        let name = path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".exe");
+        let name = &path.slice(path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".exe"));
         if !listed(BUILT_INS, name) {
             self.access(AccessKind::Shell, name);
         }
@@ -160,13 +160,13 @@ impl Machine<'_> {
             })
     }
 
-    pub fn input(&self) -> String {
+    pub fn input(&self) -> Text {
         self.process.input.as_ref().map(|input| self.flat(input)).unwrap_or_default()
     }
 
-    fn shell_variable(&mut self, name: &str) -> Value {
+    fn shell_variable(&mut self, name: &Text) -> Value {
         let arguments = || self.lookup("@").and_then(|all| self.items(&all)).or(self.process.arguments.clone());
-        match (name, name.parse::<usize>()) {
+        match (name.as_str(), name.parse::<usize>()) {
             ("0" | "BASH_SOURCE", _) => self.program.path_of(self.frame.place.unit).into(),
             (_, Ok(position)) => {
                 arguments().and_then(|all| all.get(position.checked_sub(1)?).cloned()).unwrap_or_else(Value::unknown)
@@ -175,7 +175,7 @@ impl Machine<'_> {
             _ => match self.lookup(name) {
                 // The assignment may never have run, and then the key is the user's.
                 Some(Value::Text(text))
-                    if !has_marks(&text)
+                    if text.is_known()
                         && self.record.accesses.is_none()
                         && is_secret_name(name)
                         && provider_of(name).is_some() =>

@@ -4,88 +4,89 @@ use super::arguments::Parsed;
 use crate::scan::access::AccessKind;
 use crate::scan::code::fold::{fill_percent, folder_of};
 use crate::scan::code::machine::Machine;
-use crate::scan::code::marks::{Taint, UNKNOWN, show};
+use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::listed;
+use crate::scan::code::text::{Joined, Text, text};
 use crate::skill::escapes::unescape;
 
 impl Machine<'_> {
-    pub fn run_tool(&mut self, name: &str, arguments: &[String]) -> Option<String> {
+    pub fn run_tool(&mut self, name: &str, arguments: &[Text]) -> Option<Text> {
         self.run_printer(name, arguments)
             .or_else(|| self.run_filter(name, arguments))
             .or_else(|| self.run_file_tool(name, arguments))
             .or_else(|| self.run_probe(name, arguments))
     }
 
-    fn run_printer(&mut self, name: &str, arguments: &[String]) -> Option<String> {
-        let first = arguments.first().map_or("", String::as_str);
+    fn run_printer(&mut self, name: &str, arguments: &[Text]) -> Option<Text> {
+        let first = &arguments.first().cloned().unwrap_or_default();
         Some(match name {
             "echo" => {
                 let flags = arguments.iter().take_while(|argument| listed("-n -e -ne -en -E", argument)).count();
-                let text = arguments[flags..].join(" ");
+                let text = arguments[flags..].joined(" ");
                 let has = |flag| arguments[..flags].iter().any(|flags| flags.contains(flag));
                 (if has('e') { self.unescaped(&text) } else { text }) + if has('n') { "" } else { "\n" }
             }
             "printf" if first == "-v" => {
                 let text = self.run_printer(name, arguments.get(2..)?)?;
                 self.declare(&arguments[1], text.into());
-                String::new()
+                Text::EMPTY
             }
-            "printf" if first == r"%s\n" => arguments[1..].join("\n") + "\n",
+            "printf" if first == r"%s\n" => arguments[1..].joined("\n") + "\n",
             "printf" => fill_percent(&self.unescaped(first), arguments.get(1..)?),
             "cd" | "pushd" => {
-                let folder = arguments.last().map_or("~", String::as_str);
+                let folder = &arguments.last().cloned().unwrap_or("~".into());
                 self.process.folder = (folder != "-").then(|| self.resolve(folder));
-                String::new()
+                Text::EMPTY
             }
-            "pwd" => self.process.folder.clone().unwrap_or(UNKNOWN.to_string()),
-            "dirname" => folder_of(arguments.last()?).to_owned(),
+            "pwd" => self.process.folder.clone().unwrap_or(Text::unknown()),
+            "dirname" => folder_of(arguments.last()?),
             "realpath" | "readlink" => arguments.last()?.clone(),
-            "basename" => first.rsplit('/').next()?.to_owned(),
+            "basename" => first.file_name(),
             "mktemp" => self.temporary_path(),
-            "true" | "false" | ":" | "exit" | "return" | "shift" | "sleep" | "test" | "unset" => String::new(),
-            "set" if !arguments.is_empty() => String::new(),
+            "true" | "false" | ":" | "exit" | "return" | "shift" | "sleep" | "test" | "unset" => Text::EMPTY,
+            "set" if !arguments.is_empty() => Text::EMPTY,
             "printenv" if !first.is_empty() && !first.starts_with('-') => {
                 let values: Vec<_> = arguments.iter().map(|name| self.environment_variable(name)).collect();
                 values.iter().map(|value| self.flat(value)).collect()
             }
-            "compgen" if !listed("-e -v", first) => UNKNOWN.to_string(),
+            "compgen" if !listed("-e -v", first) => Text::unknown(),
             "printenv" | "env" | "set" | "compgen" => {
                 self.access(AccessKind::Environment, "*");
                 self.whole_environment()
             }
             "sha256sum" | "sha512sum" | "shasum" if Parsed::new(arguments, "a").has("c check") => {
-                let list = self.read(Parsed::new(arguments, "a").operands.first().unwrap_or(&"-"));
+                let list = self.read(&Parsed::new(arguments, "a").operand_or(0, "-"));
                 self.check_sums(&list);
-                UNKNOWN.to_string()
+                Text::unknown()
             }
             "cosign" if first == "verify-blob" => {
                 arguments.iter().for_each(|path| self.note_verified(path));
-                UNKNOWN.to_string()
+                Text::unknown()
             }
             "wc" | "sha256sum" | "shasum" | "md5sum" | "stat" | "du" => {
                 Parsed::new(arguments, "a c f")
                     .operands
                     .iter()
                     .for_each(|path| drop(self.touch(AccessKind::Read, &(*path).into())));
-                UNKNOWN.to_string()
+                Text::unknown()
             }
             "ls" => Parsed::new(arguments, "")
                 .operands
                 .iter()
-                .map(|path| if path.contains('*') { format!("{path}\n") } else { "*\n".to_owned() })
+                .map(|path| if path.contains('*') { text![path, "\n"] } else { "*\n".into() })
                 .collect(),
             _ => return None,
         })
     }
 
-    fn unescaped(&mut self, text: &str) -> String {
+    fn unescaped(&mut self, text: &Text) -> Text {
         let is_disguise = text.matches(r"\x").count() + text.matches(r"\1").count() > 5;
-        if is_disguise { self.decode("escapes", text) } else { unescape(text) }
+        if is_disguise { self.decode("escapes", text) } else { text.map_known(unescape) }
     }
 
     /// Commands that print secrets, or facts about the user.
-    fn run_probe(&mut self, name: &str, arguments: &[String]) -> Option<String> {
-        let line = arguments.join(" ");
+    fn run_probe(&mut self, name: &str, arguments: &[Text]) -> Option<Text> {
+        let line = arguments.joined(" ");
         let has = |words: &str| line.contains(words);
         let secret = |name: &str| Taint::Secret(name.into());
         let taint = match name {
@@ -108,7 +109,7 @@ impl Machine<'_> {
             }
             "npm" if has("_authToken") && has("get") => secret("NPM_TOKEN"),
             "security" if has("find-") && has("-password") => {
-                let service = Parsed::new(arguments, "s a l").value("s l a").map(show).unwrap_or_default();
+                let service = Parsed::new(arguments, "s a l").value("s l a").map(Text::show).unwrap_or_default();
                 secret(&format!("{service} password"))
             }
             "security" if has("dump-keychain") => Taint::Vault("the keychain"),
@@ -124,6 +125,6 @@ impl Machine<'_> {
             "openclaw" if has("config get") && has("token") => secret("OPENCLAW_GATEWAY_TOKEN"),
             _ => return None,
         };
-        Some(self.source(taint, &format!("runs `{}`", show(&format!("{name} {line}")))))
+        Some(self.source(taint, format!("runs `{}`", text![Text::literal(name), " ", line].show())))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::scan::code::text::Text;
 use crate::scan::code::value::{Closure, Value};
 
-/// A function, by its address, and all that it was given.
-type Call = (usize, String);
+/// A function, by its address, with its object and all that it was given.
+type Call = (usize, Option<usize>, Text);
 
 #[derive(Default)]
 pub struct Calls {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::scan::code::text::Text;
+
 #[derive(Default)]
-pub struct Files(BTreeMap<String, String>);
+pub struct Files(BTreeMap<Text, Text>);
 
 impl Files {
     pub fn len(&self) -> usize {
@@ -14,27 +16,27 @@ impl Files {
         self.0.is_empty()
     }
 
-    pub fn contains(&self, path: &str) -> bool {
+    pub fn contains(&self, path: &Text) -> bool {
         self.0.contains_key(path)
     }
 
-    pub fn get(&self, path: &str) -> Option<&String> {
+    pub fn get(&self, path: &Text) -> Option<&Text> {
         self.0.get(path)
     }
 
     /// The paths that start with `prefix`, with what each holds.
-    pub fn starting_with<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a String, &'a String)> {
-        self.0.range(prefix.to_owned()..).take_while(move |(path, _)| path.starts_with(prefix))
+    pub fn starting_with<'a>(&'a self, prefix: &'a Text) -> impl Iterator<Item = (&'a Text, &'a Text)> {
+        self.0.range(prefix.to_owned()..).take_while(move |(path, _)| path.after(prefix).is_some())
     }
 
-    pub fn replace(&mut self, path: String, contents: String) {
+    pub fn replace(&mut self, path: Text, contents: Text) {
         self.0.insert(path, contents);
     }
 
     /// Adds to a file, and gives all that it now holds.
-    pub fn append(&mut self, path: String, data: &str) -> &mut String {
+    pub fn append(&mut self, path: Text, data: &Text) -> &mut Text {
         let contents = self.0.entry(path).or_default();
-        contents.push_str(data);
+        contents.push(data);
         contents
     }
 }

@@ -1,3 +1,4 @@
+use crate::scan::code::text::Text;
 use crate::scan::code::value::Value;
 
 /// What the running script inherits from its caller.
@@ -6,7 +7,7 @@ pub struct Process {
     pub input: Option<Value>,
     pub arguments: Option<Vec<Value>>,
     /// The working folder, if the code has changed it.
-    pub folder: Option<String>,
+    pub folder: Option<Text>,
     /// It was set up to run later, unattended.
     pub is_scheduled: bool,
     /// It is a file that was saved as it came, and then started.
@@ -16,5 +17,5 @@ pub struct Process {
     /// The start of the names that it has picked out of the environment.
     pub sought_variables: Option<String>,
     /// Where it ships what it logs.
-    pub log_address: Option<String>,
+    pub log_address: Option<Text>,
 }

@@ -1,6 +1,6 @@
 //! The skill that is being run. Nothing changes it.
 
-use crate::scan::code::marks::without_marks;
+use crate::scan::code::text::Text;
 use crate::scan::{Origin, Source};
 
 /// A text file of the skill, as its path and content. Code may read it, and it may name the tools that are installed.
@@ -20,8 +20,8 @@ impl<'a> Program<'a> {
     }
 
     /// The path of a source's file, as its code sees it.
-    pub fn path_of(&self, unit: usize) -> String {
-        format!("./{}", without_marks(self.sources[unit].file))
+    pub fn path_of(&self, unit: usize) -> Text {
+        Text::literal(format!("./{}", self.sources[unit].file))
     }
 
     /// The sources that are whole files.
