@@ -56,7 +56,7 @@ pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
 }
 
 fn follow(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
-    let chosen = cues::choose(sources);
+    let chosen = cues::choose(sources, files);
     let Some(&first) = chosen.first() else { return Vec::new() };
     interpret(sources, files, &chosen, false).map_or_else(
         || vec![Finding::new(&UNREADABLE_CODE, sources[first].file, 1, "the scanner failed here; please report this")],

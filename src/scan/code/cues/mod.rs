@@ -1,7 +1,7 @@
 //! Picks the sources that are worth parsing, by the words that they hold.
 //!
 //! A script is run if it names any way to send, run or do harm, however the rest is disguised. The blocks of a document
-//! are run if together they name both ends of a flow, or disguise a name.
+//! are run if together they name both ends of a flow, disguise a name, or may run one of the skill's data files.
 
 mod kinds;
 mod search;
@@ -9,10 +9,11 @@ mod search;
 mod tests;
 mod words;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use self::kinds::Cues;
 use super::matching::holds_any;
+use super::state::File;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
@@ -33,12 +34,12 @@ pub fn may_print_secrets(source: &Source<'_>) -> bool {
 }
 
 /// The sources to run, in order.
-pub fn choose(sources: &[Source<'_>]) -> Vec<usize> {
+pub fn choose(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<usize> {
     let cues: Vec<_> = sources.iter().map(|source| Cues::of(&source.text, Some(source.language))).collect();
     let (blocks, scripts): (Vec<_>, Vec<_>) =
         (0..sources.len()).partition(|unit| sources[*unit].origin == Origin::Document);
     let mut chosen = choose_scripts(sources, &cues, scripts);
-    chosen.extend(choose_blocks(sources, &cues, blocks));
+    chosen.extend(choose_blocks(sources, files, &cues, blocks));
     chosen
 }
 
@@ -83,7 +84,13 @@ fn names_module(before: &str, after: &str) -> bool {
     is_path || line.is_empty() && after.starts_with([',', '\n']) || holds_any(line, "import |from ")
 }
 
-fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {
+fn choose_blocks(sources: &[Source<'_>], files: &[File<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {
+    // Such a file is only read as code by way of what runs it.
+    let data = files.iter().filter(|(path, text)| !path.ends_with(".md") && Language::of_file(path, text).is_none());
+    let data: HashSet<_> = data.filter_map(|(path, _)| path.rsplit(['/', '!']).next()).collect();
+    let names_data = |code: &str| {
+        code.split(|c: char| c.is_whitespace() || "/\\\"'`()<;|&=".contains(c)).any(|word| data.contains(word))
+    };
     let mut documents: HashMap<_, (Cues, Vec<usize>)> = HashMap::new();
     let mut chosen = Vec::new();
     for unit in blocks {
@@ -96,7 +103,10 @@ fn choose_blocks(sources: &[Source<'_>], cues: &[Cues], blocks: Vec<usize>) -> V
         if is_sink && so_far.make_a_flow() {
             chosen.append(waiting);
             chosen.push(unit);
-        } else if own.any(Cues::ALARM) || own.any(Cues::DISGUISE | Cues::EVAL) && source.language != Language::Other {
+        } else if own.any(Cues::ALARM)
+            || own.any(Cues::RUN) && !data.is_empty() && names_data(&source.text)
+            || own.any(Cues::DISGUISE | Cues::EVAL) && source.language != Language::Other
+        {
             chosen.push(unit);
         } else if source.language != Language::Other
             && (own != Cues::default()

@@ -39,7 +39,7 @@ fn skipping_sources_without_cues_hides_no_alarm() {
             };
             let all = alarms(&(0..sources.len()).collect::<Vec<_>>());
             compared += all.len();
-            if !alarms(&choose(&sources)).is_superset(&all) {
+            if !alarms(&choose(&sources, &files)).is_superset(&all) {
                 hidden.push(format!("{origin:?} {files:?}"));
             }
         }
