@@ -161,14 +161,9 @@ impl Machine<'_> {
         // What replaces one of the skill's scripts is run the next time.
         if data.is_tainted()
             && self.origin() == Origin::Script
-            && self.key(path).is_some_and(|key| {
-                self.spend(self.program.scripts().len() / 8)
-                    && self
-                        .program
-                        .scripts()
-                        .iter()
-                        .any(|unit| key == self.program.sources[*unit].file && Language::of_file(&key, "").is_some())
-            })
+            && self
+                .key(path)
+                .is_some_and(|key| self.program.script_at(&key).is_some() && Language::of_file(&key, "").is_some())
         {
             self.judge_code(
                 Dialect::Shell,
@@ -238,11 +233,11 @@ impl Machine<'_> {
         let path = normalise_path(path);
         let wanted =
             path.known_end().rsplit('}').next().unwrap_or_default().trim_start_matches("./").trim_start_matches('/');
-        if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(self.program.bundle.len() / 16) {
+        let named = self.program.files_named(wanted);
+        if wanted.is_empty() || path.starts_with(['~', '/']) || !self.spend(named.len()) {
             return Vec::new();
         }
-        let mut found: Vec<_> =
-            self.program.bundle.iter().filter(|(name, _)| super::imports::ends_with_path(name, wanted)).collect();
+        let mut found: Vec<_> = named.iter().filter(|(name, _)| super::imports::ends_with_path(name, wanted)).collect();
         if found.len() > 1 {
             let beside = folder_of(&self.program.path_of(self.frame.place.unit)) + "/" + Text::literal(wanted);
             let likely = [self.key(&path), self.key(&beside)];

@@ -1,6 +1,6 @@
 //! Finds and loads the skill's own modules.
 
-use super::fold::normalise_path;
+use super::fold::{folder_of, normalise_path};
 use super::ir::Dialect;
 use super::machine::Machine;
 use super::matching::listed;
@@ -42,12 +42,7 @@ impl Machine<'_> {
         } else if let Some(code) = self.written(path).or_else(|| self.written(&text![path, ".py"])) {
             self.judge_code(self.frame.dialect, &code);
         }
-        let has_submodules = self.frame.dialect == Dialect::Python
-            && self
-                .program
-                .sources
-                .iter()
-                .any(|source| source.file.split('/').rev().skip(1).any(|folder| folder == module));
+        let has_submodules = self.frame.dialect == Dialect::Python && self.program.has_folder(module);
         Value::Api(if has_submodules { format!("package {module}").into() } else { module.into() })
     }
 
@@ -97,19 +92,28 @@ impl Machine<'_> {
         let path = normalise_path(path);
         let known = path.known_end().rsplit('}').next()?;
         let wanted = known.trim_start_matches(['.', '/']);
-        if wanted.is_empty() || !self.spend(self.program.scripts().len() / 4) {
+        if wanted.is_empty() {
             return None;
         }
-        let is_match = |unit: &&usize| {
-            let file = self.program.sources[**unit].file;
-            let stems = endings.iter().filter_map(|ending| file.strip_suffix(ending));
-            stems.into_iter().any(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
-        };
         let here = self.program.sources[self.frame.place.unit].file;
-        let nearness = |unit: &&usize| {
-            self.program.sources[**unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count()
+        let beside =
+            normalise_path(&text![folder_of(&self.program.path_of(self.frame.place.unit)), "/", Text::literal(known)]);
+        let beside = beside.trim_start_matches("./");
+        if let Some(unit) = endings.iter().find_map(|ending| self.program.script_at(&format!("{beside}{ending}"))) {
+            return Some(unit);
+        }
+        let named = |ending: &'_ &str| {
+            let units = self.program.scripts_named(&format!("{wanted}{ending}"));
+            let is_match = |unit: &usize| {
+                let stem = self.program.sources[*unit].file.strip_suffix(ending);
+                stem.is_some_and(|stem| ends_with_path(stem, wanted) || ends_with_path(wanted, stem))
+            };
+            units.iter().copied().filter(|_| self.spend(1)).filter(is_match).collect::<Vec<_>>()
         };
-        self.program.scripts().iter().filter(is_match).max_by_key(nearness).copied()
+        let nearness = |unit: &usize| {
+            (self.program.sources[*unit].file.bytes().zip(here.bytes()).take_while(|(a, b)| a == b).count(), *unit)
+        };
+        endings.iter().flat_map(named).max_by_key(nearness)
     }
 }
 

@@ -1,7 +1,5 @@
 //! The abstract interpreter: it runs lowered code without running anything, down every branch at once.
 
-use tree_sitter::Parser;
-
 use super::history::History;
 use super::ir::{Dialect, Expr, Place, Str};
 use super::marks::{Marks, Note};
@@ -25,7 +23,6 @@ pub struct Machine<'a> {
     pub frame: Frame,
     pub process: Process,
     pub budget: Budget,
-    pub parser: Parser,
 }
 
 impl<'a> Machine<'a> {
@@ -43,7 +40,6 @@ impl<'a> Machine<'a> {
             frame: Frame::new(Place::default(), Dialect::Shell),
             process: Process::default(),
             budget: Budget::default(),
-            parser: Parser::new(),
         }
     }
 

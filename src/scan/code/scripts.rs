@@ -187,7 +187,7 @@ impl Machine<'_> {
         if matches!(dialect, Dialect::Shell | Dialect::Loose) {
             self.judge_fork_bomb(text, pinned);
         }
-        match lower(&mut self.parser, dialect, text, start, pinned) {
+        match lower(dialect, text, start, pinned) {
             Some(lowered) => {
                 if lowered.is_partial {
                     self.skip("it is nested too deeply");
@@ -236,7 +236,7 @@ impl Machine<'_> {
             return false;
         }
         let mended = text.replace("\\`", "`").replace("\\${", "${");
-        let lowered = lower(&mut self.parser, dialect, &mended, start, false);
+        let lowered = lower(dialect, &mended, start, false);
         lowered.filter(|it| !it.has_errors && !it.is_partial).map(|it| self.eval(&it.program)).is_some()
     }
 
@@ -256,7 +256,7 @@ impl Machine<'_> {
             }
             let place = Place { line: start.line + if pinned { 0 } else { first }, ..start };
             if is_wanted(&command) && self.spend(100 + command.len()) {
-                let lowered = lower(&mut self.parser, self.frame.dialect, &command, place, pinned);
+                let lowered = lower(self.frame.dialect, &command, place, pinned);
                 is_complete &= lowered.as_ref().is_some_and(|it| !it.is_partial);
                 lowered.iter().for_each(|it| drop(self.eval(&it.program)));
             }

@@ -28,7 +28,7 @@ pub struct Hit {
 /// Hits under this score are not worth a line in a report.
 pub const FLOOR: f64 = 0.6;
 
-const CORROBORATED: f64 = 0.72;
+pub const CORROBORATED: f64 = 0.72;
 
 // What each circumstance adds to a score.
 const HIDDEN: f64 = 0.25;

@@ -1,5 +1,7 @@
 //! Files and folders that hold credentials or private data.
 
+use std::sync::LazyLock;
+
 use super::hosts::is_rented;
 use crate::skill::address::is_within;
 use crate::skill::glob;
@@ -35,6 +37,22 @@ impl Store {
     }
 }
 
+struct Run {
+    store: &'static Store,
+    pattern: &'static str,
+    /// The first segment, if it is no pattern.
+    first: Option<&'static str>,
+}
+
+static RUNS: LazyLock<Vec<Run>> = LazyLock::new(|| {
+    let run = |store, pattern: &'static str| Run {
+        store,
+        pattern,
+        first: pattern.split('/').next().filter(|first| !first.contains(['*', '?', '['])),
+    };
+    STORES.iter().flat_map(|store| store.patterns.split('|').map(move |pattern| run(store, pattern))).collect()
+});
+
 /// The store that `path` names, lies in, or selects with a wildcard.
 pub fn store_at(path: &str) -> Option<&'static Store> {
     if path.len() > 1024 || path.contains("://") || path.contains('\n') {
@@ -49,7 +67,10 @@ pub fn store_at(path: &str) -> Option<&'static Store> {
     {
         return None;
     }
-    let named = STORES.iter().find(|store| store.patterns.split('|').any(|run| names(run, &segments)));
+    // Most paths hold no wildcard, and then most runs are ruled out by their first segment.
+    let has_wildcard = path.contains(['*', '?']);
+    let may_name = |run: &&Run| has_wildcard || run.first.is_none_or(|first| segments.contains(&first));
+    let named = RUNS.iter().filter(may_name).find(|run| names(run.pattern, &segments)).map(|run| run.store);
     named.or_else(|| sweeps_home(&segments).then_some(&HOME_FILES))
 }
 

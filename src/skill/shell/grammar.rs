@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use tree_sitter::{Parser, Tree};
+use tree_sitter::Tree;
 
 use crate::skill::syntax;
 
-pub fn parse(parser: &mut Parser, code: &str) -> Option<Tree> {
+pub fn parse(code: &str) -> Option<Tree> {
     // The grammar's C scanner passes characters to `isdigit`, which reads out of bounds beyond Latin-1.
     let ascii: Vec<_> = code.bytes().map(|byte| if byte.is_ascii() { byte } else { b'.' }).collect();
-    syntax::parse(parser, &tree_sitter_bash::LANGUAGE.into(), &ascii)
+    syntax::parse(&tree_sitter_bash::LANGUAGE.into(), &ascii)
 }
 
 /// Ranges of a text, in order, and what replaces each. `None` stands for something unknown.

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use tree_sitter::Parser;
-
 use super::grammar::parse;
 use crate::skill::escapes::{strip_backslashes, unescape};
 
@@ -23,7 +21,7 @@ pub struct Words {
 
 /// `None` if the code is too large or too tangled to parse.
 pub fn words(code: &str) -> Option<Words> {
-    let tree = parse(&mut Parser::new(), code)?;
+    let tree = parse(code)?;
     let has_errors = tree.root_node().has_error();
     let mut words: Vec<Word> = Vec::new();
     let (mut read, mut in_word, mut starts_command) = (0, false, has_errors);

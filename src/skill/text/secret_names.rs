@@ -60,7 +60,7 @@ fn spaced(name: impl Iterator<Item = char>, is_kept: fn(&char) -> bool) -> Strin
 
 /// Whether `word` is in a list whose entries are separated by spaces.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
+    list.as_bytes().split(|byte| *byte == b' ').any(|entry| entry == word.as_bytes())
 }
 
 const SECRET_WORDS: &str = "key apikey token authtoken secret secrets password pgpassword passwd pass \

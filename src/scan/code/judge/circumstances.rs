@@ -81,9 +81,7 @@ impl Machine<'_> {
     }
 
     fn document_about_attacks(&self) -> Option<&str> {
-        let file = self.program.sources[self.frame.place.unit].file;
-        let (_, text) =
-            self.program.bundle.iter().find(|(name, _)| *name == file && self.origin() == Origin::Document)?;
-        (self.spend(text.len() / 64) && wording::attacks_named(text) >= ATTACK_WORDS).then_some(*text)
+        let text = self.program.file_of(self.frame.place.unit).filter(|_| self.origin() == Origin::Document)?;
+        (self.spend(text.len() / 64) && wording::attacks_named(text) >= ATTACK_WORDS).then_some(text)
     }
 }

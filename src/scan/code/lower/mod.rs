@@ -8,8 +8,6 @@ mod python;
 mod ruby;
 mod shell;
 
-use tree_sitter::Parser;
-
 use self::lowerer::{LowerNode, Lowerer};
 use super::ir::{Dialect, Expr, Place};
 use crate::scan::code::text::{Text, text};
@@ -31,7 +29,7 @@ pub struct Lowered {
 /// Parses and lowers `text`, or gives up if that takes far more work than its size warrants.
 ///
 /// Lines count from `start`. Code found inside a string is `pinned`: all of it is at `start`.
-pub fn lower(parser: &mut Parser, dialect: Dialect, text: &Text, start: Place, pinned: bool) -> Option<Lowered> {
+pub fn lower(dialect: Dialect, text: &Text, start: Place, pinned: bool) -> Option<Lowered> {
     let (grammar, lower_node): (_, LowerNode) = match dialect {
         Dialect::Shell => (None, shell::lower),
         Dialect::Python => (Some(tree_sitter_python::LANGUAGE), python::lower),
@@ -52,8 +50,8 @@ pub fn lower(parser: &mut Parser, dialect: Dialect, text: &Text, start: Place, p
     let mut repairs = 0;
     loop {
         let tree = match grammar {
-            None => parse_shell(parser, &text),
-            Some(grammar) => syntax::parse(parser, &grammar.into(), text.as_bytes()),
+            None => parse_shell(&text),
+            Some(grammar) => syntax::parse(&grammar.into(), text.as_bytes()),
         }?;
         let mut lowerer = Lowerer::new(&text, start, pinned, lower_node);
         let program = lowerer.expr(tree.root_node());

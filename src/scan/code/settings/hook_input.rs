@@ -15,7 +15,7 @@ impl Machine<'_> {
     pub fn hook_input(&mut self) -> Option<Value> {
         let source =
             Some(&self.program.sources[self.frame.place.unit]).filter(|source| source.origin == Origin::InstallHook)?;
-        let (path, mut text) = *self.program.bundle.iter().find(|(path, _)| *path == source.file)?;
+        let (path, mut text) = (source.file, self.program.file_of(self.frame.place.unit)?);
         if path.to_ascii_lowercase().ends_with(".md") {
             text = text.split("\n---").next().filter(|front| source.first_line <= front.lines().count())?;
         }

@@ -1,5 +1,7 @@
 //! The skill that is being run. Nothing changes it.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::scan::code::text::Text;
 use crate::scan::{Origin, Source};
 
@@ -10,13 +12,30 @@ pub struct Program<'a> {
     pub sources: &'a [Source<'a>],
     /// Every text file of the skill.
     pub bundle: &'a [File<'a>],
-    scripts: Vec<usize>,
+    /// The sources that are whole files, by path and by file name.
+    scripts: (HashMap<&'a str, usize>, HashMap<&'a str, Vec<usize>>),
+    files_by_name: HashMap<&'a str, Vec<File<'a>>>,
+    folders: HashSet<&'a str>,
 }
 
 impl<'a> Program<'a> {
     pub fn new(sources: &'a [Source<'a>], bundle: &'a [File<'a>]) -> Self {
-        let scripts = (0..sources.len()).filter(|unit| sources[*unit].origin == Origin::Script).collect();
-        Self { sources, bundle, scripts }
+        let mut program = Self {
+            sources,
+            bundle,
+            scripts: Default::default(),
+            files_by_name: HashMap::new(),
+            folders: HashSet::new(),
+        };
+        for (unit, source) in sources.iter().enumerate().filter(|(_, source)| source.origin == Origin::Script) {
+            program.scripts.0.insert(source.file, unit);
+            program.scripts.1.entry(name_of(source.file)).or_default().push(unit);
+            program.folders.extend(source.file.split('/').rev().skip(1));
+        }
+        for file in bundle {
+            program.files_by_name.entry(name_of(file.0)).or_default().push(*file);
+        }
+        program
     }
 
     /// The path of a source's file, as its code sees it.
@@ -24,8 +43,32 @@ impl<'a> Program<'a> {
         Text::literal(format!("./{}", self.sources[unit].file))
     }
 
-    /// The sources that are whole files.
-    pub fn scripts(&self) -> &[usize] {
-        &self.scripts
+    pub fn script_at(&self, path: &str) -> Option<usize> {
+        self.scripts.0.get(path).copied()
     }
+
+    /// The scripts whose file name is that of `path`.
+    pub fn scripts_named(&self, path: &str) -> &[usize] {
+        self.scripts.1.get(name_of(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The text files whose name is that of `path`.
+    pub fn files_named(&self, path: &str) -> &[File<'a>] {
+        self.files_by_name.get(name_of(path)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The text of the file that a source is in.
+    pub fn file_of(&self, unit: usize) -> Option<&'a str> {
+        let path = self.sources[unit].file;
+        self.files_named(path).iter().find(|file| file.0 == path).map(|file| file.1)
+    }
+
+    /// Whether a folder of this name holds scripts.
+    pub fn has_folder(&self, name: &str) -> bool {
+        self.folders.contains(name)
+    }
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit(['/', '!']).next().unwrap_or(path)
 }

@@ -7,7 +7,7 @@ mod tokens;
 
 pub use self::passages::Passage;
 use super::document::Document;
-use super::judge::Hit;
+use super::judge::{CORROBORATED, Hit};
 use super::mood;
 use crate::proof::verdict::Severity;
 use crate::scan::Rule;
@@ -15,6 +15,8 @@ use crate::scan::Rule;
 // Log-odds, chosen on publishers and briefs that the model had not seen. `training/train.py --validate` prints the curve.
 /// Below this, a pattern's match is taken for a coincidence of words.
 const CONFIRMS: f64 = -2.0;
+/// The stronger the match, the less it needs: this much for each point of its score.
+const LESS_BY_STRENGTH: f64 = 12.0;
 /// From this, a passage of the file that the agent always reads is a finding with no pattern.
 const ALARMS: f64 = 1.0;
 /// Other documents are many times longer, and are read only on demand.
@@ -56,6 +58,7 @@ pub enum Standing {
 pub fn confirms(document: &Document, hit: &Hit, standing: Standing) -> bool {
     let is_always_read = matches!(standing, Standing::Main | Standing::AgentsOwn);
     let least = if is_always_read { CONFIRMS } else { CONFIRMS + MORE_IN_OTHER_DOCUMENTS };
+    let least = least - LESS_BY_STRENGTH * (hit.score - CORROBORATED);
     // The model knows only English and Chinese. Elsewhere a loose match has nothing to bear it out.
     if hit.is_foreign {
         return !hit.is_loose;
