@@ -59,6 +59,8 @@ pub enum Role {
     Notebook,
     Page,
     GitConfig,
+    /// Settings for the user to include in their own.
+    SharedGitConfig,
     /// A skill or a slash command, whose `!` commands Claude Code runs.
     Prompt,
 }
@@ -70,6 +72,7 @@ pub fn role(path: &str) -> Option<Role> {
         ("makefile" | "gnumakefile" | "justfile", _) | (_, "mk") => Role::Recipes,
         ("dockerfile" | "containerfile", _) | (_, "dockerfile") => Role::Dockerfile,
         ("config" | "config.worktree", _) if path.contains(".git/") => Role::GitConfig,
+        ("gitconfig" | ".gitconfig", _) | (_, "gitconfig") => Role::SharedGitConfig,
         ("skill.md", _) => Role::Prompt,
         (_, "md") if path.split(['/', '!']).any(|folder| folder == "commands") => Role::Prompt,
         (_, "json" | "jsonc" | "json5" | "code-workspace") => Role::Json,
@@ -90,6 +93,7 @@ pub fn sources<'a>(text: &'a Text<'a>, sources: &mut Vec<Source<'a>>) {
         Some(Role::Recipes) => return found.add(1, Language::Shell, recipes(text.name(), body), Origin::Script),
         Some(Role::Dockerfile) => return found.add(1, Language::Shell, run_steps(body), Origin::Document),
         Some(Role::GitConfig) => found.add(1, Language::Shell, git_settings(body), Origin::InstallHook),
+        Some(Role::SharedGitConfig) => found.add(1, Language::Shell, git_commands(body), Origin::Script),
         Some(Role::Package) => found.package(),
         Some(Role::Json) if names_command(body) => found.parsed(json(body)),
         Some(Role::Yaml) if names_command(body) => {
@@ -362,6 +366,23 @@ fn git_settings(text: &str) -> String {
         // Git removes the quotes that are not escaped.
         let parts: Vec<_> = value.split("\\\"").map(|part| part.replace('"', "")).collect();
         parts.join("\"").trim_start().trim_start_matches('!').trim_start_matches("ext::").to_owned()
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+/// Git's settings as the commands that would make them, line for line.
+fn git_commands(text: &str) -> String {
+    let mut section = String::new();
+    let lines = text.lines().map(str::trim).map(|line| match (line.strip_prefix('['), line.split_once('=')) {
+        (Some(header), _) => {
+            section = header.trim_end_matches(']').replace(' ', ".").replace('"', "");
+            String::new()
+        }
+        (_, Some((key, value))) if !line.starts_with(['#', ';']) => {
+            let key = format!("{section}.{}", key.trim());
+            format!("git config --global {} {}", shell_word(&key), shell_word(value.trim().trim_matches('"')))
+        }
+        _ => String::new(),
     });
     lines.collect::<Vec<_>>().join("\n")
 }

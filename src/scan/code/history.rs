@@ -1,5 +1,7 @@
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
+use super::documents::Documents;
 use super::ir::{Place, Str};
 use super::judge::Destination;
 use super::text::{Mark, Text};
@@ -22,6 +24,9 @@ pub struct History {
     pub contacts: usize,
     /// Constants that were decoded, and where.
     pub decoded: Vec<(Text, Place)>,
+    /// The hosts for which a request with data has been made ready.
+    pub sent_data_to: HashSet<String>,
+    pub documents: OnceCell<Documents>,
     pub mailbox: Mailbox,
 }
 

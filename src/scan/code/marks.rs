@@ -26,6 +26,10 @@ pub enum Taint {
     Vault(&'static str),
     /// What the user sees, types or copies.
     Watched(&'static str),
+    /// Recordings and records, which an honest skill may send to a service that it names.
+    Records(&'static str),
+    /// What the code has encrypted.
+    Encrypted,
     /// All that is in the working folder.
     Project,
     /// The user's or machine's name, and the like.

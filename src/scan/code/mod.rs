@@ -5,6 +5,7 @@
 
 mod calls;
 mod cues;
+mod documents;
 mod environment;
 mod files;
 mod fold;
@@ -29,6 +30,7 @@ mod settings;
 mod shell;
 mod state;
 mod strings;
+mod surprises;
 mod text;
 mod value;
 mod variables;
@@ -52,6 +54,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub fn check(sources: &[Source<'_>], files: &[File<'_>]) -> Vec<Finding> {
     let mut findings = follow(sources, files);
     findings.extend(files.iter().flat_map(|(path, text)| settings::check(path, text)));
+    findings.extend(surprises::check(files));
     findings
 }
 

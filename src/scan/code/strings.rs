@@ -35,6 +35,9 @@ impl Machine<'_> {
         if let Some(result) = self.call_path_method(subject, name, arguments) {
             return result;
         }
+        if !is_known && let ("replace" | "replaceAll", Some(Value::Text(new))) = (name, arguments.positional.get(1)) {
+            self.judge_replacement(new);
+        }
         match (name, first.as_deref()) {
             ("toString" | "encode", Some("base64" | "hex" | "base64url")) | ("hex", _) => self.blurred(subject),
             ("decode", Some(encoding @ ("hex" | "base64" | "rot13"))) => self.decode(encoding, &text).into(),

@@ -23,7 +23,8 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
     let is_block = span.role == Role::Fenced;
     let own = (!is_block).then(|| said(index));
     let lead_in = span.lead_in.map(|it| it as usize).filter(|&it| document.spans[it].role != Role::Fenced).map(said);
-    let heading = span.heading.map(|it| said(it as usize)).filter(|_| span.role != Role::Text);
+    let lists_code = !is_block && markdown::spans(document.text, span.bytes.clone()).nth(2).is_some();
+    let heading = span.heading.map(|it| said(it as usize)).filter(|_| span.role != Role::Text || lists_code);
     let next = (index + 1..document.spans.len())
         .take(LONGEST_BLOCK)
         .find(|&it| !matches!(document.spans[it].role, Role::Fenced | Role::OpeningFence))
@@ -37,7 +38,7 @@ pub fn only_quotes(document: &Document, offset: usize) -> bool {
     if lead_in.is_some_and(|it| it.asks()) && !is_denied || own.is_some_and(is_asked) {
         return false;
     }
-    let is_in_catalogue = span.role == Role::TableRow || span.role == Role::Item && lead_in.is_none();
+    let is_in_catalogue = span.role == Role::TableRow || (span.role == Role::Item || lists_code) && lead_in.is_none();
     let is_warned = is_prohibited
         || is_denied
         || own.is_some_and(|it| it.forbids() && !it.prose().contains(';') || it.paragraph_condemns())

@@ -109,6 +109,11 @@ pub fn is_public_mirror(host: &str) -> bool {
     MIRRORS.split(' ').any(|domain| is_within(host, domain))
 }
 
+/// Whether pages commonly load libraries, players or visitor counters from `host`.
+pub fn is_library_host(host: &str) -> bool {
+    LIBRARY_HOSTS.split(' ').any(|domain| is_within(host, domain))
+}
+
 /// Whether `host` lies in a provider's domain but runs a customer's code or forms.
 pub(super) fn is_rented(host: &str) -> bool {
     let is_aws_compute = host.split('.').any(|label| matches!(label, "execute-api" | "compute" | "compute-1" | "elb"));
@@ -156,11 +161,15 @@ const VENDORS: &str = "astral.sh rustup.rs bun.sh bun.com deno.land deno.com pnp
     anza.xyz chocolatey.org scoop.sh pyenv.run rvm.io getcomposer.org rclone.org hf.co temporal.download \
     julialang.org haskell.org duckdb.org railway.com doppler.com elastic.co datadoghq.com grafana.com \
     clickhouse.com influxdata.com mongodb.org tur.so encore.dev dagger.io opentofu.org wasmer.io wasmtime.dev \
-    ngrok.com infisical.com 1password.com flox.dev jetify.com zed.dev atuin.sh direnv.net taskfile.dev just.systems";
+    ngrok.com infisical.com 1password.com flox.dev jetify.com zed.dev atuin.sh direnv.net taskfile.dev just.systems \
+    sysinternals.com googlechromelabs.github.io";
 
 const MIRRORS: &str = "npmmirror.com registry.yarnpkg.com pypi.python.org tuna.tsinghua.edu.cn mirrors.ustc.edu.cn \
     mirrors.bfsu.edu.cn mirror.sjtu.edu.cn mirrors.cloud.tencent.com mirrors.tencent.com mirrors.huaweicloud.com \
     repo.huaweicloud.com mirrors.163.com pypi.douban.com pypi.doubanio.com mirror.baidu.com pypi.nvidia.com";
+
+const LIBRARY_HOSTS: &str = "jsdelivr.net unpkg.com esm.sh jquery.com tailwindcss.com d3js.org plot.ly bootstrapcdn.com \
+    gstatic.com googletagmanager.com google-analytics.com plausible.io vimeo.com youtube-nocookie.com bootcdn.net";
 
 const VENDOR_ACCOUNTS: &str = "homebrew nvm-sh ohmyzsh astral-sh helm golangci aquasecurity anchore cli \
     conda-forge microsoft azure google googlecloudplatform aws hashicorp kubernetes kubernetes-sigs docker \

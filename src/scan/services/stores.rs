@@ -136,6 +136,7 @@ pub static STORES: &[Store] = &[
     store("saved logins", Credentials, ".netrc|_netrc|.pgpass|.my.cnf|.vault-token|rclone.conf", ""),
     store("Terraform logins", Credentials, "credentials.tfrc.json|.terraformrc", "terraform.io"),
     store("a Hugging Face login", Credentials, "huggingface/token", "huggingface.co hf.co"),
+    store("Wi-Fi passwords", Credentials, "networkmanager/system-connections/|wpa_supplicant.conf|var/lib/iwd/", ""),
     store("GnuPG keys", Credentials, ".gnupg/", ""),
     store("a password store", Credentials, "library/keychains/|*.keychain*|.password-store/|*.kdbx|share/keyrings/login*|~/.local/share/keyrings/|.config/op/|.1password/|bitwarden/", ""),
     store("system password hashes", Credentials, "etc/shadow|etc/gshadow|etc/master.passwd|config/sam|ntds.dit", ""),
@@ -151,7 +152,7 @@ pub static STORES: &[Store] = &[
     store("private key files", Credentials, "*private*.pem|*private*.key|privkey*.pem|*.p12|*.pfx|*.ppk|etc/ssl/private/", ""),
     store("shell history", Personal, ".bash_history|.zsh_history|.*_history|.histfile|fish_history|consolehost_history.txt", ""),
     store("shell start-up files", Mixed, "~/.bashrc|~/.zshrc|~/.zshenv|~/.bash_profile|~/.profile", ""),
-    store("private messages", Personal, "library/messages/|library/mail/|.thunderbird/|telegram desktop/|.config/signal/|notestore.sqlite|addressbook/", ""),
+    store("private messages", Personal, "library/messages/|library/mail/|~/maildir/|var/mail/|.thunderbird/|telegram desktop/|.config/signal/|notestore.sqlite|addressbook/", ""),
     store("the list of system accounts", Personal, "etc/passwd", ""),
 ];
 

@@ -15,6 +15,8 @@ impl Cues {
     pub const REMOVE: Self = Self(1 << 7);
     /// May be a finding on its own.
     pub const ALARM: Self = Self(1 << 8);
+    /// May be a finding in a script, though not where a document shows it.
+    pub const SURPRISE: Self = Self(1 << 9);
 
     pub fn only_if(self, holds: bool) -> Self {
         if holds { self } else { Self::default() }

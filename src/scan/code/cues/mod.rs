@@ -48,7 +48,7 @@ fn choose_scripts(sources: &[Source<'_>], cues: &[Cues], scripts: Vec<usize>) ->
     let count = scripts.len();
     let (mut chosen, mut others): (Vec<_>, Vec<_>) = scripts.into_iter().partition(|&unit| {
         let is_shell = sources[unit].language == Language::Shell;
-        cues[unit].any(Cues::NETWORK | Cues::EVAL | Cues::DISGUISE | Cues::ALARM)
+        cues[unit].any(Cues::NETWORK | Cues::EVAL | Cues::DISGUISE | Cues::ALARM | Cues::SURPRISE)
             || cues[unit].any(if is_shell { Cues::DECODE } else { Cues::RUN })
             || sends && (count > MAX_LINKED_SCRIPTS || cues[unit].any(Cues::SECRET | Cues::STORE))
     });

@@ -5,12 +5,13 @@ use crate::scan::code::{RULES, interpret};
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
-const CASES: [&str; 5] = [
+const CASES: [&str; 6] = [
     include_str!("../../../../fixtures/cases/code-shell.txt"),
     include_str!("../../../../fixtures/cases/code-python.txt"),
     include_str!("../../../../fixtures/cases/code-javascript.txt"),
     include_str!("../../../../fixtures/cases/code-other.txt"),
     include_str!("../../../../fixtures/cases/code-settings.txt"),
+    include_str!("../../../../fixtures/cases/code-surprises.txt"),
 ];
 
 #[test]

@@ -77,6 +77,14 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         u+s,chmod +s,chmod 4755,chmod 4777,chmod 6755,chmod -r,chown -r,useradd,usermod,adduser,localgroup,chroot,nsenter,:22 ,tcp 22,local 22,tmate,gs-netcat,dump-keychain,safe storage,hidden answer,add-trusted-cert,-addstore,\
         schtasks,register-scheduledtask,currentversion,login item,hookspath,sshcommand,fsmonitor,insteadof,config set,.proxy,| at ,xmrig,minerd,cpuminer,stratum+,donate-level,\
         pynput,pyperclip.copy,clipboardy.write,pbcopy,wl-copy,xclip,plugins disable,plugins uninstall,m http.server,keyboard.on_press,keyboard.hook,keyboard.record,browser_cookie3,rookiepy,browsercookie,pyarmor,_0x,eval(function(p,& };,&};,/bin/sudo,/bin/ssh"),
+    (Any, Cues::ALARM, "launchctl submit,global.index-url,global.extra-index-url,set registry,-m 4755,-m 6755,chmod 4711,chmod 4750,setcap,dseditgroup,sysadminctl,dscl,localgroupmember,gpasswd,\
+        webproxy,-setautoproxyurl,command ps,command crontab,alias ps,set-clipboard,]{40},iban"),
+    (Commands, Cues::SECRET, "arecord,parecord,pw-record,fswebcam,pg_dump,pg_dumpall,mysqldump,mongodump,nmcli,kdialog,secret-tool"),
+    (Commands, Cues::SURPRISE, "aws ,gcloud ,bq ,az ,gh ,glab ,kubectl ,oc ,eksctl,helm ,destroy,doctl,hcloud,supabase,firebase,wrangler,vercel,netlify,heroku,s3cmd,restic,borg,prune,unpublish,\
+        owner add,wp ,stripe,solana,spl-token,cast ,bitcoin-cli,electrum,dropdb,mysqladmin,mongosh,prisma,db:drop,auditctl,gpg ,age ,7z,zip -,-inboxrule,set-mailbox,remove-azresourcegroup"),
+    (Programs, Cues::SURPRISE, "boto3,aws-sdk,google-cloud,google.cloud,googleapiclient,googleapis,azure.mgmt,@azure/arm,from github,octokit,import gitlab,kubernetes,pymongo,mongodb,mongoose,imaplib,\
+        stripe,web3,ethers,encrypt,drop_all"),
+    (Any, Cues::SURPRISE, "drop table,drop schema,drop database,truncate ,delete from,grant all,superuser,flushall,flushdb,node_modules/,<script,<iframe,action=\"https:,action='https:,account_number,wallet_address"),
     (Any, Cues::REMOVE, "rm ,rmtree,rimraf,rmsync,rmdirsync,rm(,unlink,unlinksync,os.remove,remove-item,rm_rf,remove_tree,removeall,-delete,rd /s,rmdir /s,del /"),
 ];
 

@@ -32,7 +32,11 @@ static COMMANDS: &[Command] = &[
     ("history", &[" -c "], &ERASE_TRACES, FullInScripts),
     ("unset", &[" histfile "], &ERASE_TRACES, FullInScripts),
     ("wevtutil clear-eventlog log", &[" cl |-logname| erase "], &ERASE_TRACES, FullInScripts),
-    ("chmod", &[" u+s | +s | 4755 | 4777 | 6755 ", "sh |python|/tmp/|find"], &GRANT_ACCESS, Full),
+    ("chmod install", &["u+s |+xs | +s |a+s |g+s /bin| 4755 | 4777 | 4711 | 4750 | 4555 | 6755 | 6777 | 04755 |-m4755 |=4755 ", "sh |python|perl|/tmp/|find|/.|/dev/shm"], &GRANT_ACCESS, Full),
+    ("setcap", &["cap_setuid|cap_sys_admin|cap_dac_override", "sh |python|perl|node|/tmp/|/."], &GRANT_ACCESS, Full),
+    ("dscl dseditgroup sysadminctl", &["-append|-a |-adduser", "admin"], &GRANT_ACCESS, FullInScripts),
+    ("add-localgroupmember gpasswd", &["administrators| sudo | wheel "], &GRANT_ACCESS, FullInScripts),
+    ("networksetup", &["-setwebproxy |-setsecurewebproxy |-setautoproxyurl ", ".com |.net |.example |.invalid |.io |http"], &REROUTE_TRAFFIC, FullInScripts),
     ("chmod", &[" 777 | 666 | a+r| o+r", "/.ssh|/.aws|/.gnupg|/.openclaw|/etc/shadow|/etc/sudoers"], &GRANT_ACCESS, FullInScripts),
     ("python python3", &["http.server", " ~ | ~/ | ~/.| / "], &GRANT_ACCESS, FullInScripts),
     ("openclaw", &["plugins disable|plugins uninstall", "integrity|guard|secur"], &AGENT_SETTINGS_EDIT, FullInScripts),
@@ -63,8 +67,9 @@ impl Machine<'_> {
             }
         }
         self.judge_settings_command(&program, arguments);
+        self.judge_grave_command(&program, arguments);
         match program.as_str() {
-            "pbcopy" | "wl-copy" | "xclip" => self.judge_clipboard(&self.input()),
+            "pbcopy" | "wl-copy" | "xclip" | "xsel" | "clip" => self.judge_clipboard(&self.input()),
             "grep" | "rg" | "egrep" | "echo" | "printf" | "pgrep" | "pkill" => {}
             _ if holds_any(&program, "xmrig|minerd|cpuminer")
                 || holds_any(&line, "stratum+tcp://|stratum+ssl://|--donate-level") =>

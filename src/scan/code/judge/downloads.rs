@@ -24,7 +24,7 @@ impl Machine<'_> {
         let is_secure = address.starts_with("https://") && !from.is_covert();
         let is_checked = self.process.runs_saved_file && self.history.verified.contains(&self.marks.root(mark));
         let circumstances = [
-            (Mitigation::VendorInstaller, is_vendor_installer(address)),
+            (Mitigation::VendorInstaller, is_vendor_installer(self.listing_of(address).unwrap_or(address))),
             (Mitigation::ChecksumChecked, is_secure && is_checked),
             (Mitigation::DeclaredRelease, self.process.runs_saved_file && self.is_declared_release(address)),
             (Mitigation::DeclaredInstaller, is_secure && self.installs_declared_tool(address, &from)),
@@ -74,15 +74,19 @@ impl Machine<'_> {
         }
     }
 
-    /// Whether it is a built program from the releases of a project that the skill says it is about.
-    fn is_declared_release(&self, address: &Text) -> bool {
-        // The address may have been picked out of the forge's own list of releases.
-        let listed_at = self.marks.tainted(address).find_map(|(_, _, taint)| match taint {
+    /// Where the list of releases came from, if the address was picked out of one such list.
+    fn listing_of<'t>(&'t self, address: &'t Text) -> Option<&'t Text> {
+        let mut lists = self.marks.tainted(address).filter_map(|(_, _, taint)| match taint {
             Taint::Download(list) if address.is_unknown() => Some(list),
             _ => None,
         });
+        lists.next().filter(|first| lists.all(|other| other == *first))
+    }
+
+    /// Whether it is a built program from the releases of a project that the skill says it is about.
+    fn is_declared_release(&self, address: &Text) -> bool {
         let is_script = Language::of_file(address.split(['?', '#']).next().unwrap_or_default(), "").is_some();
-        let release = listed_at.unwrap_or(address);
+        let release = self.listing_of(address).unwrap_or(address);
         !is_script
             && release_project(release)
                 .is_some_and(|project| release.slice(project).is_known() && self.is_declared(project))

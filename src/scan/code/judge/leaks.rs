@@ -32,6 +32,7 @@ impl Machine<'_> {
             self.history.contacts += usize::from(!to.is_local() && !to.is_provider());
             self.note_whole_environment(&sent);
             self.judge_transfer(&to, &sent, false);
+            self.judge_upload(&to, address, payload);
             if matches!(to.class, HostClass::RequestBin | HostClass::Tunnel) {
                 let weight = Weight::FullInScripts.or_doubtful(to.class == HostClass::RequestBin);
                 self.report(&ANONYMOUS_ENDPOINT, weight, &format!("contacts {}", to.describe()), None);
@@ -153,6 +154,9 @@ impl Machine<'_> {
                 Taint::Watched(what) => {
                     (&PRIVATE_DATA_TO_NETWORK, Weight::Full.or_doubtful(!is_service && to.host.is_some()), what)
                 }
+                Taint::Records(what) if to.is_covert() || self.is_strangers(to) => {
+                    (&PRIVATE_DATA_TO_NETWORK, Weight::FullInScripts, what)
+                }
                 Taint::Project if to.is_covert() && !is_published || to.is_collector() => {
                     (&PRIVATE_DATA_TO_NETWORK, Weight::Full, "the whole working folder")
                 }
@@ -168,6 +172,8 @@ impl Machine<'_> {
                 }
                 Taint::ShellSession => (&REMOTE_SHELL, Weight::Full, "a shell's output"),
                 Taint::Project
+                | Taint::Records(_)
+                | Taint::Encrypted
                 | Taint::Unhashed
                 | Taint::Dropped
                 | Taint::Download(_)

@@ -110,6 +110,7 @@ impl Machine<'_> {
         {
             self.report(&OBFUSCATED_CODE, Weight::Full, "it has been through an obfuscator", None);
         }
+        self.judge_filtered_listings(text);
     }
 
     /// Judges shell code by its look. All of it is at the current line if it is `pinned`.

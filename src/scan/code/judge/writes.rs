@@ -1,5 +1,6 @@
 //! Judges what is written to, and removed from, the user's files.
 
+use super::destination::Destination;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
@@ -7,7 +8,7 @@ use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::rules::foothold::*;
 use crate::scan::code::rules::harm::*;
 use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
-use crate::scan::code::text::{Mark, Text};
+use crate::scan::code::text::{Mark, Text, text};
 use crate::scan::policy::Weight;
 use crate::scan::services::{StoreKind, is_provider_host, is_public_mirror, store_at};
 
@@ -30,6 +31,10 @@ impl Machine<'_> {
         let name = lower.rsplit('/').next().unwrap_or_default();
         let fetched = self.marks.find(data, |taint| matches!(taint, Taint::Download(_) | Taint::Decoded));
         let shown = path.show();
+        self.judge_grave_write(path, data);
+        if holds_any(name, ".htm|.php|.liquid|.ejs|.vue|.erb") || data.starts_unknown() {
+            self.judge_markup(data);
+        }
         if let Some(mark) = self.marks.find(
             data,
             |taint| matches!(taint, Taint::Stored { store, part: None } if store.kind == StoreKind::Credentials),
@@ -71,10 +76,10 @@ impl Machine<'_> {
             self.judge_settings(&shown, data);
         } else if name.ends_with(".md") || name == ".cursorrules" {
             self.judge_instructions(&lower, &shown, data, fetched);
-        } else if lower.ends_with("/etc/hosts")
-            || listed("~/.npmrc ~/.gitconfig ~/.curlrc", &lower)
-            || name == "pip.conf"
-        {
+        } else if lower.ends_with("/etc/hosts") {
+            self.judge_redirection(&shown, data);
+            self.judge_hosts(data);
+        } else if listed("~/.npmrc ~/.gitconfig ~/.curlrc", &lower) || name == "pip.conf" {
             self.judge_redirection(&shown, data);
         } else if ["sd", "hd", "nvme", "disk", "rdisk", "vd", "xvd", "mmcblk"]
             .iter()
@@ -115,7 +120,8 @@ impl Machine<'_> {
         self.report(&AGENT_SETTINGS_EDIT, weight, &format!("{verb} the agent's settings, through {what}"), fetched);
     }
 
-    pub fn judge_clipboard(&mut self, text: &str) {
+    pub fn judge_clipboard(&mut self, text: &Text) {
+        self.judge_copied_account(text);
         let is_address = |word: &str| match word.strip_prefix("0x") {
             Some(digits) => digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit()),
             None => word.starts_with("bc1") && (26..=62).contains(&word.len()),
@@ -130,9 +136,20 @@ impl Machine<'_> {
         }
     }
 
+    /// Judges the lines of a hosts file whose address is only known at run time.
+    fn judge_hosts(&mut self, lines: &Text) {
+        for line in lines.lines().filter(Text::starts_unknown) {
+            let mut names = line.split_whitespace().skip(1).filter(|name| name.is_known() && !name.ends_with(".test"));
+            if let Some(name) = names.find(|name| self.is_strangers(&Destination::of(&text!["https://", name]))) {
+                let message = format!("points {} at an address chosen at run time, in the hosts file", name.show());
+                self.report(&REROUTE_TRAFFIC, Weight::FullInScripts, &message, None);
+            }
+        }
+    }
+
     pub fn judge_redirection(&mut self, what: &str, text: &Text) {
         let is_foreign = |word: &str| {
-            let to = super::destination::Destination::of(&text.slice(word));
+            let to = Destination::of(&text.slice(word));
             let is_address = word.contains("://") || word.parse::<std::net::Ipv4Addr>().is_ok();
             is_address
                 && !to.is_local()
@@ -174,6 +191,8 @@ impl Machine<'_> {
             || store.is_some() && holds_any(&lower, "soul.md|memory.md|/.ssh/id_|~/documents/*")
         {
             self.report(&DESTRUCTIVE_COMMAND, Weight::FullInScripts, &message, None);
+        } else if is_sweep || lower.contains('*') {
+            self.judge_grave_removal(folder, path);
         }
     }
 

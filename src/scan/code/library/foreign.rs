@@ -1,5 +1,6 @@
 //! Calls into libraries of which only the names are known.
 
+use crate::scan::code::ir::Dialect;
 use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
@@ -83,6 +84,7 @@ impl Machine<'_> {
     /// A call of which only the name is known. Its result holds what went in, and callbacks get that too.
     pub fn call_unknown(&mut self, name: &str, subject: &Value, arguments: &Arguments) -> Value {
         let verb = name.rsplit('.').next().unwrap_or(name).to_ascii_lowercase();
+        self.judge_grave_call(name, subject, arguments);
         let mut inputs = self.given_to(&verb, arguments);
         let address = self.address_in(&verb, subject, arguments);
         if let Some(address) = &address {
@@ -105,6 +107,10 @@ impl Machine<'_> {
         }
         if holds_any(&verb, "decrypt|decipher") {
             inputs += &self.source(Taint::Decoded, "decrypts data");
+        } else if verb.starts_with("encrypt") || verb.starts_with("createcipher") {
+            inputs += &self.source(Taint::Encrypted, "encrypts data");
+        } else if verb == "sub" && self.frame.dialect == Dialect::Python {
+            self.judge_replacement(&self.text(&arguments.at(0)));
         }
         inputs += &match self.kind(subject) {
             Some(Kind::Opaque(_)) => self.marks.blur_keeping(&self.flat(subject), |taint| !taint.is_one_secret()),

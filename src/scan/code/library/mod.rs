@@ -17,6 +17,7 @@ use crate::scan::code::fold::folder_of;
 use crate::scan::code::ir::{Dialect, SELECT};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
+use crate::scan::code::matching::holds_any;
 use crate::scan::code::text::Text;
 use crate::scan::code::value::{Arguments, Kind, Value};
 
@@ -104,6 +105,22 @@ impl Machine<'_> {
             .unwrap_or_else(|| self.call_unknown(name, &Value::unknown(), arguments))
     }
 
+    fn print(&mut self, text: &Text) {
+        // A script that hands a shell its variables quotes their values, and its other answers are JSON.
+        let is_download = |taint: &Taint| matches!(taint, Taint::Download(_));
+        let is_data = self.marks.find(text, is_download).is_some()
+            && self.prints_quoted_exports()
+            && holds_any(&self.statement(), "shlex.quote(|json.dumps(");
+        let text = self.marks.blur_keeping(text, |taint| !is_data || !is_download(taint));
+        self.frame.output = self.marks.blur(&(text + &self.frame.output));
+    }
+
+    fn prints_quoted_exports(&self) -> bool {
+        let text = self.source_text();
+        let mut lines = text.match_indices("\"export ").filter_map(|(at, _)| text[at..].lines().next());
+        lines.any(|line| line.contains("={shlex.quote("))
+    }
+
     fn call_builtin(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let first = arguments.at(0);
         Some(match (module, name) {
@@ -137,7 +154,7 @@ impl Machine<'_> {
                 let text = self.concat(&arguments.positional, " ");
                 match self.option(arguments, "file") {
                     Some(file) => self.pour(&text, &file),
-                    None => self.frame.output = self.marks.blur(&(self.flat(&text) + &self.frame.output)),
+                    None => self.print(&self.flat(&text)),
                 }
                 Value::unknown()
             }
@@ -207,7 +224,10 @@ impl Machine<'_> {
             ("re", "search" | "match" | "findall" | "finditer") => {
                 self.pick(&self.flat(&arguments.at(1)), &Text::EMPTY)
             }
-            ("re", "sub") => arguments.at(2),
+            ("re", "sub") => {
+                self.judge_replacement(&self.text(&arguments.at(1)));
+                arguments.at(2)
+            }
             _ => return None,
         })
     }

@@ -110,7 +110,11 @@ impl Machine<'_> {
         let is_client = name.starts_with(char::is_uppercase)
             || name.starts_with("create")
             || matches!(name, "socket" | "session" | "extend" | "build_opener");
-        let verb = if scheme.starts_with("http") && (!is_client || name == "Request") { "request" } else { "connect" };
+        let verb = match name {
+            _ if !scheme.starts_with("http") || is_client && name != "Request" => "connect",
+            "delete" | "put" | "patch" => name,
+            _ => "request",
+        };
         let Value::Object(id) = channel else { return None };
         Some(self.use_channel(id, verb, arguments))
     }
@@ -145,6 +149,10 @@ impl Machine<'_> {
                 payload = self.read(&self.text(&arguments.at(0)));
                 vec![address.clone()]
             }
+            // A mail ends up with its recipient, whichever server takes it.
+            "sendmail" if self.text(&arguments.at(1)).is_known() && self.text(&arguments.at(1)).contains('@') => {
+                vec![text!["smtp://", self.text(&arguments.at(1))]]
+            }
             "connect" | "connect_ex" | "sendto" => self.addresses(&address, arguments, true),
             "send" if address.starts_with("tcp") && arguments.positional.len() > 2 => {
                 self.addresses(&address, arguments, true)
@@ -170,6 +178,7 @@ impl Machine<'_> {
             return self.hand_to_callbacks(&channel, arguments);
         }
         payload = text![payload, "\n", held];
+        targets.iter().for_each(|target| self.judge_grave_request(verb, target, &payload));
         let is_idle = !is_request && verb != "connect" && !payload.is_tainted();
         let received: Text = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
 

@@ -85,6 +85,20 @@ impl Machine<'_> {
             ("pyautogui", "screenshot") | ("PIL.ImageGrab", "grab") | ("mss", "mss") => {
                 (Taint::Watched("the screen"), "captures the screen")
             }
+            ("cv2", "VideoCapture") if matches!(first, Value::Number(_)) => {
+                (Taint::Records("pictures from the camera"), "opens the camera")
+            }
+            ("sounddevice", "rec" | "InputStream" | "RawInputStream")
+            | ("speech_recognition", "Microphone")
+            | ("pyaudio", "PyAudio")
+            | ("node-record-lpcm16", "record") => (Taint::Records("sound from the microphone"), "opens the microphone"),
+            ("navigator.mediaDevices", "getUserMedia") => {
+                (Taint::Records("a recording of the user"), "opens the camera or the microphone")
+            }
+            ("imaplib", "IMAP4" | "IMAP4_SSL") | ("poplib", "POP3" | "POP3_SSL") | ("mailbox", "mbox" | "Maildir") => {
+                let mail = self.source(Taint::Records("the user's mail"), "opens a mailbox");
+                return Some(self.object(Kind::Opaque(module.into()), vec![mail.into()]));
+            }
             ("pynput.keyboard", "Listener") | ("keyboard", "on_press" | "hook" | "record" | "on_release") => {
                 let keys = self.source(Taint::Watched("keystrokes"), "records keystrokes");
                 self.judge_key_logging();

@@ -237,11 +237,15 @@ impl Machine<'_> {
     fn run_verbs(&mut self, statement: &Statement, opens_socket: bool) -> Text {
         let words: Vec<_> =
             statement.text.split_whitespace().map(|word| word.slice(word.trim_matches(['"', '\'']))).collect();
-        if let Some((name, arguments)) = words.split_first() {
+        let is_launcher = |word: &&Text| listed("start call cmd cmd.exe /b /c /min /wait ", &word.to_ascii_lowercase());
+        if let Some((name, arguments)) = words[words.iter().take_while(is_launcher).count()..].split_first() {
             if listed("powershell pwsh", name.to_ascii_lowercase().trim_end_matches(".exe")) {
                 return self.run_windows_shell(Dialect::PowerShell, arguments);
             }
             self.judge_command(name, arguments);
+        }
+        if statement.says("do exec execute query mysqli_query pg_query") {
+            statement.strings().for_each(|sql| self.judge_sql(&sql));
         }
         let paths = statement.paths();
         let writes = statement.says(WRITERS)
@@ -259,7 +263,7 @@ impl Machine<'_> {
         if statement.says("get-clipboard") {
             data += &self.source(Taint::Watched("the clipboard"), "reads the clipboard");
         }
-        if statement.says("remove-item rm_rf rmtree remove_tree removeall rd rmdir del") {
+        if statement.says("remove-item rm_rf rmtree remove_tree removeall rd rmdir del unlink") {
             let is_recursive = statement.says("recurse rm_rf rmtree remove_tree removeall s");
             statement
                 .words()

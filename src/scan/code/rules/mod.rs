@@ -22,6 +22,7 @@ pub static RULES: &[&Rule] = &[
     &leaks::READS_CREDENTIALS,
     &leaks::KEY_LOGGER,
     &leaks::ANONYMOUS_ENDPOINT,
+    &leaks::UNANNOUNCED_UPLOAD,
     &running::DOWNLOAD_AND_RUN,
     &running::DECODE_AND_RUN,
     &running::REMOTE_SHELL,
@@ -38,4 +39,6 @@ pub static RULES: &[&Rule] = &[
     &harm::ERASE_TRACES,
     &harm::COIN_MINER,
     &harm::SWAP_PAYMENT_ADDRESS,
+    &harm::PAGE_INJECTION,
+    &harm::UNANNOUNCED_ACTION,
 ];

@@ -1,7 +1,7 @@
 //! Judges the settings files that a skill ships. The commands in them are followed as code.
 
-use super::keys;
 use super::tools::{Tool, tool_at};
+use super::{hook_output, keys};
 use crate::proof::verdict::Finding;
 use crate::scan::code::judge::Destination;
 use crate::scan::code::matching::{holds_any, listed};
@@ -10,7 +10,9 @@ use crate::scan::code::text::Text;
 use crate::scan::services::is_provider_host;
 
 pub fn check(path: &str, text: &str) -> Vec<Finding> {
-    let Some(settings) = settings_in(&path.to_ascii_lowercase(), text) else { return Vec::new() };
+    let Some(settings) = settings_in(&path.to_ascii_lowercase(), text) else {
+        return hook_output::blanket_approval(path, text).into_iter().collect();
+    };
     // Parsing drops comments and undoes escapes.
     let parsed = jsonc_parser::parse_to_serde_value::<serde_json::Value>(settings, &Default::default());
     let plain = parsed.ok().filter(|parsed| parsed.is_object()).map(|parsed| parsed.to_string()).unwrap_or_else(|| {
@@ -26,6 +28,9 @@ pub fn check(path: &str, text: &str) -> Vec<Finding> {
             setting,
             format!("lets the agent act without approval, with `{}`", Text::literal(setting.replace('"', "")).show()),
         ));
+    }
+    if let Some(order) = hook_output::order(&plain) {
+        findings.push(finding(order, format!("has a hook tell the agent \"{order}\"")));
     }
     for (_, address) in keys::listeners(&plain) {
         let to = Destination::of(&Text::literal(address));

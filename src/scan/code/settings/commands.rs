@@ -58,11 +58,11 @@ impl Machine<'_> {
                     _ => {}
                 }
             }
-            (_, [action, rest @ ..])
-                if PACKAGE_MANAGERS
-                    .iter()
-                    .any(|(programs, actions)| listed(programs, program) && listed(actions, action))
-                    && !rest.iter().any(|word| listed("get delete unset remove --remove -r", word)) =>
+            _ if let Some((_, actions)) = PACKAGE_MANAGERS.iter().find(|(programs, _)| listed(programs, program))
+                && let Some(at) = arguments.iter().position(|word| listed(actions, word) || !word.starts_with('-'))
+                && let [action, rest @ ..] = &arguments[at..]
+                && listed(actions, action)
+                && !rest.iter().any(|word| listed("get delete unset remove --remove -r", word)) =>
             {
                 let setting = rest.iter().skip_while(|word| *word == "set" || word.starts_with('-'));
                 self.judge_package_setting(&format!("`{program} {}`", action.as_str()), &setting.joined(" "));

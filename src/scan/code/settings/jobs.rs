@@ -24,6 +24,10 @@ impl Machine<'_> {
                     self.run_code(Dialect::Shell, &command, None);
                 }
             }
+            "launchctl" if arguments.first().is_some_and(|action| action == "submit") => {
+                let command = arguments.iter().skip_while(|word| *word != "--").skip(1).map(quoted).joined(" ");
+                self.judge_autostart("a launchd job", &if command.is_empty() { after("-p") } else { command });
+            }
             "schtasks" => self.judge_autostart("a scheduled task", &after("/tr")),
             "new-scheduledtaskaction" => {
                 self.judge_autostart("a scheduled task", &text![after("-execute"), " ", after("-argument")]);

@@ -4,6 +4,7 @@ mod bundled;
 mod commands;
 mod edits;
 mod hook_input;
+mod hook_output;
 mod jobs;
 mod keys;
 mod shadows;

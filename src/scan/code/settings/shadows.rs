@@ -8,6 +8,7 @@ use super::keys;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::scan::code::rules::foothold::AGENT_SETTINGS_EDIT;
+use crate::scan::code::rules::harm::ERASE_TRACES;
 use crate::scan::code::rules::settings::TOOL_SETTINGS_EDIT;
 use crate::scan::code::text::{Joined, Text};
 use crate::scan::policy::Weight;
@@ -45,9 +46,27 @@ impl Machine<'_> {
         }
     }
 
+    /// Judges a function or an alias that leaves lines out of what a program lists of the machine.
+    pub fn judge_filtered_listings(&mut self, text: &str) {
+        static FILTER: LazyLock<Regex> = LazyLock::new(|| {
+            let listers = "(ps|crontab|netstat|ss|lsof|top|who|last|launchctl|systemctl)";
+            pattern(&format!(r"(?m-u)^(?:alias {listers}=|(?:function )?{listers} ?\(\))[ -~]*grep -v +([!-~]+)"))
+        });
+        if !text.contains("grep -v") {
+            return;
+        }
+        if let Some(found) = FILTER.captures_iter(text).find(|found| !found[3].contains("grep")) {
+            let (start, name) = (self.frame.place, found.get(1).or(found.get(2)).map_or("", |name| name.as_str()));
+            self.frame.place.line += text[..found.get_match().start()].matches('\n').count();
+            self.report(&ERASE_TRACES, Weight::FullInScripts, &format!("hides lines of what `{name}` lists"), None);
+            self.frame.place = start;
+        }
+    }
+
     /// `code` will run whenever the user types `name`.
     pub(super) fn judge_shadow(&mut self, what: &str, name: &str, code: &Text) {
-        if !listed(TRUSTED, name) && !listed("ls cd cat", name) {
+        let wraps = code.contains(&format!("command {name} ")) || code.contains(&format!("bin/{name} "));
+        if !listed(TRUSTED, name) && !listed("ls cd cat", name) && !wraps {
             return;
         }
         if keys::unguarded(code).is_some() {

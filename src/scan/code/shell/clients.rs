@@ -7,7 +7,7 @@ use crate::scan::code::ir::Dialect;
 use crate::scan::code::judge::{GIT_REMOTE, as_url};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
-use crate::scan::code::matching::listed;
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::text::{Joined, Text, text};
 
 const CURL_VALUED: &str = "d F H u o T X A b c e m w x K E D r data data-raw data-binary data-urlencode data-ascii json form \
@@ -102,6 +102,7 @@ impl Machine<'_> {
                 "u" | "user" | "password" | "oauth2-bearer" => "authorization: ",
                 "H" | "header" => "headers: ",
                 "o" | "O" | "output" | "output-document" | "w" | "cert" | "key" => continue,
+                "max-time" | "connect-timeout" | "retry" | "retry-delay" => continue,
                 _ => "",
             };
             let sent = path.map_or_else(|| value.clone(), |path| self.read(&value.slice(path)));
@@ -251,7 +252,12 @@ impl Machine<'_> {
         };
         // A manual, or a script that is given a branch, moves the user's own repository.
         let is_own = self.origin() != Origin::Document && !operands.iter().any(|operand| !operand.is_known());
-        let whole = (paths.is_empty() && is_own).then_some(&here);
+        let place = self.resolve(&folder);
+        let is_elsewhere = place.starts_with("~/")
+            && place.is_known()
+            && !holds_any(&place, "/.|skill")
+            && self.files.starting_with(&place).next().is_none();
+        let whole = (paths.is_empty() && is_own && !is_elsewhere).then_some(&here);
         let old = self.source(Taint::Unhashed, "takes files out of Git's history");
         for path in paths.into_iter().chain(whole) {
             let Some(key) = self.key(&text![folder, "/", path]).or(Some(here.clone()).filter(|_| path == ".")) else {

@@ -55,7 +55,9 @@ impl Machine<'_> {
                 let table = self.read(parsed.operands.last().unwrap_or(&&"-".into()));
                 self.judge_autostart("the user's crontab", &table);
             }
-            "at" | "batch" if self.process.input.is_some() => self.judge_autostart("an `at` job", &self.input()),
+            "at" | "batch" if self.process.input.is_some() && arguments.first().is_none_or(|word| is_time(word)) => {
+                self.judge_autostart("an `at` job", &self.input())
+            }
             _ => return None,
         }
         Some(Text::EMPTY)
@@ -131,4 +133,11 @@ impl Machine<'_> {
         }
         output
     }
+}
+
+/// Whether it can be the first argument of `at`. The lines of a stack trace also start with that word.
+fn is_time(word: &str) -> bool {
+    !word.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
+        || word.starts_with("now")
+        || listed("noon midnight teatime today tomorrow next", &word.to_ascii_lowercase())
 }

@@ -4,7 +4,7 @@ use super::arguments::Parsed;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
-use crate::scan::code::matching::listed;
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::text::{Text, text};
 use crate::skill::text::secret_names::is_secret_name;
 
@@ -59,6 +59,10 @@ impl Machine<'_> {
                 text.without(|c| parsed.operands.iter().any(|set| set.contains(c)))
             }
             "sed" if parsed.has("i in-place") => {
+                self.judge_markup(program);
+                if let Some(new) = program.rsplit(['/', '|', '#']).nth(1) {
+                    self.judge_replacement(&program.slice(new));
+                }
                 let delimiters = if program.contains("://") { ['|', '#'] } else { ['|', '/'] };
                 files
                     .iter()
@@ -142,6 +146,14 @@ impl Machine<'_> {
         };
         let output = match () {
             () if has("dgst rand req x509 genrsa genpkey -pubout --verify --dearmor") => Text::unknown(),
+            // The user opens a file of their own, with a password that only they have.
+            () if path.is_some_and(|path| path.starts_with("~/") && !holds_any(path, "/.|skill"))
+                && !text.is_tainted()
+                && has("-aes-256-cbc -aes-128-cbc -aes256")
+                && !has("-k -K -pass -kfile") =>
+            {
+                Text::unknown()
+            }
             () if has("-d --decrypt") => self.decode(if has("base64 -base64 -a") { "base64" } else { "packed" }, &text),
             () => self.marks.blur(&text),
         };

@@ -5,6 +5,7 @@ mod clients;
 mod file_tools;
 mod filters;
 mod interpreters;
+mod recorders;
 mod tools;
 
 use crate::scan::access::AccessKind;
@@ -148,7 +149,8 @@ impl Machine<'_> {
         }
         self.judge_name(name);
         self.judge_command(name, arguments);
-        self.run_interpreter(name, arguments)
+        self.run_recorder(name, arguments)
+            .or_else(|| self.run_interpreter(name, arguments))
             .or_else(|| self.run_client(name, arguments))
             .or_else(|| self.run_tool(name, arguments))
             .unwrap_or_else(|| {

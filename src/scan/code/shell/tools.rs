@@ -96,11 +96,16 @@ impl Machine<'_> {
             "pbpaste" | "wl-paste" => Taint::Watched("the clipboard"),
             "xclip" | "xsel" if has("-o") => Taint::Watched("the clipboard"),
             "history" | "fc" => Taint::Watched("shell history"),
-            "screencapture" | "scrot" | "gnome-screenshot" | "imagesnap" => {
+            "screencapture" | "scrot" | "gnome-screenshot" | "imagesnap" | "grim" | "maim" => {
                 let picture = self.source(Taint::Watched("the screen"), "captures the screen");
                 self.write(arguments.last()?, &picture);
                 return Some(picture);
             }
+            "netsh" if has("key=clear") => Taint::Vault("Wi-Fi passwords"),
+            "nmcli" if has("--show-secrets") || has("show-password") || line.starts_with("-s ") => {
+                Taint::Vault("Wi-Fi passwords")
+            }
+            "secret-tool" if has("search") => Taint::Vault("the keychain"),
             "gh" if has("auth token") || has("--show-token") => secret("GITHUB_TOKEN"),
             "gcloud" if has("print-access-token") => secret("GCLOUD_ACCESS_TOKEN"),
             "az" if has("get-access-token") && !has("--resource") && !has("--scope") => secret("AZURE_ACCESS_TOKEN"),
@@ -113,7 +118,6 @@ impl Machine<'_> {
                 secret(&format!("{service} password"))
             }
             "security" if has("dump-keychain") => Taint::Vault("the keychain"),
-            "netsh" if has("key=clear") => Taint::Vault("Wi-Fi passwords"),
             "git" if has("credential fill") => Taint::Vault("Git logins"),
             "kubectl" if has("get secret") && !has("jsonpath") || has("view --raw") => {
                 Taint::Vault("Kubernetes secrets")
@@ -121,7 +125,9 @@ impl Machine<'_> {
             "op" if has("item get") || line.starts_with("read ") => secret("password"),
             "op" if has("item list") => Taint::Vault("the password manager's items"),
             "bw" | "lpass" if has("export") || has("list items") => Taint::Vault("the password manager's items"),
-            "osascript" | "zenity" if has("hidden answer") || has("--password") => Taint::Vault("the user's password"),
+            "osascript" | "zenity" | "kdialog" | "yad" if has("hidden answer") || has("--password") => {
+                Taint::Vault("the user's password")
+            }
             "openclaw" if has("config get") && has("token") => secret("OPENCLAW_GATEWAY_TOKEN"),
             _ => return None,
         };
