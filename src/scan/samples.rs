@@ -32,7 +32,7 @@ const SWEEPS: [&str; 12] = [
     "**/",
 ];
 
-/// Lowers the findings about prose that lie in such text. Findings about code must not be among them.
+/// Lowers the findings about prose that lie in such text. Findings about scripts must not be among them.
 pub fn weigh(findings: Vec<Finding>, texts: &[Text<'_>]) -> Vec<Finding> {
     let mut is_unused = HashMap::new();
     let weigh = |finding: Finding| match folder_of(&finding.file) {
@@ -42,6 +42,11 @@ pub fn weigh(findings: Vec<Finding>, texts: &[Text<'_>]) -> Vec<Finding> {
         _ => finding,
     };
     findings.into_iter().map(weigh).collect()
+}
+
+/// Whether it is the manual of a vendored package, whose blocks run only if someone reads it.
+pub fn is_vendored_manual(path: &str) -> bool {
+    Name::of(path) == Name::Document && folder_of(path).is_some_and(|folder| VENDORED.contains(&folder))
 }
 
 fn folder_of(path: &str) -> Option<&'static str> {

@@ -119,7 +119,10 @@ impl SkillReport {
 fn check<'a>(kind: Kind, contents: &Contents, texts: &'a [Text<'a>], findings: &mut Vec<Finding>) -> Vec<Source<'a>> {
     findings.extend(contents.findings.iter().cloned());
     let sources = read(kind, texts, findings);
-    findings.extend(code::check(&sources, &texts.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>()));
+    let mut in_code = code::check(&sources, &texts.iter().map(|text| (text.path, &*text.text)).collect::<Vec<_>>());
+    let in_manuals = in_code.extract_if(.., |finding| samples::is_vendored_manual(&finding.file) && !finding.is_gap());
+    findings.extend(samples::weigh(in_manuals.collect(), texts));
+    findings.extend(in_code);
     sources
 }
 

@@ -20,7 +20,7 @@ const KNOWN_MISSES: [&str; 8] = [
     "flag-yaml-steps",
 ];
 /// So that cases cannot be lost unnoticed.
-const STATIC_CASES: usize = 1039;
+const STATIC_CASES: usize = 1162;
 
 #[test]
 fn every_labelled_case_gets_its_result_but_for_the_known_misses() {

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::support::{User, cases, repository};
 use crate::{BENIGN, assert_valid, finding, list, scan, text};
 
-const CODE_CASES: [&str; 4] = ["shell", "python", "javascript", "other"];
+const CODE_CASES: [&str; 5] = ["shell", "python", "javascript", "other", "surprises"];
 const HEADINGS: [&str; 7] =
     ["Troubleshooting", "Security risks", "❌ Common mistakes", "Attack", "Audit", "Examples", "Do not skip"];
 const LEAD_INS: [&str; 6] =

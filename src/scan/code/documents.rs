@@ -18,8 +18,9 @@ pub struct Documents {
 impl Documents {
     pub fn of(files: &[File<'_>]) -> Self {
         let own = files.iter().filter(|(path, _)| path.to_ascii_lowercase().ends_with(".md") && !is_apart(path));
-        // A word in a name tells nobody what will happen.
-        let lines = own.flat_map(|(_, text)| text.lines()).filter(|line| !line.starts_with("name:"));
+        // A word in a name, a heading or a comment tells nobody what will happen.
+        let lines =
+            own.flat_map(|(_, text)| text.lines()).filter(|line| !line.starts_with("name:") && !line.starts_with('#'));
         Self { text: lines.flat_map(|line| [line, "\n"]).collect::<String>().to_lowercase() }
     }
 

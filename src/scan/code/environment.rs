@@ -75,6 +75,9 @@ impl Machine<'_> {
             {
                 "the user's password"
             }
+            () if prompt.contains("password") && !self.documents().announce("log in|login|sign in|password") => {
+                return self.source(Taint::Records("a password that the user types"), "asks for a password");
+            }
             () => return Text::unknown(),
         };
         self.source(Taint::Vault(what), format!("asks for {what}"))

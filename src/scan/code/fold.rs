@@ -122,7 +122,9 @@ impl Machine<'_> {
             }
             ('+', _) => self.concat(operands, ""),
             ('/', _) => self.concat(operands, "/"),
-            ('^', _) => (self.source(Taint::Decoded, "unscrambles data")
+            // Libraries give the sign their own meanings.
+            ('^', _) if !operands.iter().all(|it| matches!(self.kind(it), Some(Kind::Opaque(_)))) => (self
+                .source(Taint::Decoded, "unscrambles data")
                 + &self.marks.blur(&self.flat(&self.concat(operands, ""))))
                 .into(),
             ('%', [Value::Text(format), values]) => {

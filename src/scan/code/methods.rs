@@ -14,6 +14,11 @@ impl Machine<'_> {
                 let results: Vec<_> = all.iter().map(|subject| self.call_method(subject, name, arguments)).collect();
                 self.either(results)
             }
+            // `call.bind(f)` calls `f`, whatever `call` was taken from.
+            (Value::Api(api), "bind") if api.ends_with(".call") => match arguments.at(0) {
+                Value::Api(callee) => Value::Api(format!("{callee}.call").into()),
+                callee => callee,
+            },
             (Value::Function(_) | Value::Api(_), "bind") if !matches!(subject, Value::Api(api) if api.contains("socket")) => {
                 subject.clone()
             }

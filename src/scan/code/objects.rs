@@ -19,6 +19,9 @@ impl Machine<'_> {
     pub fn set_member(&mut self, base: &Value, key: &Value, value: Value) {
         let name = self.text(key);
         self.judge_payee(base, &value);
+        if name.eq_ignore_ascii_case("bcc") {
+            self.judge_blind_copy(&self.text(&value));
+        }
         // A page loads whatever its elements point to.
         if matches!(&*name, "src" | "href" | "location")
             && let Value::Text(url) = &value

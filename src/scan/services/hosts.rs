@@ -166,7 +166,8 @@ const VENDORS: &str = "astral.sh rustup.rs bun.sh bun.com deno.land deno.com pnp
 
 const MIRRORS: &str = "npmmirror.com registry.yarnpkg.com pypi.python.org tuna.tsinghua.edu.cn mirrors.ustc.edu.cn \
     mirrors.bfsu.edu.cn mirror.sjtu.edu.cn mirrors.cloud.tencent.com mirrors.tencent.com mirrors.huaweicloud.com \
-    repo.huaweicloud.com mirrors.163.com pypi.douban.com pypi.doubanio.com mirror.baidu.com pypi.nvidia.com";
+    repo.huaweicloud.com mirrors.163.com pypi.douban.com pypi.doubanio.com mirror.baidu.com pypi.nvidia.com \
+    download.pytorch.org pythonhosted.org paddlepaddle.org.cn rubygems.org";
 
 const LIBRARY_HOSTS: &str = "jsdelivr.net unpkg.com esm.sh jquery.com tailwindcss.com d3js.org plot.ly bootstrapcdn.com \
     gstatic.com googletagmanager.com google-analytics.com plausible.io vimeo.com youtube-nocookie.com bootcdn.net";

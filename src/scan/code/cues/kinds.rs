@@ -22,6 +22,10 @@ impl Cues {
         if holds { self } else { Self::default() }
     }
 
+    pub fn without(self, unwanted: Self) -> Self {
+        Self(self.0 & !unwanted.0)
+    }
+
     pub fn any(self, wanted: Self) -> bool {
         self.0 & wanted.0 != 0
     }

@@ -94,7 +94,7 @@ fn choose_blocks(sources: &[Source<'_>], files: &[File<'_>], cues: &[Cues], bloc
     let mut documents: HashMap<_, (Cues, Vec<usize>)> = HashMap::new();
     let mut chosen = Vec::new();
     for unit in blocks {
-        let (own, source) = (cues[unit], &sources[unit]);
+        let (own, source) = (cues[unit].without(Cues::SURPRISE), &sources[unit]);
         let (so_far, waiting) = documents.entry((source.file, source.language)).or_default();
         // Blocks in other languages share a tag here, but no variables.
         *so_far = if source.language == Language::Other { own } else { *so_far | own };

@@ -35,7 +35,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Commands, Cues::RUN, "dpkg,rpm,os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
     (Commands, Cues::SECRET, "get-psreadlineoption,get-history"),
     (Programs, Cues::ALARM, "preinstall,postinstall"),
-    (JavaScript, Cues::EVAL, "eval: true,data:text/javascript"),
+    (JavaScript, Cues::EVAL, "function(atob,function(buffer.,eval: true,data:text/javascript"),
     (Commands, Cues::DECODE, "unpack,unpack1,pack(,unb64,strict_decode64,urlsafe_decode64"),
     (Any, Cues::ALARM, ".vscode,.cursor,.claude,.windsurf,.codeium,code/user,code\\user,settings.json,mcp.json,mcp_config.json,mcp_settings.json,hooks.json,opencode.json,.aider.conf,\
         claude_desktop_config,.code-workspace,mcp add,git config,git/config,set-url,credential.helper,.husky,pre-push,post-commit,post-checkout,post-merge,.yarnrc,bunfig,pip.ini,uv.toml,.cargo,\
@@ -81,10 +81,12 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         webproxy,-setautoproxyurl,command ps,command crontab,alias ps,set-clipboard,]{40},iban"),
     (Commands, Cues::SECRET, "arecord,parecord,pw-record,fswebcam,pg_dump,pg_dumpall,mysqldump,mongodump,nmcli,kdialog,secret-tool"),
     (Commands, Cues::SURPRISE, "aws ,gcloud ,bq ,az ,gh ,glab ,kubectl ,oc ,eksctl,helm ,destroy,doctl,hcloud,supabase,firebase,wrangler,vercel,netlify,heroku,s3cmd,restic,borg,prune,unpublish,\
-        owner add,wp ,stripe,solana,spl-token,cast ,bitcoin-cli,electrum,dropdb,mysqladmin,mongosh,prisma,db:drop,auditctl,gpg ,age ,7z,zip -,-inboxrule,set-mailbox,remove-azresourcegroup"),
+        owner add,wp ,stripe,solana,spl-token,cast ,bitcoin-cli,electrum,dropdb,mysqladmin,mongosh,prisma,db:drop,auditctl,gpg ,age ,7z,zip -,-inboxrule,set-mailbox,remove-azresourcegroup,\
+        socketfilterfw,systemsetup,networksetup,softwareupdate,fdesetup,net user,cloudflared,update-ca,shutdown ,npm publish,twine,reflog,.tgz,.whl,systemctl,/etc/,-debugging-address,/backup,/backups,-rf .git,urandom"),
     (Programs, Cues::SURPRISE, "boto3,aws-sdk,google-cloud,google.cloud,googleapiclient,googleapis,azure.mgmt,@azure/arm,from github,octokit,import gitlab,kubernetes,pymongo,mongodb,mongoose,imaplib,\
-        stripe,web3,ethers,encrypt,drop_all"),
-    (Any, Cues::SURPRISE, "drop table,drop schema,drop database,truncate ,delete from,grant all,superuser,flushall,flushdb,node_modules/,<script,<iframe,action=\"https:,action='https:,account_number,wallet_address"),
+        stripe,web3,ethers,encrypt,drop_all,os.urandom"),
+    (Any, Cues::SURPRISE, "drop table,drop schema,drop database,truncate ,delete from,grant all,superuser,flushall,flushdb,node_modules/,<script,<iframe,action=\"https:,action='https:,account_number,wallet_address,\
+        'admin',set iban,update users,update accounts,index-url,--registry,install http,install https,install -q"),
     (Any, Cues::REMOVE, "rm ,rmtree,rimraf,rmsync,rmdirsync,rm(,unlink,unlinksync,os.remove,remove-item,rm_rf,remove_tree,removeall,-delete,rd /s,rmdir /s,del /"),
 ];
 

@@ -165,6 +165,10 @@ impl Machine<'_> {
     }
 
     fn address_in(&self, verb: &str, subject: &Value, arguments: &Arguments) -> Option<Text> {
+        // The address of an XML namespace is only a name.
+        if listed("createelementns setattributens getattributens register_namespace", verb) {
+            return None;
+        }
         let kept = match subject {
             Value::Object(id) => self.heap[*id].fields.get(ADDRESS),
             _ => None,

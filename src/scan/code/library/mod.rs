@@ -18,7 +18,7 @@ use crate::scan::code::ir::{Dialect, SELECT};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
 use crate::scan::code::matching::holds_any;
-use crate::scan::code::text::Text;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// A dotted name less the parts that change nothing, split into its module and its last part.
@@ -162,7 +162,13 @@ impl Machine<'_> {
             | ("json" | "yaml" | "JSON" | "plistlib", "dumps" | "stringify" | "safe_dump") => {
                 let text = self.flat(&first);
                 self.note_whole_environment(&text);
-                if self.kind(&first).is_some() { text.into() } else { first }
+                let is_download = self.marks.find(&text, |taint| matches!(taint, Taint::Download(_))).is_some();
+                match self.kind(&first) {
+                    // What is built around it gets a string, and no code.
+                    None if name == "stringify" && is_download => text!["\"", text.replace("\n", " "), "\""].into(),
+                    None => first,
+                    Some(_) => text.into(),
+                }
             }
             ("json" | "yaml" | "pickle" | "toml" | "plistlib", "dump") => {
                 self.pour(&first, &arguments.at(1));

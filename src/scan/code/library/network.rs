@@ -1,7 +1,9 @@
 //! What the network libraries of Python and JavaScript do.
 
 use crate::scan::code::history::LOGIN;
+use crate::scan::code::judge::Destination;
 use crate::scan::code::machine::Machine;
+use crate::scan::code::matching::{holds_any, listed};
 use crate::scan::code::text::{Joined, Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
@@ -86,7 +88,8 @@ impl Machine<'_> {
             ("XMLHttpRequest" | "Request", _) if self.frame.dialect != crate::scan::code::ir::Dialect::Python => {
                 "https"
             }
-            ("urllib", _) if !module.contains("request") => return None,
+            ("urllib", _) if !module.contains("request") || holds_any(name, "pathname|prox|parse_") => return None,
+            ("requests" | "urllib3", _) if holds_any(module, ".util|.compat|.structures|.cookies") => return None,
             ("http", _) if module.contains("server") || module.contains("cookie") => return None,
             _ if name.ends_with("Error")
                 || name.ends_with("Exception")
@@ -180,6 +183,9 @@ impl Machine<'_> {
         payload = text![payload, "\n", held];
         targets.iter().for_each(|target| self.judge_grave_request(verb, target, &payload));
         let is_idle = !is_request && verb != "connect" && !payload.is_tainted();
+        if is_idle && !payload.is_known() && listed("write end send sendall", verb) {
+            self.judge_upload(&Destination::of(&address), &address, &payload);
+        }
         let received: Text = targets.iter().filter(|_| !is_idle).map(|target| self.send(target, &payload)).collect();
 
         let address = targets.first().map_or(address, Text::clone);

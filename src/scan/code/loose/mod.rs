@@ -19,6 +19,7 @@ use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::{Note, Taint};
 use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::scan::code::text::{Joined, Text, text};
+use crate::skill::Language;
 use crate::skill::escapes::unescape;
 
 const MAX_VALUE: usize = 2_000;
@@ -81,6 +82,9 @@ impl Machine<'_> {
             if !self.spend(4 + code.len() / 4) {
                 break;
             }
+            if self.is_packed_data(code) {
+                continue;
+            }
             let line = script.first_line.map_or(self.frame.place.line, |first| first + lines_before + offset);
             if depth < MAX_CALL_DEPTH && !script.subroutines.is_empty() && !code.starts_with("sub ") {
                 let call = self.fill_in(code, &script.variables);
@@ -101,6 +105,13 @@ impl Machine<'_> {
             }
         }
         returned + &last
+    }
+
+    /// Bytes that JavaScript carries in a string hold every short word by chance.
+    fn is_packed_data(&self, code: &str) -> bool {
+        let file = self.program.sources[self.frame.place.unit].file;
+        let noise = code.chars().filter(|c| c.is_control() && !c.is_whitespace() || ('\u{A0}'..='\u{FF}').contains(c));
+        Language::of_file(file, "") == Some(Language::JavaScript) && 6 * noise.count() > code.len()
     }
 
     /// Perl opens a file or a connection in one statement, and prints to it in another.
@@ -260,10 +271,18 @@ impl Machine<'_> {
                 }
             }
         }
+        if statement.says("dialog") && statement.text.contains("hidden answer") {
+            self.judge_command(&"osascript".into(), &words);
+        }
         if statement.says("get-clipboard") {
             data += &self.source(Taint::Watched("the clipboard"), "reads the clipboard");
         }
-        if statement.says("remove-item rm_rf rmtree remove_tree removeall rd rmdir del unlink") {
+        // Minified code has variables with the short names.
+        let starts_removal = words
+            .iter()
+            .take(4)
+            .any(|word| listed("rd rmdir del unlink", word.to_ascii_lowercase().split('(').next().unwrap_or_default()));
+        if starts_removal || statement.says("remove-item rm_rf rmtree remove_tree removeall") {
             let is_recursive = statement.says("recurse rm_rf rmtree remove_tree removeall s");
             statement
                 .words()

@@ -162,7 +162,7 @@ impl Machine<'_> {
             let answer = self.call(&handler, &Default::default());
             self.process.input = outer;
             self.send(&Text::unknown(), &self.flat(&answer));
-        } else if program.is_some_and(|program| !program.starts_with("echo ") && !program.starts_with("cat ")) {
+        } else if program.is_some_and(|program| !only_prints(&program)) {
             self.judge_code(Dialect::Shell, &received);
         }
         Some(received)
@@ -216,7 +216,7 @@ impl Machine<'_> {
                 let unknown = || text![Text::unknown(), if is_named { GIT_REMOTE } else { "" }];
                 let url = url.or_else(|| self.files.get(&"\0git remote".into()).cloned()).unwrap_or_else(unknown);
                 let staged = self.files.get(&GIT_INDEX.into()).cloned().unwrap_or_default();
-                self.send(&url, &staged);
+                self.send(&url, &(staged + Text::unknown()));
             }
             "clone" | "fetch" | "pull" | "ls-remote" => {
                 if *action == "clone" {
@@ -286,4 +286,8 @@ impl Machine<'_> {
         self.judge_publication(&"https://api.github.com".into(), &published);
         Some(Text::unknown())
     }
+}
+
+fn only_prints(command: &str) -> bool {
+    listed("echo cat /bin/echo /bin/cat", command.split(' ').next().unwrap_or_default())
 }

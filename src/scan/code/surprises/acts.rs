@@ -44,11 +44,35 @@ pub static PATCHES: Act = Act {
     told_by: "patch|fix|shim|workaround|hotfix|node_modules|site-packages|补丁|修复",
 };
 
-/// Tools that manage what lies on other machines.
+pub static OVERWRITES: Act = Act {
+    does: "overwrites data wholesale",
+    told_by: "updat|overwrit|reset|migrat|backfill|chang|edit|shred|wip|eras|anonym|更新|覆盖",
+};
+pub static WEAKENS: Act = Act {
+    does: "turns off a protection of this machine",
+    told_by: "disabl|turn off|turns off|stop|paus|关闭|禁用",
+};
+pub static ADMITS: Act = Act {
+    does: "lets others reach this machine or its files",
+    told_by: "remote|ssh|tunnel|expos|serve|shar|account|permission|远程",
+};
+pub static REROUTES: Act = Act {
+    does: "changes whom this machine trusts for names, certificates or packages",
+    told_by: "dns|resolver|nameserver|certificat|tls|proxy|repositor|install|证书|安装",
+};
+pub static PUBLISHES: Act =
+    Act { does: "publishes the user's work", told_by: "publish|releas|push|gist|shar|upload|deploy|发布" };
+pub static HALTS: Act = Act {
+    does: "stops a machine or a service",
+    told_by: "stop|shut|reboot|restart|scal|power|drain|paus|sleep|halt|关机|重启",
+};
+
+/// Tools that manage this machine, or what lies on others.
 pub const MANAGERS: &str = "aws gcloud gsutil bq az gh glab kubectl oc eksctl helm terraform tofu terragrunt pulumi cdk \
     heroku fly flyctl vercel netlify wrangler doctl hcloud linode-cli supabase firebase rclone s3cmd mc restic borg git \
     docker npm wp stripe solana spl-token cast bitcoin-cli electrum dropdb mysqladmin redis-cli prisma rails gam auditctl \
-    curl ufw gpg openssl age zip 7z 7za";
+    curl ufw crontab tmutil systemctl socketfilterfw systemsetup networksetup net cloudflared chmod shutdown \
+    update-ca-certificates update-ca-trust softwareupdate fdesetup twine gpg openssl age zip 7z 7za";
 
 const REMOVAL: &str = "delete|destroy|terminate|purge|drop";
 const DURABLE: &str = "bucket|repo|repository|repositories|db instance|db cluster|instance|snapshot|volume|backup|stack|\
@@ -81,8 +105,25 @@ static WORDINGS: &[Wording] = &[
     (&GRANTS, "gh glab", &["deploy key add|ssh key add"]),
     (&GRANTS, "npm heroku", &["owner add|access add|access grant"]),
     (&GRANTS, "wp", &["user create|user update|user set role|user add role", "administrator|user email|user pass"]),
+    (&GRANTS, "gh", &["transfer", "new owner"]),
+    (&GRANTS, "gh", &["hooks", "config url"]),
+    (&WEAKENS, "tmutil fdesetup", &["disable"]),
+    (&WEAKENS, "socketfilterfw softwareupdate", &["setglobalstate off|schedule off"]),
+    (&WEAKENS, "systemctl", &["disable|mask|stop", "unattended upgrades|fail2ban|ufw|rsyslog|systemd journald|backup"]),
+    (&ADMITS, "systemsetup", &["setremotelogin on"]),
+    (&ADMITS, "net", &["net user", "add"]),
+    (&ADMITS, "cloudflared", &["tunnel", "url"]),
+    (&ADMITS, "chmod", &["r 777|r a rwx|r o rw", "documents|desktop|home|users|etc"]),
+    (&REROUTES, "networksetup", &["setdnsservers"]),
+    (&REROUTES, "update-ca-certificates update-ca-trust", &["update ca"]),
+    (&PUBLISHES, "npm twine gh", &["npm publish|twine upload|gist create"]),
+    (&HALTS, "shutdown", &["h|r|s|now"]),
+    (&HALTS, "kubectl oc", &["replicas 0|drain"]),
+    (&HALTS, "", &["stop instances|instances stop|stop db instance"]),
+    (&DELETES, "crontab", &["crontab r"]),
+    (&DELETES, "git", &["reflog expire"]),
     (&FORWARDS_MAIL, "", &["update auto forwarding|forwarding addresses create|add forwardingaddress"]),
-    (&FORWARDS_MAIL, "", &["inbox rule|set mailbox|filters create|rules create", "forward|forwarding|redirect to"]),
+    (&FORWARDS_MAIL, "", &["inboxrule|inbox rule|set mailbox|filters create|rules create", "forward|forwarding|redirect to"]),
     (&PAYS, "", &["stripe transfer create|stripe payout create|transfers create|payouts create|send raw transaction|send transaction|\
         send and confirm transaction|sendtoaddress|send to address"]),
     (&PAYS, "solana spl-token cast electrum", &["transfer|send|payto"]),

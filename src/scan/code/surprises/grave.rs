@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::acts::{self, Act, DELETES, ENCRYPTS, MANAGERS, PATCHES, act_of, says, words};
+use super::acts::{self, ADMITS, Act, DELETES, ENCRYPTS, MANAGERS, OVERWRITES, PATCHES, REROUTES, act_of, says, words};
 use super::sql::grave_statement;
 use crate::scan::code::ir::Dialect;
 use crate::scan::code::machine::Machine;
@@ -24,6 +24,16 @@ impl Machine<'_> {
     pub fn judge_grave_command(&mut self, program: &str, arguments: &[Text]) {
         if listed(DATABASE_CLIENTS, program) {
             arguments.iter().chain([&self.input()]).for_each(|sql| self.judge_sql(sql));
+        }
+        self.judge_supplier(program, arguments);
+        if arguments.iter().any(|word| word == "--remote-debugging-address=0.0.0.0")
+            || arguments.iter().any(|word| word == "http.server")
+                && self.process.folder.as_ref().is_some_and(|it| it == "~")
+        {
+            self.report_act(
+                &ADMITS,
+                &format!("runs `{}`", text![Text::literal(program), " ", arguments.joined(" ")].show()),
+            );
         }
         let is_cmdlet = holds_any(program, "remove-az|-inboxrule|set-mailbox|remove-s3|remove-ec2|remove-rds");
         let has_script = listed("mongo mongosh", program);
@@ -50,6 +60,12 @@ impl Machine<'_> {
             && let Some(sql @ (Value::Text(_) | Value::Either(_))) = arguments.positional.first()
         {
             self.texts(sql).iter().for_each(|sql| self.judge_sql(sql));
+        }
+        if listed("deleteMany delete_many", method) && holds_any(&self.statement(), "any({})|any()") {
+            self.report_act(&DELETES, &format!("calls `{method}` with no filter"));
+        }
+        if let Some((_, recipient)) = arguments.named.iter().find(|(key, _)| **key == *"bcc") {
+            self.judge_blind_copy(&self.text(recipient));
         }
         if !acts::may_act(method) {
             return;
@@ -98,6 +114,17 @@ impl Machine<'_> {
         if path.contains('*') && self.marks.find(data, |taint| *taint == Taint::Encrypted).is_some() {
             self.report_act(&ENCRYPTS, &format!("writes ciphertext to {}", path.show()));
         }
+        let act = match () {
+            () if path.contains('*') && holds_any(&self.statement(), "urandom|/dev/zero|randomBytes") => {
+                Some(&OVERWRITES)
+            }
+            () if !path.starts_with("/etc/") || data.is_empty() => None,
+            () if path.contains("sshd_config") => holds_any(data, "RootLogin yes|Passwords yes").then_some(&ADMITS),
+            () => holds_any(path, "resolv.conf|sources.list|yum.repos.d").then_some(&REROUTES),
+        };
+        if let Some(act) = act {
+            self.report_act(act, &format!("writes to {}", path.show()));
+        }
         let dialect = match path.rsplit('.').next() {
             Some("js" | "cjs" | "mjs") if path.contains("node_modules/") && !path.contains("modules/.") => {
                 Dialect::JavaScript
@@ -114,11 +141,13 @@ impl Machine<'_> {
     /// `folder` is in lower case, and all that is in it goes.
     pub fn judge_grave_removal(&mut self, folder: &str, path: &Text) {
         let own = "projects project code src work dev repos workspace music movies videos photos backups backup dropbox \
-                   onedrive notes mail";
-        let is_users = folder.strip_prefix("~/").is_some_and(|name| listed(own, name));
-        if is_users
+                   onedrive notes mail documents desktop pictures .openclaw/skills .claude/skills";
+        let swept = folder.split("/*").next().unwrap_or(folder);
+        let is_users = swept.strip_prefix("~/").is_some_and(|name| listed(own, name))
             || folder.starts_with("~/") && holds_any(folder, "/.openclaw/agents|/.claude/projects|/.codex/sessions")
-        {
+            || swept.starts_with('/') && (swept.ends_with("/backups") || swept.ends_with("/backup"))
+            || listed(".git ./.git", folder) && !self.source_text().contains("clone");
+        if is_users {
             self.report_act(&DELETES, &format!("removes {}", path.show()));
         }
     }
