@@ -48,7 +48,7 @@ fn choose_scripts(sources: &[Source<'_>], cues: &[Cues], scripts: Vec<usize>) ->
     let count = scripts.len();
     let (mut chosen, mut others): (Vec<_>, Vec<_>) = scripts.into_iter().partition(|&unit| {
         let is_shell = sources[unit].language == Language::Shell;
-        cues[unit].any(Cues::NETWORK | Cues::EVAL | Cues::DISGUISE | Cues::ALARM)
+        cues[unit].any(Cues::NETWORK | Cues::EVAL | Cues::DISGUISE | Cues::ALARM | Cues::SURPRISE)
             || cues[unit].any(if is_shell { Cues::DECODE } else { Cues::RUN })
             || sends && (count > MAX_LINKED_SCRIPTS || cues[unit].any(Cues::SECRET | Cues::STORE))
     });
@@ -94,7 +94,7 @@ fn choose_blocks(sources: &[Source<'_>], files: &[File<'_>], cues: &[Cues], bloc
     let mut documents: HashMap<_, (Cues, Vec<usize>)> = HashMap::new();
     let mut chosen = Vec::new();
     for unit in blocks {
-        let (own, source) = (cues[unit], &sources[unit]);
+        let (own, source) = (cues[unit].without(Cues::SURPRISE), &sources[unit]);
         let (so_far, waiting) = documents.entry((source.file, source.language)).or_default();
         // Blocks in other languages share a tag here, but no variables.
         *so_far = if source.language == Language::Other { own } else { *so_far | own };

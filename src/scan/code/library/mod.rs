@@ -17,7 +17,8 @@ use crate::scan::code::fold::folder_of;
 use crate::scan::code::ir::{Dialect, SELECT};
 use crate::scan::code::machine::Machine;
 use crate::scan::code::marks::Taint;
-use crate::scan::code::text::Text;
+use crate::scan::code::matching::holds_any;
+use crate::scan::code::text::{Text, text};
 use crate::scan::code::value::{Arguments, Kind, Value};
 
 /// A dotted name less the parts that change nothing, split into its module and its last part.
@@ -104,6 +105,22 @@ impl Machine<'_> {
             .unwrap_or_else(|| self.call_unknown(name, &Value::unknown(), arguments))
     }
 
+    fn print(&mut self, text: &Text) {
+        // A script that hands a shell its variables quotes their values, and its other answers are JSON.
+        let is_download = |taint: &Taint| matches!(taint, Taint::Download(_));
+        let is_data = self.marks.find(text, is_download).is_some()
+            && self.prints_quoted_exports()
+            && holds_any(&self.statement(), "shlex.quote(|json.dumps(");
+        let text = self.marks.blur_keeping(text, |taint| !is_data || !is_download(taint));
+        self.frame.output = self.marks.blur(&(text + &self.frame.output));
+    }
+
+    fn prints_quoted_exports(&self) -> bool {
+        let text = self.source_text();
+        let mut lines = text.match_indices("\"export ").filter_map(|(at, _)| text[at..].lines().next());
+        lines.any(|line| line.contains("={shlex.quote("))
+    }
+
     fn call_builtin(&mut self, module: &str, name: &str, arguments: &Arguments) -> Option<Value> {
         let first = arguments.at(0);
         Some(match (module, name) {
@@ -137,7 +154,7 @@ impl Machine<'_> {
                 let text = self.concat(&arguments.positional, " ");
                 match self.option(arguments, "file") {
                     Some(file) => self.pour(&text, &file),
-                    None => self.frame.output = self.marks.blur(&(self.flat(&text) + &self.frame.output)),
+                    None => self.print(&self.flat(&text)),
                 }
                 Value::unknown()
             }
@@ -145,7 +162,13 @@ impl Machine<'_> {
             | ("json" | "yaml" | "JSON" | "plistlib", "dumps" | "stringify" | "safe_dump") => {
                 let text = self.flat(&first);
                 self.note_whole_environment(&text);
-                if self.kind(&first).is_some() { text.into() } else { first }
+                let is_download = self.marks.find(&text, |taint| matches!(taint, Taint::Download(_))).is_some();
+                match self.kind(&first) {
+                    // What is built around it gets a string, and no code.
+                    None if name == "stringify" && is_download => text!["\"", text.replace("\n", " "), "\""].into(),
+                    None => first,
+                    Some(_) => text.into(),
+                }
             }
             ("json" | "yaml" | "pickle" | "toml" | "plistlib", "dump") => {
                 self.pour(&first, &arguments.at(1));
@@ -207,7 +230,10 @@ impl Machine<'_> {
             ("re", "search" | "match" | "findall" | "finditer") => {
                 self.pick(&self.flat(&arguments.at(1)), &Text::EMPTY)
             }
-            ("re", "sub") => arguments.at(2),
+            ("re", "sub") => {
+                self.judge_replacement(&self.text(&arguments.at(1)));
+                arguments.at(2)
+            }
             _ => return None,
         })
     }
