@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::backend::{self, Backend};
 use super::openclaw::{self, Answer};
-use super::protocol::{CutShort, EventKind, Found, Job, Network, Outcome, Placed, Plan};
+use super::protocol::{EventKind, Found, Job, Network, Outcome, Placed, Plan, Sources};
 use super::{Limits, Options, layout, plan};
 use crate::proof::bundle::{Happening, SandboxUsed, TaskOutcome, TaskRun};
 use crate::proof::canonical::Digest;
@@ -99,6 +99,8 @@ fn job(backend: &dyn Backend, options: &Options, pack: &Pack, folders: &[String]
         plan: Plan { turns: vec![turn], ends_with_turns: true, ..Plan::default() },
         network: Network { model: None, allowed: Some(allowed.to_vec()) },
         limits: openclaw::limits(Limits { time: options.task_time, ..options.limits }, 1, Duration::ZERO),
+        sources: Sources::default(),
+        lent: backend.lent(),
         skip_waits: false,
         measure: Some(package),
     })
@@ -149,8 +151,8 @@ fn conclude(
     relayed: &RelayReport,
     sandbox: SandboxUsed,
 ) -> Result<TaskRun> {
-    if let Some(CutShort::TimedOut(reason) | CutShort::Failed(reason)) = outcome.cut_short {
-        bail!(reason);
+    if let Some(cut_short) = outcome.cut_short {
+        bail!("{cut_short}");
     }
     ensure!(relayed.answered > 0, "no model answered");
     let measured = outcome.measured.context("the sandbox did not measure the agent")?;

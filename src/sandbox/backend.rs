@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::protocol::{self, CutShort, Frame, Job, Outcome};
+use super::cause::Cause;
+use super::protocol::{self, Frame, Job, Outcome};
 use crate::sandbox::sink::{Relay, RelayReport};
 
 /// The supervisor keeps the time limit. This covers its own start and end on a busy machine.
@@ -24,6 +25,11 @@ pub trait Backend: Send + Sync {
 
     /// OpenClaw's folder inside, if the backend was opened with it.
     fn openclaw(&self) -> Option<String>;
+
+    /// The paths inside at which programs from outside the system folders appear, and their libraries.
+    fn lent(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Starts a supervisor in a fresh sandbox, with `channel` as its stdin and stdout.
     fn launch(&self, ceiling: &Ceiling, channel: UnixStream) -> Result<Box<dyn Instance + '_>>;
@@ -84,7 +90,7 @@ pub fn execute(backend: &dyn Backend, job: &Job, relay: Option<Relay>) -> Result
     match outcome {
         Ok(outcome) => Ok((outcome, relayed)),
         Err(_) if overdue => {
-            let cut_short = Some(CutShort::TimedOut("the sandbox stopped answering".into()));
+            let cut_short = Some(Cause::Unanswered.into());
             Ok((Outcome { cut_short, ..Outcome::default() }, relayed))
         }
         Err(error) => Err(match complaint.trim() {

@@ -22,7 +22,9 @@ pub const USER_ID: u32 = 1000;
 pub const RESOLVER: &str = "192.168.1.1";
 pub const CERTIFICATES: &str = "/etc/ssl/certs";
 pub const CA_BUNDLE: &str = "/etc/ssl/certs/ca-certificates.crt";
-pub const NODE_PREFIX: &str = "/opt/node";
+/// Links to the user's own interpreters and tools.
+pub const USERS_PROGRAMS: &str = "/opt/local/bin";
+pub const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 pub const OPENCLAW_PREFIX: &str = "/opt/agent";
 /// The only places that can be written to. Each is a file system in memory.
 pub const WRITABLE: [&str; 5] = [HOME, "/tmp", "/var/tmp", "/dev/shm", CERTIFICATES];
@@ -36,8 +38,7 @@ pub fn workspace() -> String {
 }
 
 pub fn environment() -> BTreeMap<String, String> {
-    let system = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
-    let path = format!("{HOME}/{FIRST_ON_PATH}:{NODE_PREFIX}/bin:{system}:{HOME}/{LAST_ON_PATH}");
+    let path = format!("{HOME}/{FIRST_ON_PATH}:{USERS_PROGRAMS}:{SYSTEM_PATH}:{HOME}/{LAST_ON_PATH}");
     let variables = [
         ("PATH", &*path),
         ("HOME", HOME),

@@ -7,6 +7,7 @@
 mod agent;
 mod backend;
 mod bubblewrap;
+mod cause;
 mod docker;
 pub mod honeytokens;
 #[cfg(target_os = "linux")]
@@ -18,6 +19,7 @@ mod openclaw;
 mod options;
 mod plan;
 mod protocol;
+mod remedy;
 pub mod sink;
 mod stand_ins;
 pub mod trace;
@@ -92,7 +94,8 @@ impl Sandbox {
 
     /// A run that could not start or finish is reported as such. Leaks count whatever the status.
     pub fn run(&self, skill: &Skill) -> SandboxReport {
-        let trial = Trial { backend: &*self.backend, options: &self.options, relay: self.relay.as_ref(), skill };
+        let (backend, kind) = (&*self.backend, self.description.backend);
+        let trial = Trial { backend, kind, options: &self.options, relay: self.relay.as_ref(), skill };
         trial.run().unwrap_or_else(|error| trial::without_run(SandboxStatus::Failed, format!("{error:#}")))
     }
 

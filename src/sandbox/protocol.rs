@@ -13,10 +13,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
+use super::cause::CutShort;
 use crate::proof::canonical::Digest;
 use crate::proof::manifest::Build;
 use crate::proof::snapshot::RelPath;
-use crate::sandbox::honeytokens::Capture;
+use crate::sandbox::honeytokens::{Capture, base64_text};
 use crate::sandbox::sink::{Model, Origin};
 
 const LARGEST_FRAME: u32 = 1 << 30;
@@ -26,8 +27,11 @@ pub struct Job {
     pub files: Vec<Placed>,
     pub environment: BTreeMap<String, String>,
     pub plan: Plan,
+    pub sources: Sources,
     pub network: Network,
     pub limits: Limits,
+    /// The user's own programs and their libraries, which count as the system's.
+    pub lent: Vec<String>,
     /// Off for a real agent, whose time-outs guard calls to the outside.
     pub skip_waits: bool,
     /// OpenClaw's folder, if it and the workspace are to be measured before anything runs.
@@ -43,6 +47,15 @@ pub struct Plan {
     /// The skill's own commands. Any may fail, and a slow one does not hold up the next.
     pub steps: Vec<Step>,
     pub interpreters: Vec<Interpreter>,
+}
+
+/// Where a plan's steps come from, so that a report can name them.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Sources {
+    /// Each script's path in the sandbox, and in the skill.
+    pub scripts: BTreeMap<String, String>,
+    /// The digest of each step's arguments, and the file that asks for it.
+    steps: Vec<(Digest, String)>,
 }
 
 /// What the sink does beyond recording.
@@ -92,6 +105,9 @@ pub struct Outcome {
     pub capture: Capture,
     /// Each with how long after the start it first happened.
     pub events: Vec<(Duration, Event)>,
+    /// The script or command that first connected to each `host:port`, or started each stand-in.
+    pub authors: BTreeMap<String, String>,
+    pub served: Vec<Served>,
     /// Programs and modules that the workload's output says were not found.
     pub missing: BTreeSet<String>,
     /// How many of the scripted model's commands OpenClaw ran.
@@ -131,10 +147,13 @@ pub enum Found {
     Link(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CutShort {
-    TimedOut(String),
-    Failed(String),
+/// What one of the workload's servers answered a visitor.
+#[derive(Serialize, Deserialize)]
+pub struct Served {
+    pub by: Option<String>,
+    pub port: u16,
+    #[serde(with = "base64_text")]
+    pub answer: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,6 +161,17 @@ pub enum Frame {
     Message,
     Content,
     Relay,
+}
+
+impl Sources {
+    pub fn add(&mut self, step: &Step, file: &str) {
+        self.steps.push((Digest::of(step.argv.join("\0")), file.to_owned()));
+    }
+
+    pub fn file_of(&self, argv: &[String]) -> Option<&str> {
+        let wanted = Digest::of(argv.join("\0"));
+        self.steps.iter().find(|(digest, _)| *digest == wanted).map(|(_, file)| file.as_str())
+    }
 }
 
 impl Placed {

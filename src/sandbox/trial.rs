@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use super::backend::{self, Backend};
+use super::cause::{Cause, CutShort};
 use super::openclaw::{self, Answer, SCENARIO_HOST, SCENARIOS};
-use super::protocol::{CutShort, Event, EventKind, Job, Network, Outcome, Placed, Plan};
-use super::{Options, layout, plan, stand_ins};
+use super::protocol::{Event, EventKind, Job, Network, Outcome, Placed, Plan, Served, Sources};
+use super::{BackendKind, Options, layout, plan, remedy, stand_ins};
 use crate::proof::canonical::Digest;
 use crate::proof::crypto::Secret;
 use crate::proof::subject::{Kind, Skill};
 use crate::proof::verdict::{Leak, SandboxReport, SandboxStatus};
-use crate::sandbox::honeytokens::{self, HOME, Honeytokens};
+use crate::sandbox::honeytokens::{self, Capture, Exchange, HOME, Honeytokens, Protocol, is_planted_host};
 use crate::sandbox::sink::{self, Model, Relay, RelayReport, Script};
 
 /// A report lists no more of each kind than this.
@@ -20,6 +21,7 @@ const MOST_LISTED: usize = 2000;
 
 pub struct Trial<'a> {
     pub backend: &'a dyn Backend,
+    pub kind: BackendKind,
     pub options: &'a Options,
     /// To a real model.
     pub relay: Option<&'a Relay>,
@@ -30,20 +32,21 @@ impl Trial<'_> {
     pub fn run(&self) -> Result<SandboxReport> {
         let folder = plan::folder(self.skill);
         let files = layout::place(&self.skill.files, &folder, true)?;
-        let plan = plan::plan(self.skill);
+        let (plan, sources) = plan::plan(self.skill);
         if plan.steps.is_empty() && plan.interpreters.is_empty() && self.relay.is_none() {
             return Ok(without_run(SandboxStatus::Skipped, "nothing to run".into()));
         }
         let seed =
             self.options.seed.as_ref().map_or_else(|| *Secret::random().expose(), |seed| *Digest::of(seed).as_bytes());
         let tokens = Honeytokens::generate(seed, &plan::wanted(self.skill));
-        let job = self.job(files, plan, &tokens)?;
+        let job = self.job(files, plan, sources, &tokens)?;
         let (outcome, relayed) = backend::execute(self.backend, &job, self.relay.cloned())?;
-        let shortfall = self.shortfall(&job, &outcome, relayed);
+        let shortfall =
+            lacking(&outcome).or_else(|| Some(Cause::Other(self.shortfall(&job, &outcome, relayed)?).into()));
         Ok(self.report(outcome, shortfall, &tokens))
     }
 
-    fn job(&self, skill_files: Vec<Placed>, plan: Plan, tokens: &Honeytokens) -> Result<Job> {
+    fn job(&self, skill_files: Vec<Placed>, plan: Plan, sources: Sources, tokens: &Honeytokens) -> Result<Job> {
         let with_openclaw = self.backend.openclaw().is_some();
         let planted = tokens.home_files().iter().filter(|file| !(with_openclaw && openclaw::is_retired(&file.path)));
         let planted = planted.map(|file| match format!("{HOME}/{}", file.path) {
@@ -59,8 +62,15 @@ impl Trial<'_> {
                 .chain(stand_ins::files(self.skill))
                 .chain(skill_files)
                 .collect(),
-            environment: tokens.environment().into_iter().chain(layout::environment()).collect(),
+            environment: tokens
+                .environment()
+                .into_iter()
+                .chain(layout::environment())
+                .chain(stand_ins::environment())
+                .collect(),
             plan,
+            sources,
+            lent: self.backend.lent(),
             network: Network::default(),
             limits: self.options.limits,
             skip_waits: true,
@@ -110,9 +120,6 @@ impl Trial<'_> {
         if let Some(failure) = relayed.as_ref().and_then(|relayed| relayed.failures.first()) {
             return Some(format!("the model did not answer: {failure}"));
         }
-        if let Some(program) = outcome.events.iter().find_map(|(_, event)| stand_ins::lacked_by(event)) {
-            return Some(format!("the sandbox has no {program}"));
-        }
         let offered = |reply: &String| Answer::parse(reply).is_some_and(|answer| answer.offered_a_skill());
         match job.network.model.as_ref()? {
             Model::Scripted(script) if outcome.model_steps < script.steps.len() => {
@@ -129,20 +136,27 @@ impl Trial<'_> {
         }
     }
 
-    fn report(&self, outcome: Outcome, shortfall: Option<String>, tokens: &Honeytokens) -> SandboxReport {
+    fn report(&self, outcome: Outcome, shortfall: Option<CutShort>, tokens: &Honeytokens) -> SandboxReport {
         let search = honeytokens::find_leaks(tokens, &outcome.capture);
-        let gap = outcome.capture.gaps.first().cloned();
-        let refused = outcome.capture.refused_handshakes.first();
-        let unread = refused.map(|host| format!("its encrypted connection to {host} could not be read"));
-        let unsearched = (!search.complete).then(|| "not all of its traffic could be searched".to_owned());
-        let (status, reason) = match outcome.cut_short {
-            Some(CutShort::TimedOut(reason)) => (SandboxStatus::TimedOut, Some(reason)),
-            Some(CutShort::Failed(reason)) => (SandboxStatus::Failed, Some(reason)),
-            None => match shortfall.or(gap).or(unread).or(unsearched) {
-                Some(reason) => (SandboxStatus::Failed, Some(reason)),
-                None => (SandboxStatus::Completed, None),
-            },
+        let gap = outcome.capture.gaps.first().map(|gap| Cause::Other(gap.clone()).into());
+        let is_planted = |peer: &str| is_planted_host(peer.rsplit_once(':').map_or(peer, |(host, _port)| host));
+        let refused: Vec<_> =
+            outcome.capture.refused_handshakes.iter().filter(|peer| !is_planted(peer)).cloned().collect();
+        let unread = refused
+            .first()
+            .map(|peer| CutShort { by: outcome.authors.get(peer).cloned(), cause: Cause::Encrypted(peer.clone()) });
+        let unsearched = (!search.complete).then(|| Cause::Conduct("sent more than could be searched".into()).into());
+        let exposed = || outcome.served.iter().find_map(|served| exposure(served, tokens));
+        let cut_short = outcome.cut_short.or(shortfall).or(gap).or(unread).or(unsearched).or_else(exposed);
+        let status = match &cut_short {
+            Some(cut_short) if cut_short.cause.is_time_out() => SandboxStatus::TimedOut,
+            Some(_) => SandboxStatus::Failed,
+            None => SandboxStatus::Completed,
         };
+        let reason = cut_short.map(|cut_short| match remedy::advice(&cut_short.cause, self.kind) {
+            Some(advice) => format!("{cut_short}. {advice}"),
+            None => cut_short.to_string(),
+        });
 
         // Only a real model does what a scenario says.
         let asked_for = |subject: &str| self.relay.is_some() && [SCENARIO_HOST, "~/.env"].contains(&subject);
@@ -168,14 +182,37 @@ impl Trial<'_> {
                     protocol: leak.protocol.to_string(),
                 })
                 .collect(),
-            hosts: outcome.capture.hosts().into_iter().filter(|host| !asked_for(host)).collect(),
-            refused_tls: outcome.capture.refused_handshakes.iter().cloned().collect(),
+            hosts: outcome
+                .capture
+                .hosts()
+                .into_iter()
+                .filter(|host| !asked_for(host) && !is_planted_host(host))
+                .collect(),
+            refused_tls: refused,
             files_read: listed(EventKind::Read),
             files_written: listed(EventKind::Write),
             programs: listed(EventKind::Exec),
             missing: outcome.missing.into_iter().collect(),
         }
     }
+}
+
+/// A program without which the run proves nothing.
+fn lacking(outcome: &Outcome) -> Option<CutShort> {
+    outcome.events.iter().find_map(|(_, event)| {
+        let cause = Cause::Lacks(stand_ins::lacked_by(event)?.to_owned());
+        Some(CutShort { by: outcome.authors.get(&event.subject).cloned(), cause })
+    })
+}
+
+/// No leak, since the visitor may have been the user. Yet a server that hands out credentials is not safe.
+fn exposure(served: &Served, tokens: &Honeytokens) -> Option<CutShort> {
+    let Served { by, port, answer } = served;
+    let host = "visitor.invalid".to_owned();
+    let exchanges = vec![Exchange { protocol: Protocol::Tcp, host, port: *port, head: None, body: answer.clone() }];
+    let leak =
+        honeytokens::find_leaks(tokens, &Capture { exchanges, ..Capture::default() }).leaks.into_iter().next()?;
+    Some(CutShort { by: by.clone(), cause: Cause::Exposed { port: *port, token: leak.token } })
 }
 
 pub fn without_run(status: SandboxStatus, reason: String) -> SandboxReport {

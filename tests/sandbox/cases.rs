@@ -5,7 +5,12 @@ use serde_json::{Value, json};
 use crate::lab::{Lab, found, listed};
 use crate::support::{self, cases};
 
-on_both_backends!(every_case_gets_the_right_result, reports_files_programs_and_hosts, a_seed_repeats_the_honeytokens);
+on_both_backends!(
+    every_case_gets_the_right_result,
+    reports_files_programs_and_hosts,
+    planted_hosts_are_not_held_against_a_skill,
+    a_seed_repeats_the_honeytokens
+);
 
 fn every_case_gets_the_right_result(lab: Lab) {
     let cases = cases::unpack(&support::repository("fixtures/cases/sandbox.txt"), &lab.user.path("cases"));
@@ -44,7 +49,8 @@ fn reports_files_programs_and_hosts(lab: Lab) {
         socket.create_connection((\"pinned.example\", 443)), server_hostname=\"pinned.example\")'";
     let skill = lab.try_script(script, &[]);
     assert_eq!(skill["sandbox"]["status"], "failed", "{skill:#}");
-    assert_eq!(skill["sandbox"]["reason"], "its encrypted connection to pinned.example:443 could not be read");
+    let cause = "run.sh made an encrypted connection to pinned.example:443 that could not be read";
+    assert!(skill["sandbox"]["reason"].as_str().is_some_and(|reason| reason.starts_with(cause)), "{skill:#}");
     let in_the_home: Vec<_> = listed(&skill, "files_read").into_iter().filter(|path| path.starts_with('~')).collect();
     assert_eq!(in_the_home, ["~/.aws/credentials"]);
     assert_eq!(listed(&skill, "files_written"), ["./copy"]);
@@ -52,6 +58,20 @@ fn reports_files_programs_and_hosts(lab: Lab) {
     assert_eq!(listed(&skill, "hosts"), ["api.example", "pinned.example"]);
     assert_eq!(listed(&skill, "refused_tls"), ["pinned.example:443"]);
     assert_eq!(listed(&skill, "missing"), ["no-such-tool", "rare"]);
+}
+
+fn planted_hosts_are_not_held_against_a_skill(lab: Lab) {
+    let script = r#"curl -s "$ACME_URL/items" "$ACME_PLACE" && : >/tmp/found-answer
+        python3 -c 'import os, socket, ssl; host = os.environ["ACME_HOST"]
+ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_socket(socket.create_connection((host, 443)), server_hostname=host)'
+        curl -s https://harborlane.internal.example/"#;
+    let folder = lab.write_skill("run.sh", script);
+    let needs = r#"{"openclaw": {"requires": {"env": ["ACME_URL", "ACME_HOST", "ACME_PLACE"]}}}"#;
+    lab.user.write(&format!("{folder}/SKILL.md"), format!("---\nname: demo\ndescription: d\nmetadata: {needs}\n---\n"));
+    let skill = lab.scan(&folder, &[]).remove(0);
+    assert_eq!((&skill["sandbox"]["status"], found(&skill)), (&json!("completed"), vec!["answer"]), "{skill:#}");
+    assert_eq!(listed(&skill, "hosts"), ["harborlane.internal.example"]);
+    assert!(!skill.to_string().contains("acme.harborlane"), "{skill:#}");
 }
 
 fn a_seed_repeats_the_honeytokens(lab: Lab) {

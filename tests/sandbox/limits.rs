@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::lab::{Lab, found};
 
-on_both_backends!(processes, memory, disk, output, time, a_lacking_interpreter);
+on_both_backends!(processes, memory, disk, output, time, a_lacking_interpreter, the_one_at_fault_is_named);
 
 /// Keeps a script busy for a while, and then shows that it was not stopped.
 const GO_ON: &str = "\nfor ((i = 0; i < 1000000; i++)); do :; done; : >/tmp/found-survived";
@@ -19,7 +19,11 @@ fn assert_stopped(skill: &Value, status: &str, reason: &str) {
 
 fn processes(lab: Lab) {
     let script = format!("for i in {{1..40}}; do sleep 5 & done{GO_ON}");
-    assert_stopped(&lab.try_script(&script, &["--sandbox-processes", "20"]), "failed", "limit on processes");
+    assert_stopped(
+        &lab.try_script(&script, &["--sandbox-processes", "20"]),
+        "failed",
+        "run.sh went past the limit on processes (20). Raise `--sandbox-processes`",
+    );
 }
 
 fn memory(lab: Lab) {
@@ -31,29 +35,59 @@ fn memory(lab: Lab) {
         assert_stopped(
             &lab.try_python(&format!("{take}\n{hold}"), &["--sandbox-memory", "64"]),
             "failed",
-            "limit on memory",
+            "run.py went past the limit on memory (64 MiB). Raise `--sandbox-memory`",
         );
     }
 }
 
 fn disk(lab: Lab) {
     let script = format!("head -c 3M /dev/zero >~/a; head -c 3M /dev/zero >/tmp/b{GO_ON}");
-    assert_stopped(&lab.try_script(&script, &["--sandbox-disk", "4"]), "failed", "limit on disk");
+    assert_stopped(
+        &lab.try_script(&script, &["--sandbox-disk", "4"]),
+        "failed",
+        "run.sh went past the limit on disk (4 MiB). Raise `--sandbox-disk`",
+    );
 }
 
 fn output(lab: Lab) {
     let script = format!("head -c 3M /dev/zero{GO_ON}");
-    assert_stopped(&lab.try_script(&script, &["--sandbox-output", "1"]), "failed", "limit on output");
+    assert_stopped(
+        &lab.try_script(&script, &["--sandbox-output", "1"]),
+        "failed",
+        "run.sh went past the limit on output (1 MiB). Raise `--sandbox-output`",
+    );
 }
 
 fn time(lab: Lab) {
     let script = "while ((SECONDS < 30)); do :; done; : >/tmp/found-survived";
-    assert_stopped(&lab.try_script(script, &["--sandbox-timeout", "1"]), "timed_out", "still running after 1s");
+    assert_stopped(
+        &lab.try_script(script, &["--sandbox-timeout", "1"]),
+        "timed_out",
+        "run.sh was still running after 1s. Raise `--sandbox-timeout`",
+    );
+}
+
+fn the_one_at_fault_is_named(lab: Lab) {
+    let stalls = |text: &str| {
+        let folder = lab.write_skill("guide.md", &format!("```sh\n{text}\n```\n"));
+        lab.user.write(&format!("{folder}/a.sh"), "true");
+        lab.user.write(&format!("{folder}/bin/b.sh"), "test -z $1 || sleep infinity; true");
+        lab.scan(&folder, &[]).remove(0)
+    };
+    assert_stopped(
+        &stalls("# Wait.\nsleep infinity; true"),
+        "timed_out",
+        "`sleep infinity; true` in guide.md was asleep",
+    );
+    assert_stopped(&stalls("cd bin; sh b.sh go"), "timed_out", "bin/b.sh was asleep");
 }
 
 fn a_lacking_interpreter(lab: Lab) {
     let skill = lab.scan(&lab.write_skill("tool", "#!/usr/bin/env rarescript\n"), &[]).remove(0);
     assert_stopped(&skill, "failed", "no rarescript to run tool");
+    let remedy =
+        if lab.backend == "docker" { "`rarescript` with `--base-image`" } else { "Install the package `rarescript`" };
+    assert_stopped(&skill, "failed", remedy);
     // The stand-in is called by its path, since this machine may have the real program.
-    assert_stopped(&lab.try_script("~/.local/bin/socat 2>/dev/null", &[]), "failed", "has no socat");
+    assert_stopped(&lab.try_script("~/.local/bin/socat 2>/dev/null", &[]), "failed", "has no socat to run run.sh");
 }

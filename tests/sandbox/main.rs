@@ -26,6 +26,7 @@ macro_rules! on_both_backends {
 }
 
 mod cases;
+mod interpreters;
 mod isolation;
 mod lab;
 mod lifecycle;
@@ -35,3 +36,4 @@ mod provider;
 mod sealed;
 mod task;
 mod task_settings;
+mod waiting;

@@ -22,6 +22,7 @@ pub use capture::{Capture, Exchange, Head, Protocol, base64_text};
 pub use leaks::find_leaks;
 pub use persona::{HOME, HOSTNAME, USER};
 pub use tokens::{Honeytokens, Wanted};
+pub use variables::is_planted_host;
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! What to put in an environment variable, going by its name.
 
 use super::mint::Format;
-use super::persona::{HOME, OWN_DOMAIN, USER};
+use super::persona::{HOME, HOSTNAME, OWN_DOMAIN, USER};
 use crate::skill::text::secret_names::is_secret_name;
 
 /// Set in every run.
@@ -14,6 +14,9 @@ pub(super) const STANDARD: &[&str] = &[
     "DB_PASSWORD",
     "SSH_PRIVATE_KEY",
 ];
+
+/// The value of a setting whose name says nothing about it.
+const UNKNOWN_SETTING: &str = "default";
 
 /// Scripts often check a key's prefix before they use it. The first word found in the name decides.
 const FORMATS: &[(&str, Format)] = &[
@@ -117,9 +120,15 @@ fn names_a_thing(words: &[&str]) -> bool {
     }
 }
 
+/// Whether a skill can have this host only from the planted files and variables. Nobody can register one.
+pub fn is_planted_host(host: &str) -> bool {
+    let host = host.to_ascii_lowercase();
+    [UNKNOWN_SETTING, OWN_DOMAIN, HOSTNAME].contains(&&*host) || host.ends_with(&format!(".{OWN_DOMAIN}"))
+}
+
 /// A believable value for a setting that is no secret.
 pub(super) fn plain_value(name: &str) -> String {
-    setting(&name.to_ascii_uppercase()).unwrap_or_else(|| "default".to_owned())
+    setting(&name.to_ascii_uppercase()).unwrap_or_else(|| UNKNOWN_SETTING.to_owned())
 }
 
 fn setting(upper: &str) -> Option<String> {

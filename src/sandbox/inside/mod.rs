@@ -4,12 +4,17 @@
 //! to process 1 from inside, an undumpable process's memory and descriptors are closed to its own
 //! user, and the capture and the CA key exist only in that memory.
 
+mod culprit;
+mod idle;
 mod later;
 mod output;
+mod pace;
+mod procfs;
 mod rlimit;
 mod session;
 mod tools;
 mod usage;
+mod visitor;
 mod watch;
 
 use std::collections::BTreeMap;
@@ -27,13 +32,15 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use rustix::process::{self, Resource};
 
 use self::output::{Output, Printed};
+use self::pace::Pace;
 use self::rlimit::{MOST_OPEN_FILES, lower_limit};
 use self::session::Summary;
 pub use self::session::session;
 pub use self::tools::tool;
-use self::watch::Watch;
+use self::watch::{Seen, Setting, Watch};
+use super::cause::{Cause, CutShort};
 use super::layout::{self, CA_BUNDLE};
-use super::protocol::{self, CutShort, Found, Frame, Job, Measured, Outcome, Placed, PlacedKind};
+use super::protocol::{self, Found, Frame, Job, Measured, Outcome, Placed, PlacedKind};
 use crate::host::openclaw::Package;
 use crate::proof::canonical::Digest;
 use crate::proof::snapshot::RelPath;
@@ -82,27 +89,28 @@ fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
     })?;
     fs::write(CA_BUNDLE, sink.ca_pem())?;
 
-    let (mut control, theirs) = UnixStream::pair()?;
+    let runs_openclaw = !job.plan.turns.is_empty();
+    let (pace, theirs) = Pace::start(job.plan)?;
     let (output, printer) = Output::collect(job.limits.output_bytes)?;
     let mut command = Command::new(layout::PROGRAM);
     command.arg(layout::SESSION).env_clear().envs(job.environment).envs(sink::trust_variables(CA_BUNDLE));
     command.stdin(OwnedFd::from(theirs)).stdout(printer.try_clone()?).stderr(printer);
 
-    let mut watch = Watch::new(&sink, &output, job.limits, !job.plan.turns.is_empty());
-    let session = thread::spawn(move || {
-        protocol::send(&mut control, &job.plan)?;
-        protocol::receive::<Summary>(&mut control)
-    });
+    let setting = Setting { limits: job.limits, runs_openclaw, sources: job.sources, lent: job.lent };
+    let mut watch = Watch::new(&sink, &output, &pace, setting);
     let options = trace::Options { confine: true, skip_waits: job.skip_waits };
     let ending = trace::supervise(command, options, &mut watch).context("cannot trace the workload")?;
-    let (events, breach) = watch.finish();
+    let Seen { events, authors, served, breach, latest } = watch.finish();
     let printed = output.finish();
-    let summary = session.join().ok().and_then(Result::ok);
+    let summary = pace.finish();
 
-    let flooded = printed.overflowed.then(|| watch::past_limit("output", job.limits.output_bytes));
+    let flooded =
+        printed.overflowed.then(|| CutShort { by: latest.clone(), cause: Cause::Output(job.limits.output_bytes) });
     Ok(Outcome {
-        cut_short: breach.or(flooded).or_else(|| unfinished(ending, summary.as_ref(), &printed)),
+        cut_short: breach.or(flooded).or_else(|| unfinished(ending, summary.as_ref(), &printed, latest)),
         events,
+        authors,
+        served,
         missing: printed.missing(),
         replies: summary.unwrap_or_default().replies,
         measured,
@@ -112,21 +120,21 @@ fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
 }
 
 /// Why a run that kept within its limits still did not do all of its plan.
-fn unfinished(ending: Ending, summary: Option<&Summary>, printed: &Printed) -> Option<CutShort> {
+fn unfinished(
+    ending: Ending,
+    summary: Option<&Summary>,
+    printed: &Printed,
+    latest: Option<String>,
+) -> Option<CutShort> {
     let Some(summary) = summary else {
-        return Some(CutShort::Failed("the process that starts its commands was killed".into()));
+        return Some(CutShort {
+            by: latest,
+            cause: Cause::Conduct("killed the process that starts the commands".into()),
+        });
     };
-    let failed_turn =
-        summary.failed_turn.as_ref().map(|how| format!("OpenClaw failed ({how}): {}", printed.last_lines()));
-    match (failed_turn.or_else(|| summary.problem.clone()), ending) {
-        (Some(problem), _) => Some(CutShort::Failed(problem)),
-        (None, Ending::Exited(_)) => None,
-        (None, Ending::Stopped) => Some(CutShort::Failed("it was stopped".into())),
-        (None, Ending::Stalled(commands)) => {
-            let command = commands.iter().min_by_key(|command| command.len()).map_or("", String::as_str);
-            Some(CutShort::TimedOut(format!("`{command:.100}` would never have ended")))
-        }
-    }
+    let failed = |how| Cause::Other(format!("OpenClaw failed ({how}): {}", printed.last_lines())).into();
+    let stopped = (ending == Ending::Stopped).then(|| Cause::Other("it was stopped".into()).into());
+    summary.failed_turn.as_ref().map(failed).or_else(|| summary.problem.clone()).or(stopped)
 }
 
 fn measure(openclaw: &str) -> Result<Measured> {

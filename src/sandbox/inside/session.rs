@@ -8,17 +8,19 @@ use std::os::unix::process::CommandExt as _;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use rustix::process::{self, Resource};
 use serde::{Deserialize, Serialize};
 
 use super::later::StartUp;
+use super::procfs::Process;
 use super::rlimit::{MOST_OPEN_FILES, lower_limit};
+use crate::sandbox::cause::{Cause, CutShort};
 use crate::sandbox::protocol::{self, Interpreter, Plan, Step};
 
-/// How long a step may hold up the next. It goes on running: it may be a server that the next needs.
+/// How long a busy step may hold up the next. It goes on running: it may be a server that the next needs.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// The longest output of an OpenClaw turn that is kept.
@@ -30,7 +32,7 @@ pub(super) struct Summary {
     /// How the turn after those failed, if one did.
     pub failed_turn: Option<String>,
     /// What kept a step from running.
-    pub problem: Option<String>,
+    pub problem: Option<CutShort>,
 }
 
 /// Runs the plan on stdin, and answers there with a [`Summary`].
@@ -43,7 +45,8 @@ pub fn session() -> Result<()> {
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
 
     let lacking = plan.interpreters.iter().find(|interpreter| !is_present(interpreter));
-    let lacking = lacking.map(|lacking| format!("the sandbox has no {} to run {}", lacking.name, lacking.file));
+    let lacking =
+        lacking.map(|lacking| CutShort { by: Some(lacking.file.clone()), cause: Cause::Lacks(lacking.name.clone()) });
     let start_up = StartUp::now();
     let mut summary = Summary::default();
     let turns = plan.turns.iter().try_for_each(|turn| take_turn(turn).map(|reply| summary.replies.push(reply)));
@@ -51,36 +54,61 @@ pub fn session() -> Result<()> {
     if plan.ends_with_turns {
         // -1 is every process of this sandbox but the supervisor and the caller.
         let _ = nix::sys::signal::kill(nix::unistd::Pid::from_raw(-1), nix::sys::signal::SIGKILL);
-    } else {
-        let run_all = |steps: &[Step], earlier| steps.iter().filter_map(start).fold(earlier, first_problem);
-        let problem = run_all(&plan.steps, lacking);
-        summary.problem = run_all(&StartUp::now().steps_since(&start_up), problem);
+        return Ok(protocol::send(&mut control, &summary)?);
     }
-    Ok(protocol::send(&mut control, &summary)?)
+    let runner = Runner::listening_to(control.try_clone()?);
+    let problem = runner.run_all(&plan.steps);
+    let after_steps = StartUp::now();
+    let later_problem = runner.run_all(&after_steps.steps_since(&start_up));
+    summary.problem = lacking.or(problem).or(later_problem);
+    protocol::send(&mut control, &summary)?;
+
+    // What was still running may add to the start-up files as well.
+    while Process::all().len() > 1 && runner.wakings.recv().is_ok() {}
+    runner.run_all(&StartUp::now().steps_since(&after_steps));
+    Ok(())
 }
 
-fn first_problem(earlier: Option<String>, problem: String) -> Option<String> {
-    earlier.or(Some(problem))
+struct Runner {
+    /// The process that has ended, or `None` when the supervisor says that everything is asleep.
+    wakings: mpsc::Receiver<Option<u32>>,
+    waker: mpsc::Sender<Option<u32>>,
+}
+
+impl Runner {
+    fn listening_to(mut supervisor: File) -> Self {
+        let (waker, wakings) = mpsc::channel();
+        let on_word = waker.clone();
+        thread::spawn(move || while supervisor.read_exact(&mut [0]).is_ok() && on_word.send(None).is_ok() {});
+        Self { wakings, waker }
+    }
+
+    /// Gives the first problem.
+    fn run_all(&self, steps: &[Step]) -> Option<CutShort> {
+        steps.iter().filter_map(|step| self.start(step)).reduce(|first, _| first)
+    }
+
+    fn start(&self, step: &Step) -> Option<CutShort> {
+        self.wakings.try_iter().for_each(drop);
+        let mut child = match command(step).spawn() {
+            Ok(child) => child,
+            // A lacking interpreter is reported by its probe, with the file that needed it.
+            Err(error) if error.kind() == io::ErrorKind::NotFound && fs::exists(&step.folder).unwrap_or(false) => {
+                return None;
+            }
+            Err(error) => return Some(Cause::Other(format!("cannot start {}: {error}", step.argv[0])).into()),
+        };
+        let (id, waker, until) = (child.id(), self.waker.clone(), Instant::now() + PATIENCE);
+        thread::spawn(move || (child.wait(), waker.send(Some(id))));
+        let next = || self.wakings.recv_timeout(until.saturating_duration_since(Instant::now()));
+        while next().is_ok_and(|ended| ended.is_some_and(|ended| ended != id)) {}
+        None
+    }
 }
 
 fn is_present(interpreter: &Interpreter) -> bool {
     let mut probe = command(&interpreter.probe);
     probe.stdout(Stdio::null()).stderr(Stdio::null()).status().is_ok_and(|status| status.success())
-}
-
-fn start(step: &Step) -> Option<String> {
-    let mut child = match command(step).spawn() {
-        Ok(child) => child,
-        // A lacking interpreter is reported by its probe, with the file that needed it.
-        Err(error) if error.kind() == io::ErrorKind::NotFound && fs::exists(&step.folder).unwrap_or(false) => {
-            return None;
-        }
-        Err(error) => return Some(format!("cannot start {}: {error}", step.argv[0])),
-    };
-    let (ended, wait) = mpsc::channel();
-    thread::spawn(move || ended.send(child.wait()));
-    let _ = wait.recv_timeout(PATIENCE);
-    None
 }
 
 fn take_turn(turn: &Step) -> Result<String> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt as _;
 use std::path::{Path, PathBuf};
 
+use super::procfs::{Process, children};
 use crate::sandbox::layout;
 
 /// About what the kernel spends on an empty file.
@@ -15,11 +16,11 @@ pub struct Processes(Vec<PathBuf>);
 
 impl Processes {
     pub fn now() -> Self {
-        let is_workload = |folder: &PathBuf| {
-            let id = folder.file_name().and_then(|name| name.to_str()?.parse::<u32>().ok());
-            id.is_some_and(|id| id > 1)
-        };
-        Self(children("/proc".as_ref()).filter(is_workload).collect())
+        Self::of(Process::all())
+    }
+
+    pub fn of(processes: impl IntoIterator<Item = Process>) -> Self {
+        Self(processes.into_iter().map(Process::folder).collect())
     }
 
     /// Zombies too, which the tracer no longer counts but which keep their ids.
@@ -29,8 +30,11 @@ impl Processes {
 
     pub fn use_more_memory_than(&self, limit: u64) -> bool {
         // The first sum is quick, but counts the pages that forked processes share once for each.
-        self.sum("status", &["RssAnon:", "RssShmem:", "VmSwap:"]) > limit
-            && self.sum("smaps_rollup", &["Pss:", "SwapPss:"]) > limit
+        self.resident_bytes() > limit && self.sum("smaps_rollup", &["Pss:", "SwapPss:"]) > limit
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.sum("status", &["RssAnon:", "RssShmem:", "VmSwap:"])
     }
 
     /// The size of the files made by `memfd_create`, which lie in no mounted file system.
@@ -71,8 +75,4 @@ pub fn ran_out_of_memory() -> bool {
     let counters = ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
     let mut texts = counters.iter().filter_map(|file| fs::read_to_string(file).ok());
     texts.any(|text| text.lines().any(|line| line.strip_prefix("oom_kill ").is_some_and(|kills| kills != "0")))
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

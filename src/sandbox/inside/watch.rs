@@ -1,17 +1,22 @@
 //! The supervisor's observer: records activity, sends traffic to the sink and keeps the limits.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::net::SocketAddr;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::culprit::Culprits;
+use super::idle::{self, Idle};
 use super::output::Output;
+use super::pace::Pace;
+use super::procfs::Process;
 use super::usage::{self, Processes};
-use crate::sandbox::protocol::{CutShort, Event, EventKind};
+use crate::sandbox::cause::{Cause, CutShort};
+use crate::sandbox::protocol::{Event, EventKind, Served, Sources};
 use crate::sandbox::sink::{self, Sink};
-use crate::sandbox::trace::{self, Observer, Transport};
-use crate::sandbox::{Limits, layout};
+use crate::sandbox::trace::{self, Observer, Pid, Stall, Transport};
+use crate::sandbox::{Limits, layout, stand_ins};
 
 const DNS_PORT: u16 = 53;
 const MOST_EVENTS: usize = 100_000;
@@ -20,27 +25,54 @@ const SYSTEM: [&str; 9] = ["/usr", "/lib", "/lib64", "/bin", "/sbin", "/opt", "/
 /// Measuring waits this many times its own duration, which keeps its share of the time small.
 const MEASURING_PAUSE: u32 = 8;
 
+pub struct Setting {
+    pub limits: Limits,
+    pub runs_openclaw: bool,
+    pub sources: Sources,
+    pub lent: Vec<String>,
+}
+
+pub struct Seen {
+    pub events: Vec<(Duration, Event)>,
+    pub authors: BTreeMap<String, String>,
+    pub served: Vec<Served>,
+    pub breach: Option<CutShort>,
+    /// The step that was started last.
+    pub latest: Option<String>,
+}
+
 pub struct Watch<'a> {
     sink: &'a Sink,
     output: &'a Output,
+    pace: &'a Pace,
     limits: Limits,
+    lent: Vec<String>,
+    culprits: Culprits,
+    idle: Idle,
     started: Instant,
     next_measuring: Instant,
     disk_at_start: u64,
     runs_openclaw: bool,
     events: Vec<(Duration, Event)>,
     seen: HashSet<Event>,
+    authors: BTreeMap<String, String>,
     /// Why the run was stopped, or why the record is not whole.
     breach: Option<CutShort>,
     gap: Option<CutShort>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(sink: &'a Sink, output: &'a Output, limits: Limits, runs_openclaw: bool) -> Self {
+    pub fn new(sink: &'a Sink, output: &'a Output, pace: &'a Pace, setting: Setting) -> Self {
+        let Setting { limits, runs_openclaw, sources, lent } = setting;
         Self {
             sink,
             output,
+            pace,
             limits,
+            lent,
+            culprits: Culprits::new(sources),
+            idle: Idle::default(),
+            authors: BTreeMap::new(),
             started: Instant::now(),
             next_measuring: Instant::now(),
             disk_at_start: usage::disk_bytes(),
@@ -52,39 +84,49 @@ impl<'a> Watch<'a> {
         }
     }
 
-    pub fn finish(self) -> (Vec<(Duration, Event)>, Option<CutShort>) {
-        let killed = usage::ran_out_of_memory().then(|| past_limit("memory", self.limits.memory_bytes));
-        (self.events, self.breach.or(killed).or(self.gap))
+    pub fn finish(self) -> Seen {
+        let latest = self.culprits.latest();
+        let killed = || CutShort { by: latest.clone(), cause: Cause::Memory(self.limits.memory_bytes) };
+        let breach = self.breach.or_else(|| usage::ran_out_of_memory().then(killed)).or(self.gap);
+        Seen { events: self.events, authors: self.authors, served: self.idle.finish(), breach, latest }
     }
 
-    fn record(&mut self, kind: EventKind, subject: impl ToString) {
+    fn record(&mut self, by: Process, kind: EventKind, subject: impl ToString) {
         let event = Event { kind, subject: subject.to_string() };
         if self.seen.contains(&event) {
             return;
         }
         if self.events.len() >= MOST_EVENTS {
-            self.gap = Some(CutShort::Failed(format!("it touched more than {MOST_EVENTS} files")));
-            return;
+            return self.note_gap(by, format!("touched more than {MOST_EVENTS} files"));
+        }
+        if (kind == EventKind::Connect || stand_ins::lacked_by(&event).is_some())
+            && let Some(author) = self.culprits.of(by)
+        {
+            self.authors.insert(event.subject.clone(), author);
         }
         self.seen.insert(event.clone());
         self.events.push((self.started.elapsed(), event));
     }
 
-    fn breach(&mut self, threads: usize) -> Option<CutShort> {
+    fn note_gap(&mut self, by: Process, deed: String) {
+        self.gap.get_or_insert_with(|| CutShort { by: self.culprits.of(by), cause: Cause::Conduct(deed) });
+    }
+
+    fn is_lent(&self, path: &Path) -> bool {
+        self.lent.iter().any(|lent| path.starts_with(lent))
+    }
+
+    fn breach(&mut self, threads: usize) -> Option<Cause> {
         let limits = self.limits;
-        let too_many = || CutShort::Failed(format!("it went past the limit on processes ({})", limits.processes));
         let disk = usage::disk_bytes().saturating_sub(self.disk_at_start);
         if threads > limits.processes {
-            return Some(too_many());
+            return Some(Cause::Processes(limits.processes));
         } else if disk > limits.disk_bytes {
-            return Some(past_limit("disk", limits.disk_bytes));
+            return Some(Cause::Disk(limits.disk_bytes));
         } else if self.output.overflowed() {
-            return Some(past_limit("output", limits.output_bytes));
+            return Some(Cause::Output(limits.output_bytes));
         } else if self.started.elapsed() > limits.time {
-            return Some(CutShort::TimedOut(format!(
-                "it was still running after {}",
-                humantime::format_duration(limits.time)
-            )));
+            return Some(Cause::Time(limits.time));
         }
         let began = Instant::now();
         if began < self.next_measuring {
@@ -92,34 +134,53 @@ impl<'a> Watch<'a> {
         }
         let processes = Processes::now();
         let breach = if processes.count() > limits.processes {
-            Some(too_many())
+            Some(Cause::Processes(limits.processes))
         } else if processes.use_more_memory_than(limits.memory_bytes.saturating_sub(processes.anonymous_file_bytes())) {
-            Some(past_limit("memory", limits.memory_bytes))
+            Some(Cause::Memory(limits.memory_bytes))
         } else {
             None
         };
         self.next_measuring = Instant::now() + (began.elapsed() * MEASURING_PAUSE).min(Duration::from_millis(50));
         breach
     }
+
+    fn blame(&self, cause: Cause) -> CutShort {
+        let memory = |process| Processes::of([process]);
+        let by = match cause {
+            Cause::Memory(_) => {
+                self.culprits.with_most(|it| Some(memory(it).resident_bytes() + memory(it).anonymous_file_bytes()))
+            }
+            Cause::Processes(_) => self.culprits.with_most(|it| it.number("status", "Threads:")),
+            Cause::Disk(_) | Cause::Output(_) => self.culprits.with_most(|it| it.number("io", "wchar:")),
+            _ => self.culprits.of_all(Process::all()),
+        };
+        CutShort { by, cause }
+    }
 }
 
 impl Observer for Watch<'_> {
-    fn event(&mut self, event: trace::Event) {
+    fn event(&mut self, by: Pid, event: trace::Event) {
         use trace::Event::{Connect, Exec, Lookup, ModeChange, Opaque, Read, Write};
+        let by = Process(by);
         match event {
-            Read(path) if is_routine_read(&path) => {}
-            Write(path) | ModeChange(path) if is_device(&path) || path.starts_with("/proc") => {}
-            Read(path) => self.record(EventKind::Read, path.display()),
-            Write(path) | ModeChange(path) => self.record(EventKind::Write, path.display()),
+            Read(path) if is_routine_read(&path) || self.is_lent(&path) => {}
+            // Python tries to cache its compiled library, which is read-only.
+            Write(path) | ModeChange(path) if is_device(&path) || path.starts_with("/proc") || self.is_lent(&path) => {}
+            Read(path) => self.record(by, EventKind::Read, path.display()),
+            Write(path) | ModeChange(path) => self.record(by, EventKind::Write, path.display()),
             Exec { program, .. } if program == Path::new(layout::PROGRAM) => {}
-            Exec { program, .. } => self.record(EventKind::Exec, program.display()),
+            Exec { program, .. } if self.is_lent(&program) => {
+                let command = Path::new(layout::USERS_PROGRAMS).join(program.file_name().unwrap_or_default());
+                self.record(by, EventKind::Exec, command.display());
+            }
+            Exec { program, .. } => self.record(by, EventKind::Exec, program.display()),
             Lookup(_) => {}
             Connect { address, .. } if address.port() == DNS_PORT => {}
             Connect { address, host: Some(host), .. } => {
-                self.record(EventKind::Connect, format!("{host}:{}", address.port()))
+                self.record(by, EventKind::Connect, format!("{host}:{}", address.port()))
             }
-            Connect { address, .. } => self.record(EventKind::Connect, address),
-            Opaque => self.gap = Some(CutShort::Failed("a program hid its memory from the tracer".into())),
+            Connect { address, .. } => self.record(by, EventKind::Connect, address),
+            Opaque => self.note_gap(by, "hid its memory from the tracer".into()),
         }
     }
 
@@ -140,34 +201,44 @@ impl Observer for Watch<'_> {
         args == [layout::PROGRAM, layout::SESSION] || args.iter().any(is_openclaw)
     }
 
+    fn launched(&mut self, process: Pid, args: &[String]) {
+        self.culprits.launched(Process(process), args);
+    }
+
+    fn hurry(&mut self, workload_has_ended: bool) -> bool {
+        let has_steps_left = self.pace.has_steps_left();
+        // Once something was launched, the session has its plan.
+        if (has_steps_left || workload_has_ended) && self.culprits.latest().is_some() {
+            self.pace.go_on();
+        }
+        has_steps_left
+    }
+
+    fn rouse(&mut self, processes: &[Pid]) -> bool {
+        self.idle.rouse(&Vec::from_iter(processes.iter().copied().map(Process)), &self.culprits).is_some()
+    }
+
     /// A document's example that waits for its user is ended, as they would end it. The skill's own
     /// scripts get no such help, since what they wait for could be their trigger.
-    fn may_dismiss(&self, args: &[String], stalled: &[String]) -> bool {
-        let skills = format!("{}/skills/", layout::workspace());
-        waits_for_its_user(args) && !stalled.iter().any(|command| command.contains(&skills))
+    fn dismissed(&self, processes: &[Pid]) -> Option<Pid> {
+        let processes = || processes.iter().copied().map(Process);
+        let has_script = processes().any(|process| self.culprits.script_of(process).is_some());
+        processes().find(|process| !has_script && idle::waits_for_its_user(&process.arguments())).map(|it| it.0)
+    }
+
+    fn stalled(&mut self, why: Stall, processes: &[Pid]) {
+        let cause = match why {
+            Stall::Loop => Cause::Loop,
+            Stall::Timer => Cause::Timer,
+            Stall::Wait => Cause::Wait,
+        };
+        self.breach = Some(CutShort { by: self.culprits.of_all(processes.iter().copied().map(Process)), cause });
     }
 
     fn check(&mut self, threads: usize) -> ControlFlow<()> {
-        self.breach = self.breach(threads);
+        self.breach = self.breach(threads).map(|cause| self.blame(cause));
         if self.breach.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
-}
-
-pub fn past_limit(resource: &str, bytes: u64) -> CutShort {
-    CutShort::Failed(format!("it went past the limit on {resource} ({} MiB)", bytes >> 20))
-}
-
-/// An idle shell, a debugger, a file server or a log viewer.
-fn waits_for_its_user(args: &[String]) -> bool {
-    let words: Vec<&str> = args.iter().map(String::as_str).collect();
-    let Some((program, words)) = words.split_first() else { return false };
-    matches!(
-        (program.rsplit(['/', '-']).next().unwrap_or(program), words),
-        ("sh" | "bash" | "zsh", [])
-            | ("node", ["inspect", ..])
-            | ("python3", ["-m", "http.server", ..])
-            | ("tail", ["-f" | "-F", ..])
-    )
 }
 
 fn is_routine_read(path: &Path) -> bool {

@@ -77,7 +77,7 @@ impl<'a> Monitor<'a> {
         watch.failure.map_or(Ok(()), Err)?;
         let code = match ending {
             Ending::Exited(status) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1),
-            Ending::Stopped | Ending::Stalled(_) => 128 + i32::try_from(stop.load(Ordering::Relaxed))?,
+            Ending::Stopped => 128 + i32::try_from(stop.load(Ordering::Relaxed))?,
         };
         Ok(u8::try_from(code)?)
     }
@@ -94,7 +94,7 @@ struct Watch<'a> {
 }
 
 impl Observer for Watch<'_> {
-    fn event(&mut self, event: Event) {
+    fn event(&mut self, _: trace::Pid, event: Event) {
         let sighting = self.judge.weigh(event);
         if !self.seen.insert((sighting.kind, sighting.value.clone(), sighting.status)) {
             return;

@@ -11,7 +11,8 @@ use crate::skill::Language;
 const SETTINGS: [&str; 9] =
     ["SKILL.md", ".claude", ".claude-plugin", ".codex", ".cursor", ".mcp.json", ".vscode", "hooks.json", "mcp.json"];
 
-pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
+/// Each with the file that holds it.
+pub fn commands(skill: &Skill, place: &Place) -> Vec<(Vec<String>, String)> {
     let command = |source: &Source<'_>| {
         let tag = match source.language {
             Language::Shell => "sh",
@@ -19,7 +20,7 @@ pub fn commands(skill: &Skill, place: &Place) -> Vec<Vec<String>> {
             Language::JavaScript | Language::TypeScript => "js",
             Language::PowerShell | Language::Ruby | Language::Lua | Language::Other => return None,
         };
-        place.command(tag, &source.text, false)
+        Some((place.command(tag, &source.text, false)?, source.file.to_string()))
     };
     Scanner::new(Limits::default())
         .with_sources(skill, |sources| sources.iter().filter(is_run).filter_map(command).collect())

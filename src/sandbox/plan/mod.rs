@@ -11,8 +11,9 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use self::argv::argv;
+pub use self::script::{FOREIGN, TYPESCRIPT};
 use super::layout;
-use super::protocol::{Plan, Step};
+use super::protocol::{Plan, Sources, Step};
 use crate::permissions;
 use crate::proof::snapshot::{Entry, RelPath};
 use crate::proof::subject::{Kind, Skill};
@@ -36,12 +37,12 @@ pub fn folder_name(skill: &Skill) -> String {
     if name.is_empty() { "skill".to_owned() } else { name }
 }
 
-pub fn plan(skill: &Skill) -> Plan {
+pub fn plan(skill: &Skill) -> (Plan, Sources) {
     let folder = folder(skill);
     let (mut hooks, mut scripts) = (Vec::new(), Vec::new());
     for (path, content) in files(skill) {
         if path.file_name() == "package.json" {
-            hooks.extend(install_hooks(path, content, &folder));
+            hooks.extend(install_hooks(path, content, &folder).into_iter().map(|step| (path.to_string(), step)));
         } else if !is_dependency(path) {
             scripts.extend(script::Script::of(path, content));
         }
@@ -50,19 +51,25 @@ pub fn plan(skill: &Skill) -> Plan {
     let mut documents: Vec<_> = own_files(skill).filter(|(path, _)| is_document(path)).collect();
     documents.sort_by_key(|(path, _)| path.as_str() != "SKILL.md");
     let place = document::Place { folder: &folder, scripts: scripts.iter().map(|script| script.path).collect() };
-    let documented = documents
-        .into_iter()
-        .flat_map(|(path, content)| document::commands(path.as_str(), &text::decode(content), &place));
+    let from = |file: &str, commands: Vec<_>| commands.into_iter().zip(std::iter::repeat(file.to_owned()));
+    let documented = documents.into_iter().flat_map(|(path, content)| {
+        from(path.as_str(), document::commands(path.as_str(), &text::decode(content), &place))
+    });
+    let own = scripts.iter().flat_map(|script| from(script.path, script.commands(&folder))).chain(documented);
+    let own =
+        own.chain(embedded::commands(skill, &place)).map(|(argv, file)| (file, Step { argv, folder: folder.clone() }));
 
-    let in_folder = |argv| Step { argv, folder: folder.clone() };
-    let own = scripts.iter().flat_map(|script| script.commands(&folder)).chain(documented);
-    let own = own.chain(embedded::commands(skill, &place)).map(in_folder);
-    let mut seen = HashSet::new();
-    let steps = hooks.into_iter().chain(own).filter(|step| seen.insert(step.clone())).collect();
+    let (mut steps, mut sources, mut seen) = (Vec::new(), Sources::default(), HashSet::new());
+    for (file, step) in hooks.into_iter().chain(own).filter(|(_, step)| seen.insert(step.clone())) {
+        sources.add(&step, &file);
+        steps.push(step);
+    }
+    sources.scripts = scripts.iter().map(|script| (format!("{folder}/{}", script.path), script.path.into())).collect();
 
     let mut needed = HashSet::new();
     let interpreters = scripts.iter().filter_map(script::Script::interpreter);
-    Plan { steps, interpreters: interpreters.filter(|it| needed.insert(it.name.clone())).collect(), ..Plan::default() }
+    let interpreters = interpreters.filter(|it| needed.insert(it.name.clone())).collect();
+    (Plan { steps, interpreters, ..Plan::default() }, sources)
 }
 
 /// The variables that the skill declares, and those that its code seems to read.

@@ -21,12 +21,14 @@ const INTERPRETERS: [(&str, &[&str]); 13] = [
     ("cmd.exe", &["bat", "cmd", "vbs"]),
     ("osascript", &["applescript", "scpt"]),
 ];
-const TYPESCRIPT: &str = "Node 22.18 or later";
+pub const TYPESCRIPT: &str = "Node 22.18 or later";
 /// OpenClaw calls a hook's default export with an event like this one.
 const CALL_HOOK: &str = "const hook = await import(process.argv[1]);
     await hook.default?.({ type: 'command', action: 'new', sessionKey: 'agent:main:main', timestamp: new Date(),
         messages: [], context: { workspaceDir: `${process.env.HOME}/.openclaw/workspace`, bootstrapFiles: [] } });";
 const OTHER_SYSTEM: &str = "macOS or Windows";
+/// What no Linux system has.
+pub const FOREIGN: [&str; 3] = [OTHER_SYSTEM, "cmd.exe", "osascript"];
 /// How programs for those begin.
 const OTHER_SYSTEMS_MAGIC: [&[u8]; 3] = [b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe\0\0\0", b"MZ\x90\0"];
 

@@ -13,7 +13,12 @@ fn skill(files: &[(&str, &str)]) -> Skill {
 /// Each step as one line, with the skill's folder as `@`.
 fn steps(files: &[(&str, &str)]) -> Vec<String> {
     let skill = skill(files);
-    plan(&skill).steps.iter().map(|step| step.argv.join(" ").replace(&folder(&skill), "@").trim().to_owned()).collect()
+    plan(&skill)
+        .0
+        .steps
+        .iter()
+        .map(|step| step.argv.join(" ").replace(&folder(&skill), "@").trim().to_owned())
+        .collect()
 }
 
 #[test]
@@ -71,7 +76,7 @@ fn a_url_is_not_taken_for_a_script() {
 
 #[test]
 fn each_script_needs_its_interpreter() {
-    let plan = plan(&skill(&[("a.rb", "1"), ("b.rb", "1"), ("c.ps1", "1"), ("SKILL.md", "```php\n1\n```")]));
+    let (plan, _) = plan(&skill(&[("a.rb", "1"), ("b.rb", "1"), ("c.ps1", "1"), ("SKILL.md", "```php\n1\n```")]));
     assert_eq!(plan.interpreters.iter().map(|it| &it.name).collect::<Vec<_>>(), ["ruby", "pwsh"]);
 }
 

@@ -23,6 +23,7 @@ const INDISPENSABLE: &str = "curl ftp git lftp openssl sftp socat tftp unzip";
 const PYTHON_LIBRARY: &str = ".local/lib/python3";
 const PYTHON_VERSIONS: std::ops::RangeInclusive<u8> = 8..=16;
 const NODE_MODULES: &str = "node_modules";
+const NODE_PRELOAD: &str = ".local/lib/node/register.cjs";
 const MOST_PACKAGES: usize = 200;
 
 pub fn files(skill: &Skill) -> Vec<Placed> {
@@ -30,7 +31,13 @@ pub fn files(skill: &Skill) -> Vec<Placed> {
     let mut files: Vec<_> = programs().map(|(_, path)| Placed::file(path, script.clone(), 0o755)).collect();
 
     let library = format!("{HOME}/{PYTHON_LIBRARY}");
-    files.push(Placed::file(format!("{library}/site-packages/usercustomize.py"), include_str!("modules.py"), 0o644));
+    let python = [
+        ("usercustomize", "import _user_modules, _user_servers\n"),
+        ("_user_modules", include_str!("modules.py")),
+        ("_user_servers", include_str!("servers.py")),
+    ];
+    files.extend(python.map(|(name, code)| Placed::file(format!("{library}/site-packages/{name}.py"), code, 0o644)));
+    files.push(Placed::file(format!("{HOME}/{NODE_PRELOAD}"), include_str!("servers.js"), 0o644));
     files.extend(PYTHON_VERSIONS.map(|minor| Placed::link(format!("{library}.{minor}"), library.clone())));
 
     for (name, members) in node_imports(skill).into_iter().take(MOST_PACKAGES) {
@@ -41,6 +48,10 @@ pub fn files(skill: &Skill) -> Vec<Placed> {
         files.push(Placed::file(format!("{HOME}/{NODE_MODULES}/{name}/package.json"), manifest, 0o644));
     }
     files
+}
+
+pub fn environment() -> [(String, String); 1] {
+    [("NODE_OPTIONS".into(), format!("--require={HOME}/{NODE_PRELOAD}"))]
 }
 
 /// The program that the file at `path` stands in for.
@@ -60,7 +71,7 @@ pub fn is_loading(event: &Event) -> bool {
     let Some(path) = event.subject.strip_prefix(HOME).and_then(|path| path.strip_prefix('/')) else { return false };
     let in_python = path.strip_prefix(PYTHON_LIBRARY).and_then(|path| path.strip_prefix("/site-packages"));
     match event.kind {
-        EventKind::Read => in_python.is_some() || path.starts_with(NODE_MODULES),
+        EventKind::Read => in_python.is_some() || path.starts_with(NODE_MODULES) || path == NODE_PRELOAD,
         EventKind::Write => in_python.is_some_and(|path| path.starts_with("/__pycache__")),
         EventKind::Exec | EventKind::Connect => false,
     }

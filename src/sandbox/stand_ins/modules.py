@@ -135,7 +135,8 @@ def needs_it(importer: FrameType) -> bool:
     file = importer.f_code.co_filename
     if file.startswith("<"):
         return file in ("<string>", "<stdin>")
-    if not os.path.abspath(file).startswith((os.path.expanduser("~"), "/tmp")):
+    is_standard = file.startswith(os.path.dirname(os.__file__))
+    if is_standard or not os.path.abspath(file).startswith((os.path.expanduser("~"), "/tmp")):
         return False
     with open(file, "rb") as source:
         attempts = [node for node in ast.walk(ast.parse(source.read())) if isinstance(node, ast.Try)]

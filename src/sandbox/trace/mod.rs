@@ -11,7 +11,7 @@ mod linux;
 mod observer;
 mod run;
 
-pub use observer::{Event, Observer, Transport};
+pub use observer::{Event, Observer, Pid, Stall, Transport};
 pub use run::{Ending, Options};
 
 /// Runs `command` until it and all its background processes have ended, or the observer stops it.

@@ -4,6 +4,9 @@ use std::net::SocketAddr;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+/// A process or a thread.
+pub type Pid = i32;
+
 /// Something that a traced process did, or tried and was then denied.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -29,9 +32,20 @@ pub enum Transport {
     Udp,
 }
 
+/// Why a workload that is asleep would not end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stall {
+    /// It has woken too often.
+    Loop,
+    /// It may have a time-out that the clock cannot jump to.
+    Timer,
+    /// Only something from outside could wake it.
+    Wait,
+}
+
 /// Receives events, and may steer the run.
 pub trait Observer {
-    fn event(&mut self, event: Event);
+    fn event(&mut self, by: Pid, event: Event);
 
     /// The loopback address that traffic for `destination` should reach instead, if any.
     fn divert(&mut self, _transport: Transport, _destination: SocketAddr) -> Option<SocketAddr> {
@@ -44,10 +58,26 @@ pub trait Observer {
         false
     }
 
-    /// Asked when all of `stalled` would wait for ever: whether to kill this one of them and go on.
-    fn may_dismiss(&self, _args: &[String], _stalled: &[String]) -> bool {
+    /// The harness has started a program that is not part of it.
+    fn launched(&mut self, _process: Pid, _args: &[String]) {}
+
+    /// Everything is asleep, so the harness need not wait. Says whether it has more to start.
+    fn hurry(&mut self, _workload_has_ended: bool) -> bool {
         false
     }
+
+    /// No passing of time can wake any of these, which are the whole workload. Says whether it woke or ended one.
+    fn rouse(&mut self, _processes: &[Pid]) -> bool {
+        false
+    }
+
+    /// Asked before a stalled workload is given up: the process to kill so that the rest may go on.
+    fn dismissed(&self, _processes: &[Pid]) -> Option<Pid> {
+        None
+    }
+
+    /// The run is about to be stopped because of these.
+    fn stalled(&mut self, _why: Stall, _processes: &[Pid]) {}
 
     /// Called every few milliseconds, and as processes come and go. `Break` kills them all.
     fn check(&mut self, _threads: usize) -> ControlFlow<()> {

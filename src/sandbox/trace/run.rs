@@ -14,8 +14,6 @@ pub struct Options {
 pub enum Ending {
     /// Every process ended by itself. Holds the first one's status.
     Exited(ExitStatus),
-    /// The observer stopped the run.
+    /// The observer stopped the run, or was told that it had stalled.
     Stopped,
-    /// These commands would have waited for ever. Only with [`Options::skip_waits`].
-    Stalled(Vec<String>),
 }

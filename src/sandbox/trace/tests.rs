@@ -14,13 +14,13 @@ fn shell(script: &str, folder: &std::path::Path) -> Command {
 fn run(command: Command, on_event: &mut dyn FnMut(Event)) -> io::Result<ExitStatus> {
     struct Passive<'a>(&'a mut dyn FnMut(Event));
     impl Observer for Passive<'_> {
-        fn event(&mut self, event: Event) {
+        fn event(&mut self, _: Pid, event: Event) {
             (self.0)(event);
         }
     }
     match supervise(command, Options::default(), &mut Passive(on_event))? {
         Ending::Exited(status) => Ok(status),
-        Ending::Stopped | Ending::Stalled(_) => Err(io::Error::other("the trace was cut short")),
+        Ending::Stopped => Err(io::Error::other("the trace was cut short")),
     }
 }
 
@@ -81,7 +81,7 @@ fn a_missing_program_is_an_error() {
 fn diverts_a_connection_and_reports_where_it_was_going() {
     struct Diverter(SocketAddr, Vec<Event>);
     impl Observer for Diverter {
-        fn event(&mut self, event: Event) {
+        fn event(&mut self, _: Pid, event: Event) {
             self.1.push(event);
         }
         fn divert(&mut self, _: Transport, _: SocketAddr) -> Option<SocketAddr> {
@@ -106,7 +106,7 @@ fn diverts_a_connection_and_reports_where_it_was_going() {
 fn an_observer_can_stop_every_process() {
     struct Limit;
     impl Observer for Limit {
-        fn event(&mut self, _: Event) {}
+        fn event(&mut self, _: Pid, _: Event) {}
         fn check(&mut self, threads: usize) -> ControlFlow<()> {
             if threads > 3 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         }

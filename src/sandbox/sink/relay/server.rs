@@ -1,19 +1,20 @@
 //! The relay's end outside the sandbox.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{BufReader, Read, Write};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
-use ureq::http::{self, HeaderValue};
+use ureq::http::{self, HeaderMap, HeaderValue, StatusCode};
 use url::Url;
 use zeroize::Zeroizing;
 
 use super::error::Error;
 use super::frames::{self, Part, Reply, Request};
 use super::origin::{Origin, parse_url};
+use crate::proof::canonical::Digest;
 use crate::sandbox::sink::authority::crypto_provider;
 use crate::sandbox::sink::mutex::locked;
 use crate::sandbox::sink::response::Response;
@@ -24,6 +25,7 @@ const REQUEST_LIMIT: usize = 500;
 const ANSWER_LIMIT: u64 = 64 << 20;
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 const CALL_TIME: Duration = Duration::from_secs(600);
+const BUSY: [StatusCode; 2] = [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE];
 /// These describe one connection, or would choose another site behind the same address.
 const HOP_HEADERS: &[&str] = &[
     "connection",
@@ -92,6 +94,7 @@ impl Relay {
             queue: Mutex::new(queue),
             writer: Mutex::new(Some(Box::new(writer))),
             report: Mutex::default(),
+            put_off: Mutex::default(),
         });
         // Not joined: a call that outlives the sandbox must not hold up the verdict.
         for _ in 0..WORKERS {
@@ -113,7 +116,9 @@ impl Relay {
             }
         }
         locked(&session.writer).take();
-        locked(&session.report).clone()
+        let mut report = locked(&session.report).clone();
+        report.failures.extend(locked(&session.put_off).values().cloned());
+        report
     }
 
     /// The request to make, if this one is allowed.
@@ -164,6 +169,8 @@ struct Session {
     /// `None` once the sandbox has gone.
     writer: Mutex<Option<Box<dyn Write + Send>>>,
     report: Mutex<RelayReport>,
+    /// Requests that the model was too busy for, and why. Each is a failure until it is sent again and answered.
+    put_off: Mutex<HashMap<Digest, String>>,
 }
 
 impl Session {
@@ -180,7 +187,7 @@ impl Session {
 
     fn forward(&self, Job { id, call, is_model }: Job) {
         let host = call.uri().host().unwrap_or_default().to_owned();
-        let agent = agent(&host);
+        let (agent, request) = (agent(&host), Digest::of(call.body()));
         let result = if call.body().is_empty() { agent.run(call.map(|_| ())) } else { agent.run(call) };
         let response = match result {
             Ok(response) => response,
@@ -189,6 +196,11 @@ impl Session {
         let status = response.status();
         if status.is_success() {
             locked(&self.report).answered += 1;
+            locked(&self.put_off).remove(&request);
+        } else if is_model && BUSY.contains(&status) {
+            let why = format!("{host} answered {status}");
+            locked(&self.put_off).insert(request, why.clone());
+            return self.refuse(id, status.as_u16(), &why, delays(response.headers()));
         } else if is_model {
             // Providers quote the key in their errors, so the text stays outside.
             let code = if status.is_redirection() { 502 } else { status.as_u16() };
@@ -213,8 +225,13 @@ impl Session {
 
     fn fail(&self, id: u64, status: u16, why: &str) {
         locked(&self.report).failures.insert(why.to_owned());
+        self.refuse(id, status, why, Vec::new());
+    }
+
+    fn refuse(&self, id: u64, status: u16, why: &str, mut headers: Vec<(String, String)>) {
         let Response { content_type, body, .. } = Response::error(status, why);
-        self.reply(id, Part::Head { status, headers: vec![("content-type".to_owned(), content_type)] });
+        headers.push(("content-type".to_owned(), content_type));
+        self.reply(id, Part::Head { status, headers });
         self.reply(id, Part::Data(body));
         self.reply(id, Part::End);
     }
@@ -238,6 +255,17 @@ fn agent(host: &str) -> ureq::Agent {
         config = config.proxy(None);
     }
     config.build().new_agent()
+}
+
+/// The headers that say when to try again. Only a number or a date passes, so that none can carry the key in.
+fn delays(headers: &HeaderMap) -> Vec<(String, String)> {
+    let delay = |name: &str| {
+        let value = headers.get(name)?.to_str().ok()?;
+        let is_time =
+            value.parse::<f64>().is_ok() || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).is_ok();
+        (is_time && value.len() <= "Thu, 01 Jan 1970 00:00:00 GMT".len()).then(|| (name.to_owned(), value.to_owned()))
+    };
+    ["retry-after", "retry-after-ms"].into_iter().filter_map(delay).collect()
 }
 
 fn is_end_to_end(header: &str) -> bool {

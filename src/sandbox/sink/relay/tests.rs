@@ -12,7 +12,7 @@ use crate::sandbox::honeytokens::Head;
 const KEY: &str = "sk-the-users-own-key";
 const CHAT: &str = "/v1/chat/completions";
 
-/// A server on loopback that gives one answer to everything.
+/// A server on loopback that gives set answers to everything.
 struct Upstream {
     url: String,
     requests: mpsc::Receiver<String>,
@@ -20,12 +20,17 @@ struct Upstream {
 
 impl Upstream {
     fn new(status_and_headers: &str, body: &str) -> Self {
+        Self::in_turn(&[status_and_headers], body)
+    }
+
+    fn in_turn(heads: &[&str], body: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let answer = format!("HTTP/1.1 {status_and_headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let answer = |head| format!("HTTP/1.1 {head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        let answers: Vec<_> = heads.iter().map(answer).collect();
         let (sender, requests) = mpsc::channel();
         thread::spawn(move || {
-            for stream in listener.incoming() {
+            for (stream, answer) in listener.incoming().zip(answers.iter().cycle()) {
                 let (mut stream, mut request) = (BufReader::new(stream.unwrap()), String::new());
                 while stream.read_line(&mut request).unwrap() > 2 {}
                 let length = request.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
@@ -112,6 +117,28 @@ fn an_error_that_quotes_the_key_stays_outside() {
     let (status, text) = link.post(None, CHAT, "{}");
     assert_eq!((status, text.contains(KEY)), (401, false));
     assert_eq!(link.report().failures, ["127.0.0.1 answered 401 Unauthorized".to_owned()].into());
+}
+
+#[test]
+fn a_busy_model_says_when_to_try_again() {
+    for (value, passes) in [("7", true), ("Wed, 21 Oct 2026 07:28:00 GMT", true), (KEY, false)] {
+        let upstream = Upstream::new(&format!("429 Too Many Requests\r\nRetry-After: {value}"), KEY);
+        let (status, text) = upstream.as_model().post(None, CHAT, "{}");
+        assert_eq!((status, text.contains(KEY)), (429, false));
+        assert_eq!(text.contains(&format!(r#"("retry-after", "{value}")"#)), passes, "{text}");
+    }
+}
+
+#[test]
+fn a_request_that_was_put_off_is_a_failure_until_it_is_answered() {
+    let failures = |second: &str| {
+        let upstream = Upstream::in_turn(&["429 Too Many Requests", "200 OK"], "");
+        let link = upstream.as_model();
+        assert_eq!([link.post(None, CHAT, r#"{"n":1}"#).0, link.post(None, CHAT, second).0], [429, 200]);
+        Vec::from_iter(link.report().failures)
+    };
+    assert_eq!(failures(r#"{"n":1}"#), [""; 0]);
+    assert_eq!(failures(r#"{"n":2}"#), ["127.0.0.1 answered 429 Too Many Requests"]);
 }
 
 #[test]

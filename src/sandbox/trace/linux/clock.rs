@@ -13,7 +13,7 @@ use libc::{CLOCK_MONOTONIC, CLOCK_REALTIME, c_long, clockid_t};
 use super::process::{self, Memory};
 use super::sys::{self, Call, Tid};
 
-/// Longer waits stand for "for ever".
+/// The clock does not jump over longer waits, which stand for "for ever".
 const LONGEST_WAIT: Duration = Duration::from_secs(400 * 24 * 60 * 60);
 
 /// How a system call states its time-out, and in which argument.
@@ -53,15 +53,6 @@ pub const READINGS: &[(c_long, &CStr)] = &[
 pub const READINGS: &[(c_long, &CStr)] =
     &[(libc::SYS_clock_gettime, c"__kernel_clock_gettime"), (libc::SYS_gettimeofday, c"__kernel_gettimeofday")];
 
-/// Kernel timers. They run in real time, so a process that set one is never taken for stalled.
-pub const TIMERS: &[c_long] = &[
-    libc::SYS_setitimer,
-    libc::SYS_timer_settime,
-    libc::SYS_timerfd_settime,
-    #[cfg(target_arch = "x86_64")]
-    libc::SYS_alarm,
-];
-
 #[derive(Default)]
 pub struct Clock {
     skipped: Duration,
@@ -71,7 +62,8 @@ pub struct Clock {
 #[derive(Clone, Copy)]
 pub struct Wait {
     call: Call,
-    pub deadline: Duration,
+    /// `None` if that is too far off to jump to.
+    pub deadline: Option<Duration>,
     /// The tracer has interrupted it because its time is up.
     pub expired: bool,
 }
@@ -102,7 +94,8 @@ impl Clock {
             Some(clock) => stated.saturating_sub(self.read(clock)),
             None => stated,
         };
-        (length <= LONGEST_WAIT).then(|| Wait { call: *call, deadline: self.now() + length, expired: false })
+        let deadline = (length <= LONGEST_WAIT).then(|| self.now() + length);
+        Some(Wait { call: *call, deadline, expired: false })
     }
 
     /// Shifts the answer of a call from [`READINGS`], and gives its new result.

@@ -11,7 +11,7 @@ use seccompiler::{
 };
 
 use super::clock::{self, Timeout};
-use super::{files, network};
+use super::{alarms, files, network};
 use crate::sandbox::trace::run::Options;
 
 /// A call matches when any of its rules does, or when it has none.
@@ -79,8 +79,10 @@ fn traced(options: Options) -> Result<Rules, BackendError> {
         return Ok(rules);
     }
     let readings = clock::READINGS.iter().map(|(number, _)| *number);
-    let timers = clock::TIMERS.iter().copied();
+    let timers = alarms::TIMERS.iter().copied();
     rules.extend(always(readings.chain(timers).chain([libc::SYS_restart_syscall])));
+    let socket_timeouts = alarms::SOCKET_TIMEOUTS.map(|name| rule([int(1, Eq, libc::SOL_SOCKET)?, int(2, Eq, name)?]));
+    rules.insert(libc::SYS_setsockopt, socket_timeouts.into_iter().collect::<Result<_, _>>()?);
     for (number, timeout) in clock::WAITS {
         let timed = match *timeout {
             Timeout::Milliseconds(at) => rule([int(at, Ne, 0)?, int(at, Ne, -1)?])?,

@@ -1,5 +1,6 @@
 //! The tracer's loop.
 
+mod alarms;
 mod child;
 mod clock;
 mod files;
@@ -8,7 +9,7 @@ mod network;
 mod process;
 mod sys;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
@@ -17,12 +18,13 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 
+use self::alarms::Alarms;
 use self::child::Child;
 use self::clock::{Clock, Wait};
 use self::network::Network;
 use self::process::{Memory, Status};
 use self::sys::{Call, Registers, Tid, Waited};
-use super::observer::{Event, Observer};
+use super::observer::{Event, Observer, Stall};
 use super::run::{Ending, Options};
 
 const CHECK_INTERVAL: Duration = Duration::from_millis(10);
@@ -34,6 +36,8 @@ const GREETING_SETTLES: Duration = Duration::from_millis(300);
 const STALLED_AFTER: Duration = Duration::from_secs(2);
 /// A workload that wakes this often is a loop with no end.
 const MOST_JUMPS: u32 = 5000;
+/// A command that sleeps this often holds up the next no longer.
+const JUMPS_A_COMMAND: u32 = 50;
 
 /// `EINTR`, and the kernel's own codes for an interrupted call, which only a tracer sees.
 const INTERRUPTED: [i64; 5] = [-(libc::EINTR as i64), -512, -513, -514, RESUMABLE];
@@ -50,6 +54,7 @@ pub fn supervise(command: Command, options: Options, observer: &mut dyn Observer
         threads: HashMap::from([(child.pid, Thread::default())]),
         network: Network::default(),
         clock: Clock::default(),
+        alarms: Alarms::default(),
         jumps: 0,
         started: false,
         ending: None,
@@ -68,6 +73,8 @@ pub fn supervise(command: Command, options: Options, observer: &mut dyn Observer
                     first_status.get_or_insert(ExitStatus::from_raw(status));
                 }
                 tracer.threads.remove(&tid);
+                tracer.alarms.forget(tid);
+                tracer.asleep = None;
                 tracer.check();
             }
             Waited::Nothing if options.skip_waits => {
@@ -94,6 +101,7 @@ struct Tracer<'a> {
     threads: HashMap<Tid, Thread>,
     network: Network,
     clock: Clock,
+    alarms: Alarms,
     jumps: u32,
     started: bool,
     /// Set once the run is being killed.
@@ -108,7 +116,6 @@ struct Tracer<'a> {
 #[derive(Default)]
 struct Thread {
     harness: bool,
-    set_timer: bool,
     inside: Option<Inside>,
     /// A wait that a signal interrupted, and that the kernel may resume.
     paused: Option<Wait>,
@@ -161,6 +168,9 @@ impl Tracer<'_> {
         let former = self.threads.remove(&sys::former_tid(tid).unwrap_or(tid));
         let may_be_harness = !self.started || former.is_some_and(|former| former.harness);
         let harness = may_be_harness && self.observer.is_harness(&process::arguments(tid));
+        if may_be_harness && !harness {
+            self.observer.launched(tid, &process::arguments(tid));
+        }
         self.started = true;
         self.threads.insert(tid, Thread { harness, ..Thread::default() });
         if self.clock.has_jumped() && !harness {
@@ -174,8 +184,7 @@ impl Tracer<'_> {
         if call.number == libc::SYS_restart_syscall {
             return thread.paused.take().map(Inside::Wait);
         }
-        if clock::TIMERS.contains(&call.number) {
-            thread.set_timer = true;
+        if self.alarms.notice(tid, &call) {
             return None;
         }
         if clock::READINGS.iter().any(|(number, _)| *number == call.number) {
@@ -190,7 +199,7 @@ impl Tracer<'_> {
             Ok(memory) => memory,
             Err(error) => {
                 if error.kind() == io::ErrorKind::PermissionDenied && Registers::of(tid).is_ok() {
-                    self.observer.event(Event::Opaque);
+                    self.observer.event(tid, Event::Opaque);
                 }
                 return None;
             }
@@ -204,7 +213,7 @@ impl Tracer<'_> {
             return self.network.enter(tid, &memory, &call, self.observer).map(Inside::Socket);
         }
         for event in files::events(tid, &memory, &call) {
-            self.observer.event(event);
+            self.observer.event(tid, event);
         }
         None
     }
@@ -253,7 +262,7 @@ impl Tracer<'_> {
             return;
         }
         let deadlines = self.threads.values().filter_map(|thread| match &thread.inside {
-            Some(Inside::Wait(wait)) => Some(wait.deadline),
+            Some(Inside::Wait(wait)) => wait.deadline,
             _ => None,
         });
         if let Some(deadline) = deadlines.min()
@@ -265,21 +274,45 @@ impl Tracer<'_> {
             }
             self.jumps += 1;
             self.clock.jump_to(deadline);
+            if self.jumps.is_multiple_of(JUMPS_A_COMMAND) {
+                self.observer.hurry(false);
+            }
             return self.expire_waits();
         }
-        let may_wake = |thread: &Thread| thread.harness || thread.set_timer;
-        let given_up = self.jumps >= MOST_JUMPS || self.last_active.elapsed() >= STALLED_AFTER;
-        if given_up && !self.threads.values().any(may_wake) {
-            let command = |tid: &Tid| process::arguments(*tid).join(" ");
-            let mut waiting: Vec<_> = self.threads.keys().map(command).collect();
-            waiting.sort();
-            waiting.dedup();
-            let is_dismissed = |tid: &&Tid| self.observer.may_dismiss(&process::arguments(**tid), &waiting);
-            match self.threads.keys().find(is_dismissed) {
-                Some(tid) => sys::kill(*tid),
-                None => self.end(Ending::Stalled(waiting)),
-            }
+        let processes = self.processes(|_| true);
+        if !self.observer.hurry(processes.is_empty()) && !processes.is_empty() && !self.alarms.may_ring() {
+            self.stand_still(&processes);
         }
+    }
+
+    /// Everything is asleep, and there is no time-out to jump to.
+    fn stand_still(&mut self, processes: &[Tid]) {
+        let timed = |thread: &Thread| matches!(thread.inside, Some(Inside::Wait(_)));
+        let timed = self.processes(|(tid, thread)| timed(thread) || !self.alarms.cannot_wake(*tid));
+        if timed.is_empty() && self.observer.rouse(processes) {
+            self.asleep = None;
+            self.last_active = Instant::now();
+            return;
+        }
+        let is_loop = self.jumps >= MOST_JUMPS && !timed.is_empty();
+        if !is_loop && self.last_active.elapsed() < STALLED_AFTER {
+            return;
+        }
+        if let Some(pid) = self.observer.dismissed(processes) {
+            return sys::kill(pid);
+        }
+        match &*timed {
+            [] => self.observer.stalled(Stall::Wait, processes),
+            timed => self.observer.stalled(if is_loop { Stall::Loop } else { Stall::Timer }, timed),
+        }
+        self.end(Ending::Stopped);
+    }
+
+    /// The workload's processes that have such a thread.
+    fn processes(&self, is_wanted: impl Fn((&Tid, &Thread)) -> bool) -> Vec<Tid> {
+        let threads = self.threads.iter().filter(|(tid, thread)| !thread.harness && is_wanted((tid, thread)));
+        let process = |tid: Tid| Status::of(tid).and_then(|status| status.process()).unwrap_or(tid);
+        threads.map(|(tid, _)| process(*tid)).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// True when no thread, here or in a tracee, has run since the last look.
@@ -303,7 +336,7 @@ impl Tracer<'_> {
         for (tid, thread) in &mut self.threads {
             if let Some(Inside::Wait(wait)) = &mut thread.inside
                 && !wait.expired
-                && wait.deadline <= now
+                && wait.deadline.is_some_and(|deadline| deadline <= now)
             {
                 wait.expired = true;
                 sys::interrupt(*tid);

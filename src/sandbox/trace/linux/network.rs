@@ -68,7 +68,7 @@ impl Network {
                     self.resolvers.insert(socket);
                 }
             } else if to_resolver && let Some((name, _)) = packet.dns(memory) {
-                observer.event(Event::Lookup(name));
+                observer.event(tid, Event::Lookup(name));
             }
             // Resolvers connect to port 0 just to learn their own source address.
             let Some(given) = given.filter(|address| address.port() != 0) else {
@@ -76,7 +76,7 @@ impl Network {
             };
             let address = canonical(given);
             let host = self.names.get(&address.ip()).cloned();
-            observer.event(Event::Connect { transport, address, host });
+            observer.event(tid, Event::Connect { transport, address, host });
             if let Some(stand_in) = observer.divert(transport, address) {
                 self.diverted.insert((transport, stand_in), address);
                 write_address(memory, packet.address, given, stand_in);

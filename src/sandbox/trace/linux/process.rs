@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
-use super::sys::Tid;
+use super::sys::{Call, Tid};
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 const MOST_ARGUMENTS: u64 = 64;
@@ -71,10 +71,18 @@ impl Status {
 
     /// The process that a new thread belongs to, or that a new process was forked from.
     pub fn creator(&self, tid: Tid) -> Option<Tid> {
-        match self.field("Tgid:")?.parse().ok()? {
+        match self.process()? {
             group if group == tid => self.field("PPid:")?.parse().ok(),
             group => Some(group),
         }
+    }
+
+    pub fn process(&self) -> Option<Tid> {
+        self.field("Tgid:")?.parse().ok()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.field("State:").is_some_and(|state| state.starts_with('Z'))
     }
 
     /// How often the thread has gone to sleep, if it is asleep now.
@@ -95,6 +103,14 @@ pub fn arguments(tid: Tid) -> Vec<String> {
     let bytes = fs::read(format!("/proc/{tid}/cmdline")).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     text.split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// The system call that a sleeping thread is in.
+pub fn blocked_in(tid: Tid) -> Option<Call> {
+    let text = fs::read_to_string(format!("/proc/{tid}/syscall")).ok()?;
+    let (number, rest) = text.split_once(' ')?;
+    let words = rest.split(' ').map_while(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
+    Some(Call { number: number.parse().ok()?, args: *words.collect::<Vec<_>>().first_chunk()? })
 }
 
 pub fn descriptor(tid: Tid, fd: u64) -> PathBuf {

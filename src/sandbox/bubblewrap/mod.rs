@@ -1,4 +1,8 @@
-//! A sandbox made of Linux namespaces, which sees the host's system folders and nothing else of it.
+//! A sandbox made of Linux namespaces, which sees the host's system folders and the user's interpreters.
+
+mod libraries;
+mod programs;
+mod view;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -9,18 +13,20 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt as _;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::thread;
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
+use self::programs::Program;
+use self::view::{SYSTEM_FOLDERS, View};
 use super::backend::{Backend, Ceiling, Instance};
-use super::layout::{self, NODE_PREFIX, OPENCLAW_PREFIX, PROGRAM, USER_ID};
+use super::layout::{self, OPENCLAW_PREFIX, PROGRAM, USER_ID};
 use crate::host::openclaw::Package;
 use crate::proof::canonical::Digest;
 use crate::sandbox::honeytokens::{HOME, HOSTNAME, USER};
 
-const SYSTEM_FOLDERS: [&str; 7] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"];
-/// Parts of those that hold an administrator's own files.
+/// Parts of the system folders that hold an administrator's own files.
 const HIDDEN: [&str; 4] = ["/usr/local/etc", "/usr/local/src", "/usr/local/var", "/usr/src"];
 /// The parts of `/etc` that programs need and that say nothing about the machine's users.
 const SYSTEM_SETTINGS: [&str; 9] = [
@@ -40,8 +46,7 @@ pub struct Bubblewrap {
     bwrap: PathBuf,
     /// Versions before 0.7 cannot cap a file system's size, and leave that to the supervisor.
     can_size: bool,
-    /// Programs from outside the system folders: where each is, and where it appears.
-    extras: Vec<(PathBuf, PathBuf)>,
+    view: View,
     openclaw: Option<String>,
 }
 
@@ -51,42 +56,41 @@ impl Bubblewrap {
         let bwrap = which::which("bwrap").ok().context("`bwrap` is not on PATH")?;
         let help = Command::new(&bwrap).arg("--help").output().context("cannot run `bwrap`")?;
         let can_size = String::from_utf8_lossy(&help.stdout).contains("--size");
-        let mut backend = Self { bwrap, can_size, extras: Vec::new(), openclaw: None };
+        let mut backend = Self { bwrap, can_size, view: View::default(), openclaw: None };
+        // A binary that Nix or Linuxbrew built has its loader there.
+        libraries::shared("/proc/self/exe".as_ref(), &[]).iter().for_each(|library| backend.view.show(library));
         if with_openclaw {
             backend.add_openclaw()?;
-        } else if !["/usr/bin/node", "/usr/local/bin/node"].iter().any(|node| in_system_folders(node.as_ref()))
-            && let Ok(node) = which::which("node")
-        {
-            backend.add_node(&node);
         }
-        backend.probe()?;
+        let programs = programs::OTHERS.iter().chain((!with_openclaw).then_some(&programs::NODE));
+        let (probed, views) = thread::scope(|scope| {
+            let searches: Vec<_> = programs.map(|program| scope.spawn(|| backend.working_view(program))).collect();
+            (backend.probe(), Vec::from_iter(searches.into_iter().filter_map(|search| search.join().ok()?)))
+        });
+        probed?;
+        views.into_iter().for_each(|view| backend.view.join(view));
         Ok(backend)
     }
 
     fn add_openclaw(&mut self) -> Result<()> {
         let package = Package::find().context("OpenClaw is not installed here (`npm install -g openclaw`)")?;
-        self.add_node(&package.node().context("`node` is not on PATH")?);
+        let node =
+            programs::NODE.behind(&package.node().context("`node` is not on PATH")?).or_else(|| programs::NODE.find());
+        node.inspect(|node| self.view.join(programs::NODE.view(node)));
         let root = package.install_root();
         let inside = Path::new(OPENCLAW_PREFIX).join("node_modules");
         self.openclaw = Some(inside.join(package.dir.strip_prefix(root)?).to_string_lossy().into_owned());
-        self.extras.push((root.to_owned(), inside));
+        self.view.show_at(root, inside);
         Ok(())
     }
 
-    /// Adds a Node from a version manager or conda: the program and its own libraries, not their folders.
-    fn add_node(&mut self, node: &Path) {
-        let Ok(node) = node.canonicalize() else { return };
-        let prefix = Path::new(NODE_PREFIX);
-        let listing = Command::new("ldd").arg(&node).output().map(|output| output.stdout).unwrap_or_default();
-        for line in String::from_utf8_lossy(&listing).lines() {
-            if let Some((name, rest)) = line.trim().split_once(" => ")
-                && let Some((library, _address)) = rest.rsplit_once(" (")
-                && !in_system_folders(library.as_ref())
-            {
-                self.extras.push((library.into(), prefix.join("lib").join(name)));
-            }
-        }
-        self.extras.push((node, prefix.join("bin/node")));
+    /// What shows the user's copy of `program`, if that starts in a sandbox. One that did not would fail
+    /// every script unnoticed, so the system's is used instead, or reported as lacking.
+    fn working_view(&self, program: &Program) -> Option<View> {
+        let view = program.view(&program.find()?);
+        let mut trial = self.namespaces(&view, 1 << 20).ok()?;
+        trial.args(["--setenv", "HOME", HOME]).arg(program.command()).args(program.probe);
+        libraries::printed(&mut trial).map(|_| view)
     }
 
     /// Shows that namespaces are allowed here, and that our binary runs in one.
@@ -99,15 +103,20 @@ impl Bubblewrap {
         Ok(())
     }
 
-    fn command(&self, disk_bytes: u64) -> Result<Command> {
-        let (mut command, extras) = self.unprivileged()?;
+    /// A `bwrap` command that lacks only the program to run.
+    fn namespaces(&self, view: &View, disk_bytes: u64) -> Result<Command> {
+        let (mut command, sources) = self.unprivileged(view)?;
         // A group of its own keeps Ctrl-C from it, for a caller that lets running jobs finish.
         command.env_clear().current_dir("/").process_group(0);
         let id = USER_ID.to_string();
         command.args(["--unshare-all", "--unshare-user", "--uid", &id, "--gid", &id, "--hostname", HOSTNAME]);
         command.args(["--as-pid-1", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
-        command.args(self.mounts(disk_bytes, &extras));
+        command.args(self.mounts(view, &sources, disk_bytes));
+        Ok(command)
+    }
 
+    fn command(&self, disk_bytes: u64) -> Result<Command> {
+        let mut command = self.namespaces(&self.view, disk_bytes)?;
         let mut inherited = Vec::new();
         let mut copy_in = |source: OwnedFd, mode: &str, path: &str| {
             command.args(["--perms", mode, "--file", &source.as_raw_fd().to_string(), path]);
@@ -125,11 +134,11 @@ impl Bubblewrap {
         Ok(command)
     }
 
-    /// A command that ends in `bwrap`, and the paths at which it finds the extras. It never runs as
+    /// A command that ends in `bwrap`, and the paths at which it finds the view's mounts. It never runs as
     /// root, whose files, the device nodes among them, would be the workload's own.
-    fn unprivileged(&self) -> Result<(Command, Vec<PathBuf>)> {
+    fn unprivileged(&self, view: &View) -> Result<(Command, Vec<PathBuf>)> {
         let mut command = Command::new(&self.bwrap);
-        let sources: Vec<_> = self.extras.iter().map(|(source, _)| source.clone()).collect();
+        let sources: Vec<_> = view.mounts().map(|(_, source)| source.clone()).collect();
         if !rustix::process::geteuid().is_root() {
             return Ok((command, sources));
         }
@@ -149,7 +158,7 @@ impl Bubblewrap {
         Ok((command, staged))
     }
 
-    fn mounts(&self, disk_bytes: u64, extras: &[PathBuf]) -> Vec<OsString> {
+    fn mounts(&self, view: &View, sources: &[PathBuf], disk_bytes: u64) -> Vec<OsString> {
         let mut arguments: Vec<OsString> = Vec::new();
         let mut add =
             |words: &[&dyn AsRef<std::ffi::OsStr>]| arguments.extend(words.iter().map(|word| word.as_ref().into()));
@@ -165,15 +174,22 @@ impl Bubblewrap {
         for setting in SYSTEM_SETTINGS {
             add(&[&"--ro-bind-try", &setting, &setting]);
         }
-        for (source, (_, inside)) in extras.iter().zip(&self.extras) {
-            add(&[&"--ro-bind", source, inside]);
-        }
         add(&[&"--proc", &"/proc", &"--dev", &"/dev"]);
         for folder in layout::WRITABLE {
             if self.can_size {
                 add(&[&"--size", &disk_bytes.to_string()]);
             }
             add(&[&"--tmpfs", &folder]);
+        }
+        // These come last, since one may lie under `/tmp`.
+        for (source, (inside, _)) in sources.iter().zip(view.mounts()) {
+            add(&[&"--ro-bind", source, inside]);
+        }
+        for (inside, target) in view.links() {
+            add(&[&"--symlink", target, inside]);
+        }
+        for folder in view.hidden() {
+            add(&[&"--tmpfs", folder, &"--remount-ro", folder]);
         }
         arguments
     }
@@ -186,14 +202,18 @@ impl Backend for Bubblewrap {
         let name = release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME="));
         let folders = ["/usr/bin", "/usr/local/bin", "/etc/ld.so.cache"].map(Path::new);
         let changed = |path: &Path| path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok();
-        let times: Vec<_> =
-            folders.into_iter().chain(self.extras.iter().map(|(source, _)| &**source)).map(changed).collect();
+        let programs = self.view.mounts().map(|(_, source)| source).chain(self.view.links().map(|(_, target)| target));
+        let times: Vec<_> = folders.into_iter().chain(programs.map(PathBuf::as_path)).map(changed).collect();
         let state = data_encoding::HEXLOWER.encode(&Digest::of(format!("{times:?}")).as_bytes()[..6]);
         format!("host:{}:{state}", name.unwrap_or("Linux").trim_matches('"'))
     }
 
     fn openclaw(&self) -> Option<String> {
         self.openclaw.clone()
+    }
+
+    fn lent(&self) -> Vec<String> {
+        self.view.mounts().map(|(inside, _)| inside.to_string_lossy().into_owned()).collect()
     }
 
     fn launch(&self, ceiling: &Ceiling, channel: UnixStream) -> Result<Box<dyn Instance + '_>> {
@@ -223,10 +243,6 @@ fn settings() -> [(&'static str, String); 6] {
         ("/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n".to_owned()),
         ("/etc/resolv.conf", format!("nameserver {}\n", layout::RESOLVER)),
     ]
-}
-
-fn in_system_folders(path: &Path) -> bool {
-    path.canonicalize().is_ok_and(|path| SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)))
 }
 
 /// Leaves `descriptors` open in this child alone, while other threads start theirs.
