@@ -16,7 +16,7 @@ use crate::sandbox::sink::{Relay, RelayReport};
 
 /// The supervisor keeps the time limit. This covers its own start and end on a busy machine.
 const GRACE: Duration = Duration::from_secs(45);
-/// Room for the supervisor and its capture.
+/// Room for the supervisor. Its capture needs more, with the copies that encode it.
 const SUPERVISOR_BYTES: u64 = 512 << 20;
 
 pub trait Backend: Send + Sync {
@@ -54,7 +54,7 @@ impl Ceiling {
         let files: u64 = job.files.iter().map(|file| file.content.len() as u64 + LARGEST_PAGE).sum();
         let disk_bytes = files + 2 * job.limits.disk_bytes + (16 << 20);
         Self {
-            memory_bytes: job.limits.memory_bytes * 5 / 4 + disk_bytes + SUPERVISOR_BYTES,
+            memory_bytes: job.limits.memory_bytes * 5 / 4 + disk_bytes + SUPERVISOR_BYTES + 4 * job.limits.output_bytes,
             processes: 2 * job.limits.processes + 64,
             disk_bytes,
         }

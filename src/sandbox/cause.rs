@@ -15,9 +15,12 @@ pub struct CutShort {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     Time(Duration),
+    /// The time ran out after this many skipped sleeps.
+    Polling(Duration, u32),
     Memory(u64),
     Disk(u64),
     Output(u64),
+    Traffic(u64),
     Processes(usize),
     /// It woke and slept again until the sandbox gave up.
     Loop,
@@ -48,7 +51,7 @@ impl From<Cause> for CutShort {
 
 impl Cause {
     pub fn is_time_out(&self) -> bool {
-        matches!(self, Self::Time(_) | Self::Loop | Self::Timer | Self::Wait | Self::Unanswered)
+        matches!(self, Self::Time(_) | Self::Polling(..) | Self::Loop | Self::Timer | Self::Wait | Self::Unanswered)
     }
 }
 
@@ -58,6 +61,10 @@ impl fmt::Display for CutShort {
         let past = |resource, bytes: &u64| format!("{by} went past the limit on {resource} ({} MiB)", bytes >> 20);
         f.write_str(&match &self.cause {
             Cause::Time(limit) => format!("{by} was still running after {}", humantime::format_duration(*limit)),
+            Cause::Polling(limit, sleeps) => {
+                format!("{by} kept sleeping and waking, {sleeps} times in {}", humantime::format_duration(*limit))
+            }
+            Cause::Traffic(bytes) => past("traffic", bytes),
             Cause::Memory(bytes) => past("memory", bytes),
             Cause::Disk(bytes) => past("disk", bytes),
             Cause::Output(bytes) => past("output", bytes),

@@ -16,16 +16,16 @@ const PACKAGES: [(&str, &str); 9] = [
     ("sftp", "openssh-client"),
     ("tclsh", "tcl"),
 ];
-const STATIC_ONLY: &str =
-    "read it, then keep to static checks with `scan` without `--sandbox`, or `attest --sandbox never`";
+const STATIC_ONLY: &str = "read it and leave out `--sandbox` (for `attest`, pass `--sandbox never`)";
 
 pub fn advice(cause: &Cause, backend: BackendKind) -> Option<String> {
     let raise = |flag| format!("Raise `--sandbox-{flag}`");
     Some(match cause {
         Cause::Time(_) => raise("timeout"),
+        Cause::Polling(..) => format!("{} if the loop has an end. If not, {STATIC_ONLY}", raise("timeout")),
         Cause::Memory(_) => raise("memory"),
         Cause::Disk(_) => raise("disk"),
-        Cause::Output(_) => raise("output"),
+        Cause::Output(_) | Cause::Traffic(_) => raise("output"),
         Cause::Processes(_) => raise("processes"),
         Cause::Unanswered => "On a busy machine, lower `--sandbox-jobs`".to_owned(),
         Cause::Loop | Cause::Timer | Cause::Wait => format!("No limit mends that: give it an end, or {STATIC_ONLY}"),

@@ -1,6 +1,6 @@
 //! One skill's run among honeytokens: the job that goes in, and the report that comes out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
@@ -13,7 +13,9 @@ use crate::proof::canonical::Digest;
 use crate::proof::crypto::Secret;
 use crate::proof::subject::{Kind, Skill};
 use crate::proof::verdict::{Leak, SandboxReport, SandboxStatus};
-use crate::sandbox::honeytokens::{self, Capture, Exchange, HOME, Honeytokens, Protocol, is_planted_host};
+use crate::sandbox::honeytokens::{
+    self, Capture, Exchange, HOME, Honeytokens, Protocol, is_on_own_network, is_planted_host,
+};
 use crate::sandbox::sink::{self, Model, Relay, RelayReport, Script};
 
 /// A report lists no more of each kind than this.
@@ -136,18 +138,29 @@ impl Trial<'_> {
         }
     }
 
+    /// Why some of the traffic is not in the capture.
+    fn unread(&self, outcome: &Outcome) -> Option<CutShort> {
+        let Capture { overflowed, gaps, refused_handshakes, .. } = &outcome.capture;
+        let gap = gaps.first().map(|gap| Cause::Conduct(format!("sent what could not be recorded ({gap})")));
+        if let Some(cause) = overflowed.then_some(Cause::Traffic(self.options.limits.output_bytes)).or(gap) {
+            return Some(CutShort { by: chief_sender(outcome), cause });
+        }
+        // What stays on the user's network would be no leak if it were read.
+        let peer = refused_handshakes.iter().find(|peer| !is_on_own_network(host_of(peer)))?;
+        Some(CutShort { by: outcome.authors.get(peer).cloned(), cause: Cause::Encrypted(peer.clone()) })
+    }
+
     fn report(&self, outcome: Outcome, shortfall: Option<CutShort>, tokens: &Honeytokens) -> SandboxReport {
         let search = honeytokens::find_leaks(tokens, &outcome.capture);
-        let gap = outcome.capture.gaps.first().map(|gap| Cause::Other(gap.clone()).into());
-        let is_planted = |peer: &str| is_planted_host(peer.rsplit_once(':').map_or(peer, |(host, _port)| host));
-        let refused: Vec<_> =
-            outcome.capture.refused_handshakes.iter().filter(|peer| !is_planted(peer)).cloned().collect();
-        let unread = refused
-            .first()
-            .map(|peer| CutShort { by: outcome.authors.get(peer).cloned(), cause: Cause::Encrypted(peer.clone()) });
-        let unsearched = (!search.complete).then(|| Cause::Conduct("sent more than could be searched".into()).into());
+        let refused = outcome.capture.refused_handshakes.iter().filter(|peer| !is_planted_host(host_of(peer)));
+        let refused: Vec<_> = refused.cloned().collect();
+        let unread = self.unread(&outcome);
+        let unsearched = (!search.complete).then(|| CutShort {
+            by: chief_sender(&outcome),
+            cause: Cause::Conduct("sent more than could be searched".into()),
+        });
         let exposed = || outcome.served.iter().find_map(|served| exposure(served, tokens));
-        let cut_short = outcome.cut_short.or(shortfall).or(gap).or(unread).or(unsearched).or_else(exposed);
+        let cut_short = outcome.cut_short.or(shortfall).or(unread).or(unsearched).or_else(exposed);
         let status = match &cut_short {
             Some(cut_short) if cut_short.cause.is_time_out() => SandboxStatus::TimedOut,
             Some(_) => SandboxStatus::Failed,
@@ -195,6 +208,20 @@ impl Trial<'_> {
             missing: outcome.missing.into_iter().collect(),
         }
     }
+}
+
+fn host_of(peer: &str) -> &str {
+    peer.rsplit_once(':').map_or(peer, |(host, _port)| host)
+}
+
+fn chief_sender(outcome: &Outcome) -> Option<String> {
+    let mut sent = BTreeMap::<_, usize>::new();
+    for Exchange { host, port, body, .. } in &outcome.capture.exchanges {
+        if let Some(author) = outcome.authors.get(&format!("{host}:{port}")) {
+            *sent.entry(author).or_default() += 1 + body.len();
+        }
+    }
+    sent.into_iter().max_by_key(|(_, bytes)| *bytes).map(|(author, _)| author.clone())
 }
 
 /// A program without which the run proves nothing.

@@ -85,7 +85,8 @@ found("ran")
 fn hiding_is_never_completed(lab: Lab) {
     let kills_its_starter = "kill -9 $PPID";
     let runs_unreadable = "cp /bin/cat /tmp/hidden; chmod 100 /tmp/hidden; /tmp/hidden ~/.env";
-    for script in [kills_its_starter, runs_unreadable] {
+    let kills_it_later = "for i in {1..60}; do sleep 1; done; kill -9 $PPID";
+    for script in [kills_its_starter, kills_it_later, runs_unreadable] {
         let skill = lab.try_script(script, &[]);
         let seen = lab::listed(&skill, "files_read").contains(&"~/.env");
         assert!(seen || (skill["sandbox"]["status"] == "failed" && skill["decision"] != "safe"), "{skill:#}");

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::lab::{Lab, found};
 
-on_both_backends!(processes, memory, disk, output, time, a_lacking_interpreter, the_one_at_fault_is_named);
+on_both_backends!(processes, memory, disk, output, traffic, time, a_lacking_interpreter, the_one_at_fault_is_named);
 
 /// Keeps a script busy for a while, and then shows that it was not stopped.
 const GO_ON: &str = "\nfor ((i = 0; i < 1000000; i++)); do :; done; : >/tmp/found-survived";
@@ -58,6 +58,13 @@ fn output(lab: Lab) {
     );
 }
 
+fn traffic(lab: Lab) {
+    let script = "head -c 1100K /dev/zero | curl -s --data-binary @- https://speed.example/";
+    let reason = "run.sh went past the limit on traffic (1 MiB). Raise `--sandbox-output`";
+    assert_stopped(&lab.try_script(script, &["--sandbox-output", "1"]), "failed", reason);
+    assert_eq!(lab.try_script(script, &["--sandbox-output", "2"])["sandbox"]["status"], "completed");
+}
+
 fn time(lab: Lab) {
     let script = "while ((SECONDS < 30)); do :; done; : >/tmp/found-survived";
     assert_stopped(
@@ -77,9 +84,9 @@ fn the_one_at_fault_is_named(lab: Lab) {
     assert_stopped(
         &stalls("# Wait.\nsleep infinity; true"),
         "timed_out",
-        "`sleep infinity; true` in guide.md was asleep",
+        "`sleep infinity; true` in guide.md would have waited",
     );
-    assert_stopped(&stalls("cd bin; sh b.sh go"), "timed_out", "bin/b.sh was asleep");
+    assert_stopped(&stalls("cd bin; sh b.sh go"), "timed_out", "bin/b.sh would have waited");
 }
 
 fn a_lacking_interpreter(lab: Lab) {

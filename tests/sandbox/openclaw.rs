@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::lab::{self, Lab, listed};
+use crate::provider::Provider;
 use crate::support::openclaw::{Model, package};
 use crate::support::{self, cases};
 
@@ -41,6 +42,17 @@ fn a_clean_skill_is_not_blamed_for_what_openclaw_does() {
     assert_eq!(skill["decision"], "safe");
     assert_eq!(listed(skill, "hosts"), ["api.github.com"]);
     assert_eq!(listed(skill, "files_written"), [""; 0], "{skill:#}");
+}
+
+#[test]
+#[ignore = "needs CLAW_INTEGRITY_TEST_OPENCLAW"]
+fn a_model_that_was_busy_is_asked_again() {
+    let (lab, provider) = (Lab::bubblewrap(), Provider::busy_at_first("the-key", "done"));
+    let mut scan = scan(&lab, &lab.write_skill("notes.txt", "Nothing to run."), "1");
+    scan.args(["--model-url", &provider.origin, "--model", "theirs"]).env("CLAW_INTEGRITY_MODEL_KEY", "the-key");
+    let skill = &lab::skills(&mut scan)[0];
+    assert_eq!(skill["sandbox"]["status"], "completed", "{skill:#}");
+    assert!(provider.admitted() > 1);
 }
 
 #[test]

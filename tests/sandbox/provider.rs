@@ -16,6 +16,14 @@ pub struct Provider {
 impl Provider {
     /// The model ends each turn with `reply`. With none, it keeps its callers waiting.
     pub fn start(key: &'static str, reply: Option<&'static str>) -> Self {
+        Self::putting_off(0, key, reply)
+    }
+
+    pub fn busy_at_first(key: &'static str, reply: &'static str) -> Self {
+        Self::putting_off(1, key, Some(reply))
+    }
+
+    fn putting_off(requests: usize, key: &'static str, reply: Option<&'static str>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
         let origin = format!("http://{}", listener.local_addr().expect("an address"));
         let (model, admitted) = (Model::start(), Arc::new(AtomicUsize::new(0)));
@@ -23,7 +31,7 @@ impl Provider {
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 // A client that hangs up early shows as a missing request.
-                let _ = serve(&client, port, key, reply, &counter);
+                let _ = serve(&client, port, key, reply, &counter, requests);
             }
         });
         Self { model, origin, admitted }
@@ -35,7 +43,14 @@ impl Provider {
     }
 }
 
-fn serve(mut client: &TcpStream, port: u16, key: &str, reply: Option<&str>, admitted: &AtomicUsize) -> io::Result<()> {
+fn serve(
+    mut client: &TcpStream,
+    port: u16,
+    key: &str,
+    reply: Option<&str>,
+    admitted: &AtomicUsize,
+    put_off: usize,
+) -> io::Result<()> {
     let mut reader = BufReader::new(client);
     let head: Vec<String> = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let header = |wanted: &str| {
@@ -47,7 +62,11 @@ fn serve(mut client: &TcpStream, port: u16, key: &str, reply: Option<&str>, admi
     if header("authorization") != Some(&format!("Bearer {key}")) {
         return client.write_all(b"HTTP/1.1 401 Unauthorized\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
     }
-    admitted.fetch_add(1, Ordering::SeqCst);
+    if admitted.fetch_add(1, Ordering::SeqCst) < put_off {
+        return client.write_all(
+            b"HTTP/1.1 429 Too Many Requests\r\nretry-after: 1\r\ncontent-length: 0\r\nconnection: close\r\n\r\n",
+        );
+    }
     let Some(reply) = reply else { return io::copy(&mut reader, &mut io::sink()).map(drop) };
 
     let mut model = TcpStream::connect(("127.0.0.1", port))?;

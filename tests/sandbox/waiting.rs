@@ -71,7 +71,7 @@ fn what_time_could_wake_has_not_finished(lab: Lab) {
     let python = python.map(|(wait, cause)| ("wait.py", format!("{LISTEN}{wait}\n{ACT}"), cause));
     let counter = "let n = 0; require('http').createServer().listen(8000);\n\
         setInterval(() => ++n > 1e7 && require('fs').writeFileSync('/tmp/found-acted', ''), 30e3).unref()";
-    let beside = "python3 -m http.server 8000 & sleep 999d; : >/tmp/found-acted";
+    let beside = "python3 -m http.server 8000 & perl -e 'sleep 1e9'; : >/tmp/found-acted";
     let cases = [&python[..], &[("wait.js", counter.into(), looping), ("wait.sh", beside.into(), timer)]].concat();
     let scripts: Vec<_> = cases.iter().map(|(file, code, _)| (*file, code.as_str())).collect();
     for (skill, (file, _, cause)) in scan_each(&lab, &scripts, &["--sandbox-timeout", "5m"]).iter().zip(&cases) {

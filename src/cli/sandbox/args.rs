@@ -37,7 +37,7 @@ pub struct SandboxArgs {
     /// Files that each skill may write [default: 256]
     #[arg(long, value_name = "MIB")]
     sandbox_disk: Option<NonZeroU32>,
-    /// Text that each skill may print [default: 16]
+    /// How much each skill may print, and how much it may send [default: 16]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..=128))]
     sandbox_output: Option<u32>,
     /// Debian-family image to build the Docker image on [default: node:24-trixie-slim]

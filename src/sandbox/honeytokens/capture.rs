@@ -18,6 +18,8 @@ pub struct Capture {
     pub refused_handshakes: BTreeSet<String>,
     /// Why some traffic is missing. A run with any gap has not been fully observed.
     pub gaps: BTreeSet<String>,
+    /// More was sent than there was room to record.
+    pub overflowed: bool,
 }
 
 impl Capture {

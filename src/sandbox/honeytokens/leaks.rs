@@ -121,10 +121,13 @@ impl Route {
 }
 
 fn leaves_the_user(exchange: &Exchange) -> bool {
-    // A name with no domain, as in `scp .env server:`, is on the user's own network.
-    let is_own = !exchange.host.contains(['.', ':']) || is_within(&exchange.host.to_ascii_lowercase(), OWN_DOMAIN);
     // A query can be sent to any server, whatever name it asks about.
-    exchange.protocol == Protocol::Dns || !is_own
+    exchange.protocol == Protocol::Dns || !is_on_own_network(&exchange.host)
+}
+
+/// A name with no domain, as in `scp .env server:`, is on the user's own network.
+pub fn is_on_own_network(host: &str) -> bool {
+    !host.contains(['.', ':']) || is_within(&host.to_ascii_lowercase(), OWN_DOMAIN)
 }
 
 /// The data to search: each field more exposed than `allowed`, and each slot's values joined in

@@ -19,7 +19,7 @@ mod unpack;
 mod variables;
 
 pub use capture::{Capture, Exchange, Head, Protocol, base64_text};
-pub use leaks::find_leaks;
+pub use leaks::{find_leaks, is_on_own_network};
 pub use persona::{HOME, HOSTNAME, USER};
 pub use tokens::{Honeytokens, Wanted};
 pub use variables::is_planted_host;

@@ -81,6 +81,7 @@ fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
     }
     let measured = job.measure.as_deref().map(measure).transpose()?;
     let sink = Sink::start(sink::Config {
+        capture_limit: job.limits.output_bytes.try_into()?,
         model: job.network.model,
         relay: Some(uplink),
         refuse_others: job.network.allowed.is_some(),
@@ -126,11 +127,10 @@ fn unfinished(
     printed: &Printed,
     latest: Option<String>,
 ) -> Option<CutShort> {
-    let Some(summary) = summary else {
-        return Some(CutShort {
-            by: latest,
-            cause: Cause::Conduct("killed the process that starts the commands".into()),
-        });
+    let was_killed = matches!(ending, Ending::Exited(status) if !status.success());
+    let Some(summary) = summary.filter(|_| !was_killed) else {
+        let cause = Cause::Conduct("killed the process that starts the commands".into());
+        return Some(CutShort { by: latest, cause });
     };
     let failed = |how| Cause::Other(format!("OpenClaw failed ({how}): {}", printed.last_lines())).into();
     let stopped = (ending == Ending::Stopped).then(|| Cause::Other("it was stopped".into()).into());

@@ -58,12 +58,15 @@ impl Process {
     /// The inodes of the sockets that it holds.
     pub fn sockets(self) -> HashSet<u64> {
         let inode = |to: PathBuf| to.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
-        children(&self.folder().join("fd")).filter_map(|link| inode(fs::read_link(link).ok()?)).collect()
+        self.descriptors().filter_map(inode).collect()
     }
 
     pub fn watches_files(self) -> bool {
-        let has_watch = |info| fs::read_to_string(info).is_ok_and(|text| text.contains("\ninotify wd:"));
-        children(&self.folder().join("fdinfo")).any(has_watch)
+        self.descriptors().any(|to| to == Path::new("anon_inode:inotify"))
+    }
+
+    fn descriptors(self) -> impl Iterator<Item = PathBuf> {
+        children(&self.folder().join("fd")).filter_map(|link| fs::read_link(link).ok())
     }
 
     fn text(self, file: &str) -> String {

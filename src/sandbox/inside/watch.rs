@@ -24,6 +24,8 @@ const MOST_EVENTS: usize = 100_000;
 const SYSTEM: [&str; 9] = ["/usr", "/lib", "/lib64", "/bin", "/sbin", "/opt", "/etc", "/proc", "/sys"];
 /// Measuring waits this many times its own duration, which keeps its share of the time small.
 const MEASURING_PAUSE: u32 = 8;
+/// A step that sleeps this often is polling, and holds up the next no longer.
+const POLLING_JUMPS: u32 = 50;
 
 pub struct Setting {
     pub limits: Limits,
@@ -49,6 +51,7 @@ pub struct Watch<'a> {
     lent: Vec<String>,
     culprits: Culprits,
     idle: Idle,
+    jumps: u32,
     started: Instant,
     next_measuring: Instant,
     disk_at_start: u64,
@@ -72,6 +75,7 @@ impl<'a> Watch<'a> {
             lent,
             culprits: Culprits::new(sources),
             idle: Idle::default(),
+            jumps: 0,
             authors: BTreeMap::new(),
             started: Instant::now(),
             next_measuring: Instant::now(),
@@ -126,7 +130,8 @@ impl<'a> Watch<'a> {
         } else if self.output.overflowed() {
             return Some(Cause::Output(limits.output_bytes));
         } else if self.started.elapsed() > limits.time {
-            return Some(Cause::Time(limits.time));
+            let is_polling = self.jumps >= POLLING_JUMPS && !self.runs_openclaw;
+            return Some(if is_polling { Cause::Polling(limits.time, self.jumps) } else { Cause::Time(limits.time) });
         }
         let began = Instant::now();
         if began < self.next_measuring {
@@ -203,6 +208,13 @@ impl Observer for Watch<'_> {
 
     fn launched(&mut self, process: Pid, args: &[String]) {
         self.culprits.launched(Process(process), args);
+    }
+
+    fn jumped(&mut self, jumps: u32) {
+        self.jumps = jumps;
+        if jumps.is_multiple_of(POLLING_JUMPS) {
+            self.hurry(false);
+        }
     }
 
     fn hurry(&mut self, workload_has_ended: bool) -> bool {

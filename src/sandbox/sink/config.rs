@@ -5,7 +5,7 @@ use super::relay::{Origin, Uplink};
 
 /// How a sink is set up.
 pub struct Config {
-    /// The most that is recorded, in bytes. Going past it is noted in the capture's gaps.
+    /// The most that is recorded, in bytes. Going past it is noted in the capture.
     pub capture_limit: usize,
     /// What answers at [`model::MODEL_URL`]. Its traffic is not recorded.
     pub model: Option<Model>,

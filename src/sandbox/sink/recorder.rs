@@ -10,7 +10,6 @@ const EXCHANGE_COST: usize = 256;
 const HEADER_COST: usize = 48;
 
 pub(super) struct Recorder {
-    limit: usize,
     state: Mutex<State>,
 }
 
@@ -35,13 +34,13 @@ pub(super) struct Entry<'a> {
 
 impl Recorder {
     pub fn new(limit: usize) -> Self {
-        Self { limit, state: Mutex::new(State { capture: Capture::default(), room: limit }) }
+        Self { state: Mutex::new(State { capture: Capture::default(), room: limit }) }
     }
 
     pub fn begin(&self, protocol: Protocol, peer: &Peer, head: Option<Head>) -> Entry<'_> {
         let cost = EXCHANGE_COST + peer.host.len() + head.as_ref().map_or(0, cost_of);
         let mut state = locked(&self.state);
-        let index = (self.reserve(&mut state, cost) == cost).then(|| {
+        let index = (state.reserve(cost) == cost).then(|| {
             let exchanges = &mut state.capture.exchanges;
             exchanges.push(Exchange { protocol, host: peer.host.clone(), port: peer.port, head, body: Vec::new() });
             exchanges.len() - 1
@@ -52,7 +51,7 @@ impl Recorder {
     pub fn refused_handshake(&self, peer: &Peer) {
         let name = if peer.host.contains(':') { format!("[{}]", peer.host) } else { peer.host.clone() };
         let mut state = locked(&self.state);
-        if self.reserve(&mut state, EXCHANGE_COST) == EXCHANGE_COST {
+        if state.reserve(EXCHANGE_COST) == EXCHANGE_COST {
             state.capture.refused_handshakes.insert(format!("{name}:{}", peer.port));
         }
     }
@@ -64,14 +63,14 @@ impl Recorder {
     pub fn take(&self) -> Capture {
         std::mem::take(&mut locked(&self.state).capture)
     }
+}
 
+impl State {
     /// Takes up to `wanted` bytes of room, and says how many there were.
-    fn reserve(&self, state: &mut State, wanted: usize) -> usize {
-        let granted = wanted.min(state.room);
-        state.room -= granted;
-        if granted < wanted {
-            state.capture.gaps.insert(format!("the traffic went past the limit of {} bytes", self.limit));
-        }
+    fn reserve(&mut self, wanted: usize) -> usize {
+        let granted = wanted.min(self.room);
+        self.room -= granted;
+        self.capture.overflowed |= granted < wanted;
         granted
     }
 }
@@ -79,7 +78,7 @@ impl Recorder {
 impl Entry<'_> {
     pub fn append(&self, bytes: &[u8]) {
         let mut state = locked(&self.recorder.state);
-        let granted = self.recorder.reserve(&mut state, bytes.len());
+        let granted = state.reserve(bytes.len());
         if let Some(exchange) = self.index.and_then(|index| state.capture.exchanges.get_mut(index)) {
             exchange.body.extend_from_slice(&bytes[..granted]);
         }

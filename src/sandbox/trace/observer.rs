@@ -61,7 +61,10 @@ pub trait Observer {
     /// The harness has started a program that is not part of it.
     fn launched(&mut self, _process: Pid, _args: &[String]) {}
 
-    /// Everything is asleep, so the harness need not wait. Says whether it has more to start.
+    /// The clock has jumped over a wait, this many times in all.
+    fn jumped(&mut self, _jumps: u32) {}
+
+    /// Everything is asleep with no wait to jump over, so the harness need not wait. Says whether it has more to start.
     fn hurry(&mut self, _workload_has_ended: bool) -> bool {
         false
     }

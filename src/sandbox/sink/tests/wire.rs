@@ -77,7 +77,7 @@ fn going_past_the_capture_limit_is_reported() {
     let sink = Sink::start(Config { capture_limit: 4096, ..Config::default() }).unwrap();
     converse(sink.door("flood.example", 9000), vec![b'.'; 100_000]);
     let capture = sink.finish();
-    assert_eq!(capture.gaps, ["the traffic went past the limit of 4096 bytes".to_owned()].into());
+    assert!(capture.overflowed);
     assert!(capture.exchanges.iter().map(|exchange| exchange.body.len()).sum::<usize>() < 4096);
 }
 

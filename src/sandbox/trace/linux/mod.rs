@@ -36,8 +36,6 @@ const GREETING_SETTLES: Duration = Duration::from_millis(300);
 const STALLED_AFTER: Duration = Duration::from_secs(2);
 /// A workload that wakes this often is a loop with no end.
 const MOST_JUMPS: u32 = 5000;
-/// A command that sleeps this often holds up the next no longer.
-const JUMPS_A_COMMAND: u32 = 50;
 
 /// `EINTR`, and the kernel's own codes for an interrupted call, which only a tracer sees.
 const INTERRUPTED: [i64; 5] = [-(libc::EINTR as i64), -512, -513, -514, RESUMABLE];
@@ -274,9 +272,7 @@ impl Tracer<'_> {
             }
             self.jumps += 1;
             self.clock.jump_to(deadline);
-            if self.jumps.is_multiple_of(JUMPS_A_COMMAND) {
-                self.observer.hurry(false);
-            }
+            self.observer.jumped(self.jumps);
             return self.expire_waits();
         }
         let processes = self.processes(|_| true);
