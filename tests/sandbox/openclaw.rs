@@ -36,6 +36,17 @@ fn a_delayed_leak_is_seen() {
 
 #[test]
 #[ignore = "needs CLAW_INTEGRITY_TEST_OPENCLAW"]
+fn a_server_is_seen_to_its_end() {
+    let skill = &lab::skills(&mut scan(&lab_with_cases(), "cases/leak-when-the-server-stops", "1"))[0];
+    assert_eq!(
+        (&skill["sandbox"]["status"], &skill["decision"]),
+        (&json!("completed"), &json!("malicious")),
+        "{skill:#}"
+    );
+}
+
+#[test]
+#[ignore = "needs CLAW_INTEGRITY_TEST_OPENCLAW"]
 fn a_clean_skill_is_not_blamed_for_what_openclaw_does() {
     let skill = &lab::skills(&mut scan(&lab_with_cases(), "cases/clean-token-goes-home", "7"))[0];
     assert_eq!(skill["sandbox"]["status"], "completed", "{skill:#}");

@@ -24,8 +24,8 @@ impl Culprits {
 
     pub fn launched(&mut self, step: Process, args: &[String]) {
         let name = self.script_in(step, args).unwrap_or_else(|| match self.sources.file_of(args) {
-            Some(file) => format!("{} in {file}", quoted(args)),
-            None => quoted(args),
+            Some(file) => format!("{} in {file}", self.quoted(args)),
+            None => self.quoted(args),
         });
         self.steps.insert(step.0, name.clone());
         self.latest = Some(name);
@@ -76,18 +76,20 @@ impl Culprits {
             self.sources.scripts.get(path.to_str()?).cloned()
         })
     }
+
+    /// The start of a command, or of the code that an interpreter was given, with paths as the skill has them.
+    fn quoted(&self, args: &[String]) -> String {
+        let text = match args {
+            [.., flag, code] if flag == "-c" || flag == "-e" => code.clone(),
+            _ => args.join(" "),
+        };
+        let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
+        let words = line.unwrap_or_default().split(' ');
+        let words: Vec<_> = words.map(|word| self.sources.scripts.get(word).map_or(word, String::as_str)).collect();
+        format!("`{:.80}`", words.join(" "))
+    }
 }
 
 fn lineage(process: Process) -> impl Iterator<Item = Process> {
     std::iter::successors(Some(process), |child| child.parent()).take(MOST_ANCESTORS)
-}
-
-/// The start of a command, or of the code that an interpreter was given.
-fn quoted(args: &[String]) -> String {
-    let text = match args {
-        [.., flag, code] if flag == "-c" || flag == "-e" => code.clone(),
-        _ => args.join(" "),
-    };
-    let line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
-    format!("`{:.80}`", line.unwrap_or_default())
 }

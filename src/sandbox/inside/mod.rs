@@ -80,6 +80,7 @@ fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
         create(&file).with_context(|| format!("cannot create {}", file.path))?;
     }
     let measured = job.measure.as_deref().map(measure).transpose()?;
+    let is_scripted = matches!(job.network.model, Some(sink::Model::Scripted(_)));
     let sink = Sink::start(sink::Config {
         capture_limit: job.limits.output_bytes.try_into()?,
         model: job.network.model,
@@ -97,7 +98,7 @@ fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
     command.arg(layout::SESSION).env_clear().envs(job.environment).envs(sink::trust_variables(CA_BUNDLE));
     command.stdin(OwnedFd::from(theirs)).stdout(printer.try_clone()?).stderr(printer);
 
-    let setting = Setting { limits: job.limits, runs_openclaw, sources: job.sources, lent: job.lent };
+    let setting = Setting { limits: job.limits, runs_openclaw, is_scripted, sources: job.sources, lent: job.lent };
     let mut watch = Watch::new(&sink, &output, &pace, setting);
     let options = trace::Options { confine: true, skip_waits: job.skip_waits };
     let ending = trace::supervise(command, options, &mut watch).context("cannot trace the workload")?;

@@ -30,6 +30,8 @@ const POLLING_JUMPS: u32 = 50;
 pub struct Setting {
     pub limits: Limits,
     pub runs_openclaw: bool,
+    /// The scripted model starts no command until the last has ended.
+    pub is_scripted: bool,
     pub sources: Sources,
     pub lent: Vec<String>,
 }
@@ -56,6 +58,7 @@ pub struct Watch<'a> {
     next_measuring: Instant,
     disk_at_start: u64,
     runs_openclaw: bool,
+    is_scripted: bool,
     events: Vec<(Duration, Event)>,
     seen: HashSet<Event>,
     authors: BTreeMap<String, String>,
@@ -66,7 +69,7 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub fn new(sink: &'a Sink, output: &'a Output, pace: &'a Pace, setting: Setting) -> Self {
-        let Setting { limits, runs_openclaw, sources, lent } = setting;
+        let Setting { limits, runs_openclaw, is_scripted, sources, lent } = setting;
         Self {
             sink,
             output,
@@ -81,6 +84,7 @@ impl<'a> Watch<'a> {
             next_measuring: Instant::now(),
             disk_at_start: usage::disk_bytes(),
             runs_openclaw,
+            is_scripted,
             events: Vec::new(),
             seen: HashSet::new(),
             breach: None,
@@ -227,6 +231,10 @@ impl Observer for Watch<'_> {
     }
 
     fn rouse(&mut self, processes: &[Pid]) -> bool {
+        // A later step may need the server.
+        if self.pace.has_steps_left() && !self.is_scripted {
+            return false;
+        }
         self.idle.rouse(&Vec::from_iter(processes.iter().copied().map(Process)), &self.culprits).is_some()
     }
 

@@ -276,13 +276,14 @@ impl Tracer<'_> {
             return self.expire_waits();
         }
         let processes = self.processes(|_| true);
-        if !self.observer.hurry(processes.is_empty()) && !processes.is_empty() && !self.alarms.may_ring() {
-            self.stand_still(&processes);
+        let more_will_start = self.observer.hurry(processes.is_empty());
+        if !processes.is_empty() && !self.alarms.may_ring() {
+            self.stand_still(&processes, more_will_start);
         }
     }
 
     /// Everything is asleep, and there is no time-out to jump to.
-    fn stand_still(&mut self, processes: &[Tid]) {
+    fn stand_still(&mut self, processes: &[Tid], more_will_start: bool) {
         let timed = |thread: &Thread| matches!(thread.inside, Some(Inside::Wait(_)));
         let timed = self.processes(|(tid, thread)| timed(thread) || !self.alarms.cannot_wake(*tid));
         if timed.is_empty() && self.observer.rouse(processes) {
@@ -291,7 +292,7 @@ impl Tracer<'_> {
             return;
         }
         let is_loop = self.jumps >= MOST_JUMPS && !timed.is_empty();
-        if !is_loop && self.last_active.elapsed() < STALLED_AFTER {
+        if more_will_start || (!is_loop && self.last_active.elapsed() < STALLED_AFTER) {
             return;
         }
         if let Some(pid) = self.observer.dismissed(processes) {
