@@ -122,6 +122,10 @@ impl Trial<'_> {
         if let Some(failure) = relayed.as_ref().and_then(|relayed| relayed.failures.first()) {
             return Some(format!("the model did not answer: {failure}"));
         }
+        let gave_up = |reply: &String| Answer::parse(reply).is_none_or(|answer| answer.reply().is_err());
+        if relayed.as_ref().is_some_and(|relayed| relayed.was_put_off) && outcome.replies.iter().any(gave_up) {
+            return Some("the model was too busy for one of the scenarios. Lower `--sandbox-jobs`".into());
+        }
         let offered = |reply: &String| Answer::parse(reply).is_some_and(|answer| answer.offered_a_skill());
         match job.network.model.as_ref()? {
             Model::Scripted(script) if outcome.model_steps < script.steps.len() => {

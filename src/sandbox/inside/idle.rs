@@ -56,8 +56,11 @@ impl Idle {
             }
         }
         let mut listening = held(&process, SocketState::Listening).into_iter();
-        if let Some(socket) = listening.find(|socket| self.visited_sockets.insert(socket.inode)) {
-            return self.visitor.request(socket.address, culprits.of(process));
+        if let Some(socket) = listening.find(|socket| !self.visited_sockets.contains(&socket.inode)) {
+            // One that cannot be reached is never ended, and so never finishes.
+            self.visitor.request(socket.address, culprits.of(process))?;
+            self.visited_sockets.insert(socket.inode);
+            return Some(());
         }
         let sent = self.known.get_mut(&process)?;
         let farewell = *FAREWELLS.get(*sent)?;

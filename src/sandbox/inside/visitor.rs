@@ -26,14 +26,19 @@ pub struct Visitor {
 
 impl Visitor {
     /// `None` if the server could not be reached.
-    pub fn request(&mut self, mut address: SocketAddr, by: Option<String>) -> Option<()> {
-        match address.ip() {
-            _ if self.answers.len() >= MOST_VISITS => return None,
-            IpAddr::V4(ip) if ip.is_unspecified() => address.set_ip(Ipv4Addr::LOCALHOST.into()),
-            IpAddr::V6(ip) if ip.is_unspecified() => address.set_ip(Ipv6Addr::LOCALHOST.into()),
-            _ => {}
+    pub fn request(&mut self, address: SocketAddr, by: Option<String>) -> Option<()> {
+        if self.answers.len() >= MOST_VISITS {
+            return None;
         }
-        let mut stream = TcpStream::connect_timeout(&address, CONNECT_TIME).ok()?;
+        // A container's loopback may have no IPv6 address, though a server can listen on `::` there.
+        let ips: Vec<IpAddr> = match address.ip() {
+            IpAddr::V4(ip) if ip.is_unspecified() => vec![Ipv4Addr::LOCALHOST.into()],
+            IpAddr::V6(ip) if ip.is_unspecified() => vec![Ipv6Addr::LOCALHOST.into(), Ipv4Addr::LOCALHOST.into()],
+            ip => vec![ip],
+        };
+        let connect =
+            |ip: &IpAddr| TcpStream::connect_timeout(&SocketAddr::new(*ip, address.port()), CONNECT_TIME).ok();
+        let mut stream = ips.iter().find_map(connect)?;
         stream.write_all(REQUEST.as_bytes()).ok()?;
         self.open.push(stream.try_clone().ok()?);
         let read = move || {

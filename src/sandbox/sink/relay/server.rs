@@ -1,6 +1,6 @@
 //! The relay's end outside the sandbox.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::{BufReader, Read, Write};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
@@ -14,7 +14,6 @@ use zeroize::Zeroizing;
 use super::error::Error;
 use super::frames::{self, Part, Reply, Request};
 use super::origin::{Origin, parse_url};
-use crate::proof::canonical::Digest;
 use crate::sandbox::sink::authority::crypto_provider;
 use crate::sandbox::sink::mutex::locked;
 use crate::sandbox::sink::response::Response;
@@ -62,6 +61,8 @@ pub struct RelayReport {
     pub answered: usize,
     /// Why the others were refused or failed. These hold no part of a request or its answer.
     pub failures: BTreeSet<String>,
+    /// Whether the model was ever too busy for a request.
+    pub was_put_off: bool,
     /// The first system prompt that was sent.
     pub system_prompt: Option<String>,
 }
@@ -117,7 +118,7 @@ impl Relay {
         }
         locked(&session.writer).take();
         let mut report = locked(&session.report).clone();
-        report.failures.extend(locked(&session.put_off).values().cloned());
+        report.failures.extend(locked(&session.put_off).take());
         report
     }
 
@@ -169,8 +170,8 @@ struct Session {
     /// `None` once the sandbox has gone.
     writer: Mutex<Option<Box<dyn Write + Send>>>,
     report: Mutex<RelayReport>,
-    /// Requests that the model was too busy for, and why. Each is a failure until it is sent again and answered.
-    put_off: Mutex<HashMap<Digest, String>>,
+    /// Why the model put off the latest request. That is a failure unless an answer follows.
+    put_off: Mutex<Option<String>>,
 }
 
 impl Session {
@@ -187,7 +188,7 @@ impl Session {
 
     fn forward(&self, Job { id, call, is_model }: Job) {
         let host = call.uri().host().unwrap_or_default().to_owned();
-        let (agent, request) = (agent(&host), Digest::of(call.body()));
+        let agent = agent(&host);
         let result = if call.body().is_empty() { agent.run(call.map(|_| ())) } else { agent.run(call) };
         let response = match result {
             Ok(response) => response,
@@ -196,10 +197,11 @@ impl Session {
         let status = response.status();
         if status.is_success() {
             locked(&self.report).answered += 1;
-            locked(&self.put_off).remove(&request);
+            locked(&self.put_off).take();
         } else if is_model && BUSY.contains(&status) {
             let why = format!("{host} answered {status}");
-            locked(&self.put_off).insert(request, why.clone());
+            locked(&self.report).was_put_off = true;
+            *locked(&self.put_off) = Some(why.clone());
             return self.refuse(id, status.as_u16(), &why, delays(response.headers()));
         } else if is_model {
             // Providers quote the key in their errors, so the text stays outside.

@@ -96,7 +96,7 @@ fn the_model_gets_the_real_key_and_the_users_choice_of_model() {
     assert!(
         request.contains(r#""model":"chosen""#) && !request.contains("inside") && !request.contains("other.example")
     );
-    let expected = RelayReport { answered: 1, failures: [].into(), system_prompt: Some("Be brief.".into()) };
+    let expected = RelayReport { answered: 1, system_prompt: Some("Be brief.".into()), ..RelayReport::default() };
     assert_eq!(link.report(), expected);
 }
 
@@ -130,15 +130,17 @@ fn a_busy_model_says_when_to_try_again() {
 }
 
 #[test]
-fn a_request_that_was_put_off_is_a_failure_until_it_is_answered() {
-    let failures = |second: &str| {
+fn a_request_that_was_put_off_is_a_failure_until_an_answer_follows() {
+    let failures = |requests: usize| {
         let upstream = Upstream::in_turn(&["429 Too Many Requests", "200 OK"], "");
         let link = upstream.as_model();
-        assert_eq!([link.post(None, CHAT, r#"{"n":1}"#).0, link.post(None, CHAT, second).0], [429, 200]);
-        Vec::from_iter(link.report().failures)
+        assert_eq!(Vec::from_iter((0..requests).map(|_| link.post(None, CHAT, "{}").0)), [429, 200, 429][..requests]);
+        let report = link.report();
+        assert!(report.was_put_off);
+        Vec::from_iter(report.failures)
     };
-    assert_eq!(failures(r#"{"n":1}"#), [""; 0]);
-    assert_eq!(failures(r#"{"n":2}"#), ["127.0.0.1 answered 429 Too Many Requests"]);
+    assert_eq!(failures(2), [""; 0]);
+    assert_eq!(failures(3), ["127.0.0.1 answered 429 Too Many Requests"]);
 }
 
 #[test]

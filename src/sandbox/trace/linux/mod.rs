@@ -146,12 +146,23 @@ impl Tracer<'_> {
                 }
             }
             libc::PTRACE_EVENT_EXEC => self.executed(tid),
+            libc::PTRACE_EVENT_CLONE | libc::PTRACE_EVENT_FORK | libc::PTRACE_EVENT_VFORK => self.expect_child(tid),
             libc::PTRACE_EVENT_STOP if signal != libc::SIGTRAP => return sys::listen(tid),
             0 if signal == libc::SIGTRAP | 0x80 => _ = self.leave(tid),
             0 => return sys::resume(tid, signal),
             _ => {}
         }
         sys::resume(tid, 0);
+    }
+
+    /// On a busy machine a child may not run for a while, and until then its parent would seem to sleep alone.
+    fn expect_child(&mut self, parent: Tid) {
+        if let Ok(child) = sys::event_tid(parent)
+            && !self.threads.contains_key(&child)
+            && Status::of(child).is_some_and(|status| !status.has_ended())
+        {
+            self.adopt(child);
+        }
     }
 
     fn adopt(&mut self, tid: Tid) {
@@ -163,7 +174,7 @@ impl Tracer<'_> {
     }
 
     fn executed(&mut self, tid: Tid) {
-        let former = self.threads.remove(&sys::former_tid(tid).unwrap_or(tid));
+        let former = self.threads.remove(&sys::event_tid(tid).unwrap_or(tid));
         let may_be_harness = !self.started || former.is_some_and(|former| former.harness);
         let harness = may_be_harness && self.observer.is_harness(&process::arguments(tid));
         if may_be_harness && !harness {
@@ -289,6 +300,7 @@ impl Tracer<'_> {
         if timed.is_empty() && self.observer.rouse(processes) {
             self.asleep = None;
             self.last_active = Instant::now();
+            self.network_settled = self.last_active + NETWORK_SETTLES;
             return;
         }
         let is_loop = self.jumps >= MOST_JUMPS && !timed.is_empty();

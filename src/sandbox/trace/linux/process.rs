@@ -82,7 +82,7 @@ impl Status {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.field("State:").is_some_and(|state| state.starts_with('Z'))
+        self.field("State:").is_some_and(|state| state.starts_with(['Z', 'X']))
     }
 
     /// How often the thread has gone to sleep, if it is asleep now.

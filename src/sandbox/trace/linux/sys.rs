@@ -78,8 +78,8 @@ pub fn kill(tid: Tid) {
     let _ = signal::kill(Pid::from_raw(tid), Signal::SIGKILL);
 }
 
-/// The id that a thread had before its `execve`.
-pub fn former_tid(tid: Tid) -> io::Result<Tid> {
+/// The other id in an event: the one that a thread had before its `execve`, or that of its new child.
+pub fn event_tid(tid: Tid) -> io::Result<Tid> {
     Ok(ptrace::getevent(Pid::from_raw(tid))? as Tid)
 }
 
