@@ -50,8 +50,12 @@ pub fn files(skill: &Skill) -> Vec<Placed> {
     files
 }
 
-pub fn environment() -> [(String, String); 1] {
-    [("NODE_OPTIONS".into(), format!("--require={HOME}/{NODE_PRELOAD}"))]
+/// npm's check for its own updates would pass for the skill's traffic, and it exits in mid-handshake.
+pub fn environment() -> [(String, String); 2] {
+    [
+        ("NODE_OPTIONS".into(), format!("--require={HOME}/{NODE_PRELOAD}")),
+        ("NPM_CONFIG_UPDATE_NOTIFIER".into(), "false".into()),
+    ]
 }
 
 /// The program that the file at `path` stands in for.
