@@ -51,8 +51,9 @@ impl Culprits {
         let listed = names.iter().take(MOST_NAMED).map(String::as_str).collect::<Vec<_>>().join(", ");
         match names.len() {
             0 => self.latest(),
-            1..=MOST_NAMED => Some(listed),
-            all => Some(format!("{listed} and {} more", all - MOST_NAMED)),
+            1 => Some(listed),
+            2..=MOST_NAMED => Some(format!("each of {listed}")),
+            all => Some(format!("each of {listed} and {} more", all - MOST_NAMED)),
         }
     }
 

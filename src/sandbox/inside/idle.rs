@@ -2,6 +2,7 @@
 //!
 //! Each gets one visit, and is then ended as its user would end it, so that what follows runs too.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use nix::sys::signal::{self, Signal};
@@ -44,8 +45,8 @@ impl Idle {
         let is_idle = |process: &&Process| process.watches_files() || !held(process, SocketState::Listening).is_empty();
         let process = *processes.iter().filter(is_idle).max()?;
 
-        if !self.known.contains_key(&process) {
-            self.known.insert(process, 0);
+        if let Entry::Vacant(new) = self.known.entry(process) {
+            new.insert(0);
             let starts = self.starts.entry((process.group(), process.arguments())).or_default();
             *starts += 1;
             if *starts > MOST_RESTARTS {

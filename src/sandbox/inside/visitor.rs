@@ -53,7 +53,9 @@ impl Visitor {
 
     /// Whether there was a connection to end.
     pub fn hang_up(&mut self) -> bool {
-        self.open.drain(..).map(|stream| stream.shutdown(Shutdown::Write)).count() > 0
+        let had_one = !self.open.is_empty();
+        self.open.drain(..).for_each(|stream| _ = stream.shutdown(Shutdown::Write));
+        had_one
     }
 
     /// Call it once the workload is dead.
