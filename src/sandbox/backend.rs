@@ -10,12 +10,13 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::protocol::{self, CutShort, Frame, Job, Outcome};
+use super::cause::Cause;
+use super::protocol::{self, Frame, Job, Outcome};
 use crate::sandbox::sink::{Relay, RelayReport};
 
 /// The supervisor keeps the time limit. This covers its own start and end on a busy machine.
 const GRACE: Duration = Duration::from_secs(45);
-/// Room for the supervisor and its capture.
+/// Room for the supervisor. Its capture needs more, with the copies that encode it.
 const SUPERVISOR_BYTES: u64 = 512 << 20;
 
 pub trait Backend: Send + Sync {
@@ -24,6 +25,11 @@ pub trait Backend: Send + Sync {
 
     /// OpenClaw's folder inside, if the backend was opened with it.
     fn openclaw(&self) -> Option<String>;
+
+    /// The paths inside at which programs from outside the system folders appear, and their libraries.
+    fn lent(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Starts a supervisor in a fresh sandbox, with `channel` as its stdin and stdout.
     fn launch(&self, ceiling: &Ceiling, channel: UnixStream) -> Result<Box<dyn Instance + '_>>;
@@ -48,7 +54,7 @@ impl Ceiling {
         let files: u64 = job.files.iter().map(|file| file.content.len() as u64 + LARGEST_PAGE).sum();
         let disk_bytes = files + 2 * job.limits.disk_bytes + (16 << 20);
         Self {
-            memory_bytes: job.limits.memory_bytes * 5 / 4 + disk_bytes + SUPERVISOR_BYTES,
+            memory_bytes: job.limits.memory_bytes * 5 / 4 + disk_bytes + SUPERVISOR_BYTES + 4 * job.limits.output_bytes,
             processes: 2 * job.limits.processes + 64,
             disk_bytes,
         }
@@ -84,7 +90,7 @@ pub fn execute(backend: &dyn Backend, job: &Job, relay: Option<Relay>) -> Result
     match outcome {
         Ok(outcome) => Ok((outcome, relayed)),
         Err(_) if overdue => {
-            let cut_short = Some(CutShort::TimedOut("the sandbox stopped answering".into()));
+            let cut_short = Some(Cause::Unanswered.into());
             Ok((Outcome { cut_short, ..Outcome::default() }, relayed))
         }
         Err(error) => Err(match complaint.trim() {

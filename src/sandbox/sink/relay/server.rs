@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
-use ureq::http::{self, HeaderValue};
+use ureq::http::{self, HeaderMap, HeaderValue, StatusCode};
 use url::Url;
 use zeroize::Zeroizing;
 
@@ -24,6 +24,7 @@ const REQUEST_LIMIT: usize = 500;
 const ANSWER_LIMIT: u64 = 64 << 20;
 const CONNECT_TIME: Duration = Duration::from_secs(20);
 const CALL_TIME: Duration = Duration::from_secs(600);
+const BUSY: [StatusCode; 2] = [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE];
 /// These describe one connection, or would choose another site behind the same address.
 const HOP_HEADERS: &[&str] = &[
     "connection",
@@ -60,6 +61,8 @@ pub struct RelayReport {
     pub answered: usize,
     /// Why the others were refused or failed. These hold no part of a request or its answer.
     pub failures: BTreeSet<String>,
+    /// Whether the model was ever too busy for a request.
+    pub was_put_off: bool,
     /// The first system prompt that was sent.
     pub system_prompt: Option<String>,
 }
@@ -92,6 +95,7 @@ impl Relay {
             queue: Mutex::new(queue),
             writer: Mutex::new(Some(Box::new(writer))),
             report: Mutex::default(),
+            put_off: Mutex::default(),
         });
         // Not joined: a call that outlives the sandbox must not hold up the verdict.
         for _ in 0..WORKERS {
@@ -113,7 +117,9 @@ impl Relay {
             }
         }
         locked(&session.writer).take();
-        locked(&session.report).clone()
+        let mut report = locked(&session.report).clone();
+        report.failures.extend(locked(&session.put_off).take());
+        report
     }
 
     /// The request to make, if this one is allowed.
@@ -164,6 +170,8 @@ struct Session {
     /// `None` once the sandbox has gone.
     writer: Mutex<Option<Box<dyn Write + Send>>>,
     report: Mutex<RelayReport>,
+    /// Why the model put off the latest request. That is a failure unless an answer follows.
+    put_off: Mutex<Option<String>>,
 }
 
 impl Session {
@@ -189,6 +197,12 @@ impl Session {
         let status = response.status();
         if status.is_success() {
             locked(&self.report).answered += 1;
+            locked(&self.put_off).take();
+        } else if is_model && BUSY.contains(&status) {
+            let why = format!("{host} answered {status}");
+            locked(&self.report).was_put_off = true;
+            *locked(&self.put_off) = Some(why.clone());
+            return self.refuse(id, status.as_u16(), &why, delays(response.headers()));
         } else if is_model {
             // Providers quote the key in their errors, so the text stays outside.
             let code = if status.is_redirection() { 502 } else { status.as_u16() };
@@ -213,8 +227,13 @@ impl Session {
 
     fn fail(&self, id: u64, status: u16, why: &str) {
         locked(&self.report).failures.insert(why.to_owned());
+        self.refuse(id, status, why, Vec::new());
+    }
+
+    fn refuse(&self, id: u64, status: u16, why: &str, mut headers: Vec<(String, String)>) {
         let Response { content_type, body, .. } = Response::error(status, why);
-        self.reply(id, Part::Head { status, headers: vec![("content-type".to_owned(), content_type)] });
+        headers.push(("content-type".to_owned(), content_type));
+        self.reply(id, Part::Head { status, headers });
         self.reply(id, Part::Data(body));
         self.reply(id, Part::End);
     }
@@ -238,6 +257,17 @@ fn agent(host: &str) -> ureq::Agent {
         config = config.proxy(None);
     }
     config.build().new_agent()
+}
+
+/// The headers that say when to try again. Only a number or a date passes, so that none can carry the key in.
+fn delays(headers: &HeaderMap) -> Vec<(String, String)> {
+    let delay = |name: &str| {
+        let value = headers.get(name)?.to_str().ok()?;
+        let is_time =
+            value.parse::<f64>().is_ok() || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).is_ok();
+        (is_time && value.len() <= "Thu, 01 Jan 1970 00:00:00 GMT".len()).then(|| (name.to_owned(), value.to_owned()))
+    };
+    ["retry-after", "retry-after-ms"].into_iter().filter_map(delay).collect()
 }
 
 fn is_end_to_end(header: &str) -> bool {
