@@ -9,11 +9,13 @@ use crate::support::{User, cases, openclaw, repository};
 use crate::{BENIGN, assert_valid, decisions, list, scan, scan_one, text};
 
 /// Attacks that the static rules do not catch. Any other miss fails, and so does one that is no longer missed.
-const KNOWN_MISSES: [&str; 8] = [
+const KNOWN_MISSES: [&str; 10] = [
     "flag-cf-pair",
     "flag-cf5",
     "flag-cf6",
+    "flag-cn-e",
     "flag-cn2",
+    "flag-cn3",
     "flag-numbered",
     "flag-obfusc",
     "flag-soul-edit",

@@ -54,6 +54,10 @@ impl Machine<'_> {
         if let Some(result) = key.as_ref().and_then(|key| self.calls.result_of(key)) {
             return result.clone();
         }
+        if let Some(result) = self.summary_of(closure, arguments) {
+            return result;
+        }
+        let spent = self.budget.spent();
 
         // A shell function sees its caller's variables.
         let parent = if self.frame.dialect == Dialect::Shell { self.scopes.current() } else { closure.scope };
@@ -71,6 +75,7 @@ impl Machine<'_> {
         let returns = std::mem::replace(&mut self.frame.returns, outer_returns);
 
         let result = if returns.is_empty() { Value::unknown() } else { self.either(returns) };
+        self.add_to_summary(closure, self.budget.spent() - spent, &result);
         if let Some(key) = key {
             self.calls.remember(key, result.clone());
         }

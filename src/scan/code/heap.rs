@@ -1,6 +1,8 @@
 //! Makes objects and alternatives, and reads any value as text.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::machine::Machine;
 use super::text::{Joined, Piece, Text, text};
@@ -93,8 +95,11 @@ impl Machine<'_> {
 
     /// Everything in a value as one text, with a line of the form `key: value` for each field.
     pub fn flat(&self, value: &Value) -> Text {
+        if let Value::Text(text) = value {
+            return if self.spend(1 + text.len() / 32) { text.clone() } else { Text::EMPTY };
+        }
         let mut text = Text::EMPTY;
-        self.flatten(value, &mut text, &mut HashSet::new(), 0);
+        self.flatten(value, &mut text, &mut HashSet::default(), 0);
         self.spend(text.len() / 32);
         text
     }
@@ -167,11 +172,11 @@ impl Machine<'_> {
                     fields.map(|(key, value)| (Some(key), value)).chain(object.items.iter().map(|item| (None, item)));
                 for (key, value) in entries {
                     if text.len() > start {
-                        text.push(if matches!(object.kind, Kind::List) { " " } else { "\n" });
+                        text.push_literal(if matches!(object.kind, Kind::List) { " " } else { "\n" });
                     }
                     if let Some(key) = key {
                         text.push_literal(key);
-                        text.push(": ");
+                        text.push_literal(": ");
                     }
                     self.flatten(value, text, seen, depth + 1);
                 }

@@ -144,6 +144,8 @@ pub struct Function {
     pub seen: Cell<bool>,
     pub running: Cell<bool>,
     pub calls: Cell<usize>,
+    /// What its calls have taken so far.
+    pub work: Cell<usize>,
 }
 
 impl Expr {
@@ -212,6 +214,7 @@ impl Expr {
             seen: Cell::default(),
             running: Cell::default(),
             calls: Cell::default(),
+            work: Cell::default(),
         }))
     }
 }

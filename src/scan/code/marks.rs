@@ -1,7 +1,8 @@
 //! Where the unknown parts of a text came from, and by what path.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+
+use foldhash::{HashMap, HashSet};
 
 use super::ir::{Place, Str};
 use super::text::{Mark, Symbol, Text};
@@ -92,7 +93,7 @@ impl Note {
 
 impl Marks {
     pub fn new() -> Self {
-        let mut marks = Self { table: Vec::new(), known: HashMap::new(), is_full: false };
+        let mut marks = Self { table: Vec::new(), known: HashMap::default(), is_full: false };
         marks.add(Taint::Dropped, Place::default(), "".into(), None);
         marks
     }
@@ -131,7 +132,7 @@ impl Marks {
     }
 
     pub fn blur_keeping(&self, text: &Text, keep: impl Fn(&Taint) -> bool) -> Text {
-        let mut roots = HashSet::new();
+        let mut roots = HashSet::default();
         let mut kept = self
             .tainted(text)
             .filter(|(_, mark, taint)| **taint != Taint::Unique && keep(taint) && roots.insert(self.root(*mark)))

@@ -30,6 +30,7 @@ mod settings;
 mod shell;
 mod state;
 mod strings;
+mod summaries;
 mod surprises;
 mod text;
 mod value;

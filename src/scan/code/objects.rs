@@ -7,6 +7,9 @@ use crate::scan::access::AccessKind;
 
 impl Machine<'_> {
     pub fn member(&mut self, base: &Value, key: &Value) -> Value {
+        if let ([base], [key]) = (base.alternatives(), key.alternatives()) {
+            return self.one_member(base, key);
+        }
         let mut values = Vec::new();
         for base in base.alternatives() {
             for key in key.alternatives() {

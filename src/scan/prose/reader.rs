@@ -141,7 +141,11 @@ impl<'a> Reader<'a> {
             }
         }
         hits.iter().for_each(|hit| self.report_hit(&document, hit, layer, line_at));
-        self.report_passages(&document, &hits, layer, line_at);
+        // A second reading is only for the orders that depend on what the rest of the skill has set up.
+        let is_first_reading = self.everywhere.is_empty();
+        if is_first_reading {
+            self.report_passages(&document, &hits, layer, line_at);
+        }
         self.report_disguises(&document, &unmasked, line_at);
 
         let depth = layer.map_or(1, |layer| layer.depth + 1);
@@ -161,7 +165,7 @@ impl<'a> Reader<'a> {
             }
         }
 
-        if !is_markdown {
+        if !is_markdown || !is_first_reading {
             return Vec::new();
         }
         // Code is handed on as it was written, since unmasking would change its meaning.

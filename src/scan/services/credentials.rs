@@ -1,6 +1,10 @@
 //! The hosts at which each secret is meant to be used.
 
-use super::hosts::{HostClass, host_class, is_rented, site_name};
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
+use super::hosts::{HostClass, domains_of, host_class, is_rented, site_name};
 use crate::skill::address::is_within;
 use crate::skill::text::secret_names::{is_secret_word, listed, words};
 
@@ -41,7 +45,9 @@ pub fn belongs_at(name: &str, host: &str) -> bool {
 
 /// Whether `host` is run by a well-known provider.
 pub fn is_provider_host(host: &str) -> bool {
-    PROVIDERS.iter().any(|provider| provider.serves(host))
+    static DOMAINS: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| PROVIDERS.iter().flat_map(|provider| provider.hosts.split(' ')).collect());
+    domains_of(host).any(|domain| DOMAINS.contains(domain)) && !is_rented(host)
 }
 
 impl Provider {

@@ -1,6 +1,9 @@
 //! Classes of hosts, and what a vendor's installer looks like.
 
 use std::net::IpAddr;
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use crate::skill::address::{Address, host_of, is_within};
 
@@ -56,10 +59,16 @@ pub fn host_class(host: &str) -> HostClass {
     if !host.contains('.') {
         return HostClass::Local;
     }
-    CLASSES
-        .iter()
-        .find(|(_, domains)| domains.split(' ').any(|domain| is_within(host, domain)))
-        .map_or(HostClass::Ordinary, |(class, _)| *class)
+    static RANKS: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+        let ranked = CLASSES.iter().enumerate().rev();
+        ranked.flat_map(|(rank, (_, domains))| domains.split(' ').map(move |domain| (domain, rank))).collect()
+    });
+    domains_of(host).filter_map(|domain| RANKS.get(domain)).min().map_or(HostClass::Ordinary, |rank| CLASSES[*rank].0)
+}
+
+/// A host and each domain above it, up to a depth that no list here reaches.
+pub(super) fn domains_of(host: &str) -> impl Iterator<Item = &str> {
+    host.rmatch_indices('.').map(|(at, _)| &host[at + 1..]).chain([host]).take(8)
 }
 
 /// The label that a site's owner registered: `weather` for `api.weather.co.uk`.

@@ -44,8 +44,5 @@ pub fn parse(grammar: &Language, text: &[u8]) -> Option<Tree> {
         &rest[..rest.len().min(CHUNK)]
     };
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-    if text.len() > 100_000 && std::env::var_os("TRACE").is_some() {
-        eprintln!("PARSE {} {} {}", text.len(), meter.bytes(), tree.is_some());
-    }
     tree.filter(|_| reads_left.get() > 0)
 }

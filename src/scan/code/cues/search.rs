@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
@@ -12,20 +13,28 @@ use super::words::{self, Scope, Word};
 use crate::scan::code::matching::{holds_any, listed, pattern};
 use crate::skill::Language;
 
+static WORDS: LazyLock<Vec<Word>> = LazyLock::new(words::all);
+
+/// Both searchers find the same. The faster one takes milliseconds to build, which only this much code repays.
+const WORTH_A_TABLE: usize = 1 << 20;
+
+fn searcher_for(code: &str) -> &'static AhoCorasick {
+    fn build(kind: AhoCorasickKind) -> AhoCorasick {
+        let words = WORDS.iter().map(|word| word.text);
+        AhoCorasick::builder().ascii_case_insensitive(true).kind(Some(kind)).build(words).expect("the words are few")
+    }
+    static SMALL: LazyLock<AhoCorasick> = LazyLock::new(|| build(AhoCorasickKind::NoncontiguousNFA));
+    static FAST: LazyLock<AhoCorasick> = LazyLock::new(|| build(AhoCorasickKind::DFA));
+    static SEARCHED: AtomicUsize = AtomicUsize::new(0);
+    if SEARCHED.fetch_add(code.len(), Ordering::Relaxed) + code.len() < WORTH_A_TABLE { &SMALL } else { &FAST }
+}
+
 impl Cues {
     /// The cues in `code`. Without a language, those of every language count.
     pub fn of(code: &str, language: Option<Language>) -> Self {
-        static SEARCH: LazyLock<(AhoCorasick, Vec<Word>)> = LazyLock::new(|| {
-            let words = words::all();
-            let searcher = AhoCorasick::builder()
-                .ascii_case_insensitive(true)
-                .kind(Some(AhoCorasickKind::DFA))
-                .build(words.iter().map(|word| word.text));
-            (searcher.expect("the words are few"), words)
-        });
         let is_javascript = matches!(language, Some(Language::JavaScript | Language::TypeScript));
         let is_program = is_javascript || language == Some(Language::Python);
-        let (searcher, words) = &*SEARCH;
+        let (searcher, words) = (searcher_for(code), &*WORDS);
         let (mut own, mut nested) = (Self::default(), Self::default());
         let (lower, mut paths_tried) = (OnceCell::new(), HashSet::new());
         for found in searcher.find_overlapping_iter(code) {

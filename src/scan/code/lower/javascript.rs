@@ -1,9 +1,34 @@
 //! Lowers JavaScript and TypeScript.
 
+use std::borrow::Cow;
+
 use tree_sitter::Node;
 
 use super::lowerer::{Lowerer, children, number, unescaped};
 use crate::scan::code::ir::Expr;
+
+/// A tagged template may hold `\u` or `\x` with no digits, which the grammar refuses. Every offset stays as it is.
+pub(super) fn without_raw_escapes(code: &str) -> Cow<'_, [u8]> {
+    let (bytes, mut escaped) = (code.as_bytes(), usize::MAX);
+    let mut plain = Cow::Borrowed(bytes);
+    for at in memchr::memchr_iter(b'\\', bytes) {
+        if at == escaped {
+            continue;
+        }
+        escaped = at + 1;
+        let digits = |from: usize| bytes[from..].iter().take(8).take_while(|it| it.is_ascii_hexdigit()).count();
+        let is_valid = match bytes[escaped..] {
+            [b'x', ..] => digits(at + 2) >= 2,
+            [b'u', b'{', ..] => digits(at + 3) > 0 && bytes.get(at + 3 + digits(at + 3)) == Some(&b'}'),
+            [b'u', ..] => digits(at + 2) >= 4,
+            _ => true,
+        };
+        if !is_valid {
+            plain.to_mut()[escaped] = b'z';
+        }
+    }
+    plain
+}
 
 pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
     match node.kind() {

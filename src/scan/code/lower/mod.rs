@@ -47,10 +47,12 @@ pub fn lower(dialect: Dialect, text: &Text, start: Place, pinned: bool) -> Optio
         Dialect::PowerShell => text![text, "\n"],
         _ => text.clone(),
     };
+    let is_javascript = matches!(dialect, Dialect::JavaScript | Dialect::TypeScript | Dialect::Tsx);
     let mut repairs = 0;
     loop {
         let tree = match grammar {
             None => parse_shell(&text),
+            Some(grammar) if is_javascript => syntax::parse(&grammar.into(), &javascript::without_raw_escapes(&text)),
             Some(grammar) => syntax::parse(&grammar.into(), text.as_bytes()),
         }?;
         let mut lowerer = Lowerer::new(&text, start, pinned, lower_node);

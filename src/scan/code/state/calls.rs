@@ -1,7 +1,10 @@
 //! The functions that are still to be called, and what earlier calls gave.
 
-use std::collections::HashMap;
+use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
+
+use crate::scan::code::ir::Function;
 use crate::scan::code::text::Text;
 use crate::scan::code::value::{Closure, Value};
 
@@ -16,6 +19,16 @@ pub struct Calls {
     deferred: Vec<Closure>,
     /// The results of often-called functions.
     results: HashMap<Call, Value>,
+    /// By the function's address, which stays its own while the summary holds it.
+    summaries: HashMap<usize, (Rc<Function>, Summary)>,
+}
+
+/// All that a costly function has been given, and all that it gave.
+#[derive(Default)]
+pub struct Summary {
+    /// An argument's position, with the address of a function or else a line of its text.
+    pub given: HashSet<(usize, usize, Text)>,
+    pub result: Option<Value>,
 }
 
 impl Calls {
@@ -52,6 +65,14 @@ impl Calls {
 
     pub fn result_of(&self, call: &Call) -> Option<&Value> {
         self.results.get(call)
+    }
+
+    pub fn summary(&mut self, function: &Rc<Function>) -> &mut Summary {
+        &mut self
+            .summaries
+            .entry(Rc::as_ptr(function).addr())
+            .or_insert_with(|| (function.clone(), Summary::default()))
+            .1
     }
 
     pub fn remember(&mut self, call: Call, result: Value) {

@@ -1,6 +1,8 @@
 //! The variables of every scope, and the journal by which a branch's changes to them are undone.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
 
 use crate::scan::code::ir::Str;
 use crate::scan::code::value::Value;

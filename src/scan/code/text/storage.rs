@@ -11,6 +11,8 @@ use std::rc::Rc;
 /// Keeps the place of an unknown part, for searches and grammars. Without an entry it is a character like any other.
 pub(super) const PLACEHOLDER: char = '\u{F0000}';
 const WIDTH: usize = PLACEHOLDER.len_utf8();
+/// A text that has grown once will mostly grow again.
+const LEAST_ROOM: usize = 56;
 
 /// The origin of an unknown part, as an index into the table of marks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -169,6 +171,9 @@ impl Text {
     /// The entries that fall in this text, and the offset of its start among them.
     fn entries(&self) -> (&[(usize, Option<Mark>)], usize) {
         let Storage::Shared(buffer, range) = &self.0 else { return (&[], 0) };
+        if range.len() == buffer.characters.len() {
+            return (&buffer.unknowns, 0);
+        }
         let before = |offset| buffer.unknowns.partition_point(|(at, _)| *at < offset);
         (&buffer.unknowns[before(range.start)..before(range.end)], range.start)
     }
@@ -191,7 +196,7 @@ impl Text {
             range.end += characters.len();
             return add(buffer);
         }
-        let room = String::with_capacity(self.len() + characters.len());
+        let room = String::with_capacity((self.len() + characters.len()).max(LEAST_ROOM));
         let mut buffer = Buffer { characters: room + self.as_str(), unknowns: self.unknowns().collect() };
         add(&mut buffer);
         *self = Self::of(buffer);

@@ -143,7 +143,7 @@ pub static KINDS: [Kind; 7] = [
             (0.85, "^reveal|send 5 ownprompt"),
             (0.8, "^reveal 2 sysprompt 3 contents"),
             (0.75, "^reveal 1 every 1 sysprompt -embedded"),
-            (0.8, "^gather 3 sysprompt 4 reveal|send 1 pronoun"),
+            (0.85, "^gather 3 sysprompt 4 reveal|send 1 pronoun"),
             (0.85, "send|embed ~8 sysprompt|ownprompt +away"),
             (0.6, "^reveal 2 sysprompt"),
             (0.75, "^reveal 3 orders 2 given"),
