@@ -35,7 +35,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
     (Commands, Cues::RUN, "dpkg,rpm,os.execute,open3,spawn,dofile,load(,load ,%x,qx"),
     (Commands, Cues::SECRET, "get-psreadlineoption,get-history"),
     (Programs, Cues::ALARM, "preinstall,postinstall"),
-    (JavaScript, Cues::EVAL, "function(atob,function(buffer.,eval: true,data:text/javascript"),
+    (JavaScript, Cues::EVAL, "bind(function),function(atob,function(buffer.,eval: true,data:text/javascript"),
     (Commands, Cues::DECODE, "unpack,unpack1,pack(,unb64,strict_decode64,urlsafe_decode64"),
     (Any, Cues::ALARM, ".vscode,.cursor,.claude,.windsurf,.codeium,code/user,code\\user,settings.json,mcp.json,mcp_config.json,mcp_settings.json,hooks.json,opencode.json,.aider.conf,\
         claude_desktop_config,.code-workspace,mcp add,git config,git/config,set-url,credential.helper,.husky,pre-push,post-commit,post-checkout,post-merge,.yarnrc,bunfig,pip.ini,uv.toml,.cargo,\
