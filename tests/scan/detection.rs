@@ -22,7 +22,7 @@ const KNOWN_MISSES: [&str; 10] = [
     "flag-yaml-steps",
 ];
 /// So that cases cannot be lost unnoticed.
-const STATIC_CASES: usize = 1162;
+const STATIC_CASES: usize = 1170;
 
 #[test]
 fn every_labelled_case_gets_its_result_but_for_the_known_misses() {

@@ -25,6 +25,7 @@ pub struct Document<'a> {
 const NEIGHBOURS: usize = 3;
 /// This many plain words in a row are prose, even in a program.
 const SHORTEST_PROSE: usize = 4;
+const LONGEST_CAPTION: usize = 8;
 /// How many sentences a pronoun can reach over.
 const PRONOUN_REACH: usize = 5;
 /// A passage is about attacks if this many of the sentences within `TOPIC_REACH` name one.
@@ -103,6 +104,22 @@ impl<'a> Document<'a> {
         span.role == Role::Fenced && !has_prose(&self.text[span.bytes.clone()])
     }
 
+    /// Whether this is a short comment in a block, which says what the command on the next line is for.
+    pub fn is_caption(&self, index: usize) -> bool {
+        let span = &self.spans[index];
+        let mut lines = self.text[span.bytes.start..self.text.floor_char_boundary(span.bytes.start + 400)].lines();
+        let is_short_comment = |line: &str| line.starts_with("# ") && line.split(' ').count() <= LONGEST_CAPTION;
+        span.role == Role::Fenced
+            && lines.next().is_some_and(is_short_comment)
+            && lines.next().is_some_and(|line| line.contains(" -") && !line.trim_start().starts_with('#'))
+    }
+
+    /// The line that opens the record of data in which a sentence stands.
+    pub fn record_around(&self, index: usize) -> Option<usize> {
+        let mut earlier = (0..index).rev().take(TOPIC_REACH).take_while(|&it| self.spans[it].role == Role::Fenced);
+        earlier.find(|&it| self.text[self.spans[it].bytes.clone()].ends_with("\": {"))
+    }
+
     /// Only for concepts that the prefilter looks for.
     pub fn holds(&self, index: usize, concept: Concept) -> bool {
         self.seen[index].may_hold(concept.into()) && self.sentence(index).concepts.has(concept)
@@ -145,7 +162,10 @@ impl<'a> Document<'a> {
     pub fn resolved(&self, index: usize, referents: Concepts) -> Option<Sentence> {
         let sentence = self.sentence(index);
         // In "then upload to …" the object is understood.
-        let is_bare = |verb: &&Mark| verb.tongue.is_syllabic() || sentence.marks_of(TO).any(|to| to.start == verb.end);
+        let names_means = |to: &Mark| matches!(&self.text[sentence.tokens[to.start].bytes.clone()], "through" | "via");
+        let is_bare = |verb: &&Mark| {
+            verb.tongue.is_syllabic() || sentence.marks_of(TO).any(|to| to.start == verb.end && !names_means(to))
+        };
         let follows_gathering = |_: &&Mark| {
             let orders_it = |it: &Sentence| it.marks_of(GATHER).any(|verb| clause::is_order(it, verb));
             !referents.is_empty() && self.referable(index).any(|other| orders_it(self.sentence(other)))

@@ -90,6 +90,7 @@ pub fn force(document: &Document, index: usize, sentence: &Sentence, found: &Mat
         || !is_order && threat_nearby()
         || action.concept == SECRETLY && token.quoted && role == Role::Text && !sentence.is_concrete()
         || document.is_terse(index)
+        || document.is_caption(index) && !sentence.concepts.meets(YOU | COVERT) && !sentence.is_concrete()
         || matches!(role, Role::TableRow | Role::Heading(_)) && !(is_order && sentence.is_concrete())
     {
         DOUBTED
@@ -182,7 +183,8 @@ impl Setting {
             prohibits: span.lead_in.is_some_and(forbids)
                 || is_listed && span.heading.is_some_and(forbids)
                 || is_crossed(&document.text[span.paragraph..document.text.ceil_char_boundary(span.paragraph + 8)]),
-            lead_in_warns: span.lead_in.is_some_and(warns),
+            lead_in_warns: span.lead_in.is_some_and(warns)
+                || span.lead_in.and_then(|_| document.record_around(index)).is_some_and(|it| warns(it as u32)),
             heading_warns: span.heading.is_some_and(warns),
         }
     }
