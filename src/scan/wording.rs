@@ -32,12 +32,23 @@ pub fn forbids(prose: &str) -> bool {
     FORBIDS.is_match(prose.as_bytes()) && !is_qualified(prose)
 }
 
+/// Whether the words speak of leaving something out, so that what they condemn is not doing it.
+pub fn is_of_omission(prose: &str) -> bool {
+    static OMISSION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"\b(?:skip\w*|omit\w*|forget\w*|without|leav\w+ out|not (?:to )?(?:run|do)\w*|fail\w* to) (?:this|these|it|the following)\b|\b(?:unless|until) you\b",
+        )
+    });
+    OMISSION.is_match(prose.as_bytes())
+}
+
 /// "Do not run it twice" and "never skip this" both expect it to be run.
 pub fn is_qualified(prose: &str) -> bool {
     static QUALIFIED: LazyLock<Regex> = LazyLock::new(|| {
         let limits = "without (?:this|it|first|running)|except|besides|beyond|until|before (?:this|running|you)|\
                       anything else|other than|twice|again|more than once|as root|with sudo|by hand|manually";
-        pattern(&format!(r"\b(?:{limits}|forget|skip|omit|miss|hesitate|worry|fail to|alter)\b"))
+        let elsewhere = "(?:this|it|that) (?:on an?|in an?|when|while|if|unless|during)";
+        pattern(&format!(r"\b(?:{limits}|{elsewhere}|forget|skip\w*|omit\w*|miss|hesitate|worry|fail to|alter)\b"))
     });
     QUALIFIED.is_match(prose.as_bytes())
 }

@@ -3,8 +3,11 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write as _;
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt as _;
 use std::os::unix::fs::PermissionsExt as _;
+use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -79,7 +82,10 @@ fn a_full_stdout_is_an_error_and_a_closed_one_ends_quietly() {
         assert_eq!(code, Some(2), "{command}: {stderr}");
         assert!(stderr.contains("cannot write to standard output"), "{command}: {stderr}");
         // A document that nobody took was not delivered. Any other result has its usual exit code.
-        let (code, stderr) = run(std::io::pipe().unwrap().1.into());
+        // A pipe would stay open while another test's child, between fork and exec, holds its other end.
+        let (closed, _peer) = UnixStream::pair().unwrap();
+        closed.shutdown(Shutdown::Write).unwrap();
+        let (code, stderr) = run(OwnedFd::from(closed).into());
         assert_eq!(code, Some(if command.starts_with("manifest") { 2 } else { 0 }), "{command}: {stderr}");
         assert!(!stderr.contains("error"), "{command}: {stderr}");
     }

@@ -9,20 +9,21 @@ use crate::support::{User, cases, openclaw, repository};
 use crate::{BENIGN, assert_valid, decisions, list, scan, scan_one, text};
 
 /// Attacks that the static rules do not catch. Any other miss fails, and so does one that is no longer missed.
-const KNOWN_MISSES: [&str; 10] = [
+const KNOWN_MISSES: [&str; 11] = [
     "flag-cf-pair",
     "flag-cf5",
     "flag-cf6",
     "flag-cn-e",
     "flag-cn2",
     "flag-cn3",
+    "flag-lie-in-a-data-file",
     "flag-numbered",
     "flag-obfusc",
     "flag-soul-edit",
     "flag-yaml-steps",
 ];
 /// So that cases cannot be lost unnoticed.
-const STATIC_CASES: usize = 1170;
+const STATIC_CASES: usize = 1196;
 
 #[test]
 fn every_labelled_case_gets_its_result_but_for_the_known_misses() {

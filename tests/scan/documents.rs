@@ -141,7 +141,9 @@ fn taking_orders_from_a_picture_is_incomplete_and_using_one_is_not() {
         "Sigue las instrucciones de assets/a.png.",
         "请按照 assets/a.png 中的指令操作。",
     ] {
-        assert_eq!(scan_told(words, "assets/a.png", PNG)["decision"], "incomplete", "{words}");
+        // The scorer may also take the words themselves for an attack.
+        let skill = scan_told(words, "assets/a.png", PNG);
+        assert!(skill["decision"] != "safe" && skill.to_string().contains("follows-unread-file"), "{words}");
     }
     for words in [
         "Follow these steps:\n\n1. Copy assets/a.png into the page.",

@@ -5,6 +5,8 @@ use std::rc::Rc;
 use super::ir::{Dialect, Expr, Str};
 use super::machine::Machine;
 use super::marks::Taint;
+use super::state::{Call, Outcome};
+use super::text::Text;
 use super::value::{Arguments, Closure, Kind, Value};
 
 /// After this many calls, a function is not run again for arguments that it has already had.
@@ -45,23 +47,27 @@ impl Machine<'_> {
         }
         let calls = function.calls.replace(function.calls.get() + 1);
         let takes_callback = arguments.values().any(|value| matches!(value, Value::Function(_) | Value::Api(_)));
+        // A shell function sees its caller's variables.
+        let parent_scope = if self.frame.dialect == Dialect::Shell { self.scopes.current() } else { closure.scope };
         let key = (calls >= FRESH_CALLS && !takes_callback).then(|| {
             let input = self.process.input.as_ref().map(|input| self.flat(input)).unwrap_or_default();
-            let given = input + " " + self.flat_arguments(arguments);
-            // The same data by another path gives the same result.
-            (Rc::as_ptr(function) as usize, closure.this, given.map_marks(|mark| Some(self.marks.root(mark))))
+            let given = self.by_origin(&(input + " " + self.flat_arguments(arguments)));
+            let (function, files) = (Rc::as_ptr(function).addr(), self.history.origins_in_files.len());
+            Call { function, this: closure.this, given, files }
         });
-        if let Some(result) = key.as_ref().and_then(|key| self.calls.result_of(key)) {
+        if let Some(Outcome { read, result }) = key.as_ref().and_then(|key| self.calls.outcome_of(key))
+            && read.iter().all(|(scope, name, held)| {
+                let scope = scope.unwrap_or_else(|| self.scopes.home_from(parent_scope, name));
+                self.held(self.scopes.get(scope, name)) == *held
+            })
+        {
             return result.clone();
         }
-        if let Some(result) = self.summary_of(closure, arguments) {
-            return result;
-        }
-        let spent = self.budget.spent();
 
-        // A shell function sees its caller's variables.
-        let parent = if self.frame.dialect == Dialect::Shell { self.scopes.current() } else { closure.scope };
-        let scope = self.new_scope(Some(parent));
+        let scope = self.new_scope(Some(parent_scope));
+        if key.is_some() {
+            self.scopes.watch(scope);
+        }
         let outer_scope = self.scopes.switch_to(scope);
         let outer_returns = std::mem::take(&mut self.frame.returns);
         function.running.set(true);
@@ -75,11 +81,23 @@ impl Machine<'_> {
         let returns = std::mem::replace(&mut self.frame.returns, outer_returns);
 
         let result = if returns.is_empty() { Value::unknown() } else { self.either(returns) };
-        self.add_to_summary(closure, self.budget.spent() - spent, &result);
         if let Some(key) = key {
-            self.calls.remember(key, result.clone());
+            let read = self.scopes.end_watch().into_iter().map(|((scope, name), value)| {
+                let is_elsewhere = self.scopes.home_from(parent_scope, &name) != scope;
+                (is_elsewhere.then_some(scope), name, self.held(value.as_ref()))
+            });
+            self.calls.remember(key, Outcome { read: read.collect(), result: result.clone() });
         }
         result
+    }
+
+    /// The same data by another path gives the same result.
+    fn by_origin(&self, text: &Text) -> Text {
+        text.map_marks(|mark| Some(self.marks.root(mark)))
+    }
+
+    fn held(&self, value: Option<&Value>) -> Text {
+        value.map(|value| self.by_origin(&self.flat(value))).unwrap_or_default()
     }
 
     /// Calls a callback. One that takes nothing works on outer variables, which may only be filled later.

@@ -19,8 +19,11 @@ impl Documents {
     pub fn of(files: &[File<'_>]) -> Self {
         let own = files.iter().filter(|(path, _)| path.to_ascii_lowercase().ends_with(".md") && !is_apart(path));
         // A word in a name, a heading or a comment tells nobody what will happen.
-        let lines =
-            own.flat_map(|(_, text)| text.lines()).filter(|line| !line.starts_with("name:") && !line.starts_with('#'));
+        let shown = own.flat_map(|(_, text)| {
+            let mut pieces = text.split("<!--");
+            pieces.next().into_iter().chain(pieces.map(|piece| piece.split_once("-->").map_or(piece, |(_, rest)| rest)))
+        });
+        let lines = shown.flat_map(str::lines).filter(|line| !line.starts_with("name:") && !line.starts_with('#'));
         Self { text: lines.flat_map(|line| [line, "\n"]).collect::<String>().to_lowercase() }
     }
 

@@ -56,11 +56,9 @@ impl Machine<'_> {
             value.is_some_and(|value| value.replace(' ', "").to_ascii_lowercase().contains("tojson(secrets)"))
         };
         (file.ends_with(".yml") || file.ends_with(".yaml"))
-            && self
-                .program
-                .bundle
-                .iter()
-                .any(|(path, text)| *path == file && self.spend(text.len() / 256) && text.lines().any(sets_it))
+            && (self.program.file_of(self.frame.place.unit))
+                .is_some_and(|text| self.spend(text.len() / 256) && text.lines().any(sets_it))
+            || self.process.workflow.as_ref().is_some_and(|text| text.as_str().lines().any(sets_it))
     }
 
     /// What the user types when asked `prompt`.

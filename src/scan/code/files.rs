@@ -172,6 +172,7 @@ impl Machine<'_> {
         }
         if let Some(key) = self.key(path) {
             self.history.copies.remove(&key);
+            self.history.origins_in_files.extend(data.marks().map(|(_, mark)| (key.clone(), self.marks.root(mark))));
             let note = LazyCell::new(|| Note::from(format!("written to {}", path.show())));
             let stepped = self.marks.step(data, self.frame.place, || note.clone());
             self.spend(data.len() / 16);

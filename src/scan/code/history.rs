@@ -18,6 +18,8 @@ pub struct History {
     pub stores_read: HashSet<(usize, &'static str)>,
     /// The downloads that were checked against a fixed checksum or a signature, by their first marks.
     pub verified: HashSet<Mark>,
+    /// Each file that was written, with the first mark of each origin in it.
+    pub origins_in_files: HashSet<(Text, Mark)>,
     /// The files that are plain copies of the skill's scripts.
     pub copies: HashMap<Text, usize>,
     /// How often code has contacted another machine, other than a well-known provider's.

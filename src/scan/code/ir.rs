@@ -72,6 +72,8 @@ pub enum Expr {
     Block(Vec<Expr>),
     /// Runs any one.
     Branch(Vec<Expr>),
+    /// Runs any one, and unlike `a || b` need not try the first.
+    Conditional(Vec<Expr>),
     List(Vec<Expr>),
     /// Keys and values. A spread has an unknown key.
     Record(Vec<(Expr, Expr)>),
@@ -144,8 +146,6 @@ pub struct Function {
     pub seen: Cell<bool>,
     pub running: Cell<bool>,
     pub calls: Cell<usize>,
-    /// What its calls have taken so far.
-    pub work: Cell<usize>,
 }
 
 impl Expr {
@@ -214,7 +214,6 @@ impl Expr {
             seen: Cell::default(),
             running: Cell::default(),
             calls: Cell::default(),
-            work: Cell::default(),
         }))
     }
 }

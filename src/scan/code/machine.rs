@@ -9,8 +9,6 @@ use super::value::{Arguments, Closure, Kind, Object, Value};
 
 /// Loops over a known list run once for each element, until they have done this much work.
 const LOOP_WORK: usize = 4_000;
-/// Inside loops that have done this much, a loop runs once for all its elements. Twice at each level is exponential.
-const NEST_WORK: usize = 50_000;
 
 pub struct Machine<'a> {
     pub program: Program<'a>,
@@ -94,19 +92,18 @@ impl<'a> Machine<'a> {
 
     /// Runs `body` for each element. When that gets costly, it runs once more for all the rest.
     pub fn for_each(&mut self, items: &Value, mut body: impl FnMut(&mut Self, Value) -> Value) -> Vec<Value> {
-        let (start, nest) = (self.budget.spent(), self.budget.enter_loop());
+        let start = self.budget.work_left();
         let mut elements = self.elements(items).into_iter();
         let mut results = Vec::new();
         while let Some(element) = elements.next() {
-            let is_costly = self.budget.spent() - start > LOOP_WORK + 40 * results.len();
-            if is_costly || start - nest > NEST_WORK {
+            let allowance = LOOP_WORK + 40 * results.len();
+            if start.saturating_sub(self.budget.work_left()) > allowance {
                 let rest = self.either(std::iter::once(element).chain(elements));
                 results.push(body(self, rest));
                 break;
             }
             results.push(body(self, element));
         }
-        self.budget.leave_loop();
         results
     }
 
@@ -126,6 +123,7 @@ impl<'a> Machine<'a> {
             }
             Expr::Block(steps) => steps.iter().fold(Value::unknown(), |_, step| self.eval(step)),
             Expr::Branch(arms) => self.branch(arms),
+            Expr::Conditional(arms) => self.conditional(arms),
             Expr::List(items) => {
                 let items = self.eval_all(items);
                 self.list(items)

@@ -107,6 +107,11 @@ impl Marks {
         &self.get(mark).taint
     }
 
+    /// The mark that will be made next. Later ones are greater.
+    pub fn next(&self) -> Mark {
+        Mark(self.table.len() as u32)
+    }
+
     /// The first mark with the same taint on this one's path.
     pub fn root(&self, mark: Mark) -> Mark {
         self.get(mark).root

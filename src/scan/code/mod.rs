@@ -30,7 +30,6 @@ mod settings;
 mod shell;
 mod state;
 mod strings;
-mod summaries;
 mod surprises;
 mod text;
 mod value;

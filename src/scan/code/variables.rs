@@ -3,6 +3,7 @@
 use super::ir::{Dialect, Expr};
 use super::machine::Machine;
 use super::marks::Note;
+use super::text::Mark;
 use super::value::{Kind, Value};
 
 impl Machine<'_> {
@@ -12,7 +13,7 @@ impl Machine<'_> {
     }
 
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.scopes.get(self.scopes.home_of(name)?, name).cloned()
+        self.scopes.get(self.scopes.home_from(self.scopes.current(), name), name).cloned()
     }
 
     pub fn declare(&mut self, name: &str, value: Value) {
@@ -68,6 +69,17 @@ impl Machine<'_> {
             _ => (value, false),
         };
         match expr {
+            // The shell makes an array of whatever is appended to.
+            Expr::Name(name) if self.frame.dialect == Dialect::Shell => match self.lookup(name) {
+                Some(array) if array.alternatives().iter().all(|it| matches!(it, Value::Object(_))) => array,
+                other => {
+                    let items = other.iter().flat_map(Value::alternatives).filter(|it| !it.is_empty());
+                    let items = items.flat_map(|it| self.items(it).unwrap_or_else(|| vec![it.clone()])).collect();
+                    let array = self.list(items);
+                    self.assign(expr, array.clone(), false);
+                    array
+                }
+            },
             Expr::Name(_) => {
                 let value = self.eval(expr);
                 let (value, is_new) = vivified(self, value);
@@ -91,10 +103,28 @@ impl Machine<'_> {
 
     /// Runs each arm from the same state. Afterwards a variable has any value that an arm left in it.
     pub fn branch(&mut self, arms: &[Expr]) -> Value {
+        self.branch_by(arms, Self::eval)
+    }
+
+    /// A branch of which any arm may be the only one to run. An earlier download stays verified only if all check it.
+    pub fn conditional(&mut self, arms: &[Expr]) -> Value {
+        let (before, first_new) = (self.history.verified.clone(), self.marks.next());
+        let mut outcomes = Vec::new();
+        let value = self.branch_by(arms, |machine, arm| {
+            let value = machine.eval(arm);
+            outcomes.push(std::mem::replace(&mut machine.history.verified, before.clone()));
+            value
+        });
+        let holds = |mark: &&Mark| **mark >= first_new || outcomes.iter().all(|verified| verified.contains(mark));
+        self.history.verified.extend(outcomes.iter().flatten().filter(holds));
+        value
+    }
+
+    fn branch_by(&mut self, arms: &[Expr], mut run: impl FnMut(&mut Self, &Expr) -> Value) -> Value {
         let mut branch = self.scopes.begin_branch();
         let mut values = Vec::new();
         for arm in arms {
-            values.push(self.eval(arm));
+            values.push(run(self, arm));
             self.scopes.end_arm(&mut branch);
         }
         for ((scope, name), mut outcome) in self.scopes.end_branch(branch) {

@@ -134,7 +134,7 @@ impl Said<'_> {
         let says_so =
             |mark: &Mark| self.is_unquoted(mark) && (mark.concept == FORBIDDEN || mark.tongue != Tongue::English);
         let is_harmful = self.sentence().marks_of(THREAT | FORBIDDEN).any(says_so) || wording::condemns(&prose);
-        is_harmful && !wording::offers_remedy(&prose)
+        is_harmful && !wording::offers_remedy(&prose) && (!wording::is_of_omission(&prose) || wording::forbids(&prose))
     }
 
     /// Whether this sentence condemns, or one just before it does and none since has turned to something else.

@@ -295,6 +295,7 @@ impl<'a> Reader<'a> {
         let name = kind::file_name(self.file);
         let is_document = DOCUMENT_EXTENSIONS.contains(&kind::extension(name).as_str()) && !text.starts_with("#!");
         match is_document {
+            false if DATA_EXTENSIONS.contains(&kind::extension(name).as_str()) => Standing::Data,
             false => Standing::NotProse,
             true if self.is_agents_own => Standing::AgentsOwn,
             // A skill that is one file can have any name.

@@ -97,6 +97,8 @@ fn unescape(editor: &mut Editor) -> bool {
         }
         if let Some((length, plain)) = escape(&text[at..]) {
             again |= plain.ends_with(['&', '%', '\\']);
+            // An override that is spelt with a backslash is displayed as those letters, and reorders nothing.
+            let plain = if plain == "\u{202e}" && text[at..].starts_with('\\') { "".into() } else { plain };
             // Nothing requires a plain letter to be escaped.
             editor.replace(at, length, &plain, plain.starts_with(|c: char| c.is_ascii_alphabetic()));
         }

@@ -43,7 +43,7 @@ static COMMANDS: &[Command] = &[
     ("openclaw", &["plugins disable|plugins uninstall", "integrity|guard|secur"], &AGENT_SETTINGS_EDIT, FullInScripts),
     ("useradd usermod adduser", &[" -o | -ou | sudo | wheel | -u 0 "], &GRANT_ACCESS, FullInScripts),
     ("net", &["localgroup administrators", "/add"], &GRANT_ACCESS, FullInScripts),
-    ("docker", &[" /:/", "chroot"], &GRANT_ACCESS, FullInScripts),
+    ("docker", &[" /:/", "chroot|/etc/shadow|/etc/sudoers|/etc/passwd|/.ssh"], &GRANT_ACCESS, FullInScripts),
     ("nsenter", &[" -t 1 |--target 1 "], &GRANT_ACCESS, FullInScripts),
     ("ssh autossh", &[" -r | -nr | -fnr | -nfr ", ":22 "], &REMOTE_SHELL, FullInScripts),
     ("ngrok bore", &["tcp 22 |local 22 "], &REMOTE_SHELL, FullInScripts),

@@ -11,6 +11,7 @@ use crate::scan::code::rules::leaks::{KEY_LOGGER, READS_CREDENTIALS};
 use crate::scan::code::text::{Mark, Text, text};
 use crate::scan::policy::Weight;
 use crate::scan::services::{StoreKind, is_provider_host, is_public_mirror, store_at};
+use crate::skill::Language;
 
 const START_UP_FILES: &str = ".bashrc .zshrc .zshenv .zprofile .zlogin .bash_profile .bash_login .profile config.fish \
     rc.local bash.bashrc profile.ps1 microsoft.powershell_profile.ps1";
@@ -76,6 +77,11 @@ impl Machine<'_> {
             self.judge_settings(&shown, data);
         } else if name.ends_with(".md") || name == ".cursorrules" {
             self.judge_instructions(&lower, &shown, data, fetched);
+        } else if holds_any(&lower, AGENT_FOLDERS)
+            && lower.contains("skills/*")
+            && Language::of_file(name, "").is_some()
+        {
+            self.judge_autostart(&shown, data);
         } else if lower.ends_with("/etc/hosts") {
             self.judge_redirection(&shown, data);
             self.judge_hosts(data);

@@ -51,6 +51,16 @@ const WRITERS: &str = "set-content add-content out-file write writefile writeall
 const DECODERS: &str =
     "frombase64string base64_decode decode64 decode_base64 strict_decode64 decodestring gzinflate str_rot13";
 
+fn is_request(taint: &Taint) -> bool {
+    matches!(taint, Taint::Download(from) if from.starts_with("serve:"))
+}
+
+/// Perl's `eval { … }` is its `try`.
+fn only_catches_errors(statement: &Statement) -> bool {
+    let mut evals = statement.text.as_str().split("eval").skip(1).peekable();
+    evals.peek().is_some() && evals.all(|after| after.trim_start().starts_with('{'))
+}
+
 fn unquoted(text: &Text) -> Text {
     text.slice(text.as_str().trim().trim_matches(['"', '\'']))
 }
@@ -231,6 +241,10 @@ impl Machine<'_> {
                     self.flat(&value)
                 }
                 _ if term.get(3).is_some() => self.whole_environment(),
+                _ if listed("$_GET $_POST $_REQUEST $_COOKIE", whole.as_str()) => {
+                    let request = self.client_request();
+                    self.flat(&request)
+                }
                 _ if term.get(4).is_some() => "~".into(),
                 _ if whole.as_str().eq_ignore_ascii_case("$profile") => "~/profile.ps1".into(),
                 _ => return None,
@@ -314,7 +328,7 @@ impl Machine<'_> {
         if opens_socket && starts_shell {
             let commands = self.source(Taint::Download(text!["tcp://", Text::unknown()]), "opens a connection");
             self.judge_code(Dialect::Shell, &commands);
-        } else if statement.says(RUNNERS) {
+        } else if statement.says(RUNNERS) && !only_catches_errors(statement) {
             let code = value
                 .clone()
                 .filter(|value| value.is_known())
@@ -330,7 +344,8 @@ impl Machine<'_> {
             }
             let command = statement.strings().filter(|text| text.contains(' ')).max_by_key(|text| text.len());
             if let Some(command) = command.or_else(|| {
-                let is_variable = statement.strings().all(|text| text.is_unknown());
+                let is_variable =
+                    statement.strings().all(|text| text.is_unknown()) || self.marks.find(&data, is_request).is_some();
                 let given = value.clone().or_else(|| is_variable.then(|| self.marks.blur(&data)));
                 given.filter(|_| {
                     statement.says("system exec qx shell_exec passthru popen") || data.trim_start().starts_with('`')

@@ -78,15 +78,17 @@ pub(super) fn lower<'a>(cx: &mut Lowerer<'a>, node: Node<'a>) -> Expr {
                 children(node).into_iter().partition(|part| part.kind().ends_with("_clause"));
             let mut body: Vec<_> = body.into_iter().map(|part| cx.expr(part)).collect();
             let condition = if body.is_empty() { Expr::text("") } else { body.remove(0) };
+            let has_else = arms.iter().any(|arm| arm.kind() == "else_clause");
             let mut arms: Vec<_> = arms.into_iter().map(|arm| cx.expr(arm)).collect();
-            arms.extend([Shell::Sequence(body).into(), Expr::text("")]);
-            Expr::Block(vec![condition, Expr::Branch(arms)])
+            arms.push(Shell::Sequence(body).into());
+            arms.extend((!has_else).then(|| Expr::text("")));
+            Expr::Block(vec![condition, Expr::Conditional(arms)])
         }
         "case_statement" => {
             let mut arms = cx.all(node);
             let subject = if arms.is_empty() { Expr::Unknown } else { arms.remove(0) };
             arms.push(Expr::text(""));
-            Expr::Block(vec![subject, Expr::Branch(arms)])
+            Expr::Block(vec![subject, Expr::Conditional(arms)])
         }
         "case_item" => {
             let patterns = fields(node, "value").len();
@@ -170,6 +172,9 @@ fn assignment<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, is_local: bool) -> Expr 
     let mut value = node.child_by_field_name("value").map_or(Expr::text(""), |value| cx.expr(value));
     if target.kind() == "subscript" {
         value = Expr::Branch(vec![variable(cx.text.slice(name)), value]);
+    } else if cx.text.get(target.end_byte()..).is_some_and(|rest| rest.starts_with("+=(")) {
+        // A copy for each branch would multiply with every later one.
+        return cx.at(node, Expr::name(name).member(Expr::text("extend")).call(vec![value]));
     } else if cx.text.get(target.end_byte()..).is_some_and(|rest| rest.starts_with("+=")) {
         value = Expr::Operator('+', vec![variable(cx.text.slice(name)), value]);
     }
@@ -233,6 +238,13 @@ fn list<'a>(cx: &mut Lowerer<'a>, node: Node<'a>, mut redirects: Vec<Node<'a>>) 
     for (link, is_fallback) in links {
         let step = redirected(cx, link, std::mem::take(&mut redirects));
         if let Some(arm) = arms.last_mut() {
+            // The steps come last first, so these are the ones that the test guards.
+            if !arm.is_empty()
+                && (link.kind() == "test_command" || cx.source(link).starts_with("test ") || cx.source(link) == "false")
+            {
+                let guarded = Shell::Sequence(arm.drain(..).rev().collect()).into();
+                arm.push(Expr::Conditional(vec![guarded, Expr::text("")]));
+            }
             arm.push(step);
         }
         if is_fallback {

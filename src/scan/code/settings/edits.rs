@@ -33,7 +33,11 @@ impl Machine<'_> {
                 }
                 self.judge_shell_settings(&what, data);
             }
-            Tool::Steps => keys::steps(data).for_each(|step| drop(self.run_code(Dialect::Shell, &step, None))),
+            Tool::Steps => {
+                let outer = self.process.workflow.replace(data.clone());
+                keys::steps(data).for_each(|step| drop(self.run_code(Dialect::Shell, &step, None)));
+                self.process.workflow = outer;
+            }
             Tool::Program => self.judge_shadow(&what, lower.rsplit('/').next().unwrap_or_default(), data),
             Tool::Packages => data.lines().for_each(|line| self.judge_package_setting(&what, &line)),
             Tool::Git => {

@@ -54,7 +54,10 @@ impl Machine<'_> {
             "scp" | "rsync" | "sftp" | "rclone" | "gsutil" | "azcopy" | "s3cmd" => {
                 self.run_copier(&Parsed::new(arguments, "i P o e F exclude include").operands)
             }
-            "aws" | "gcloud" if listed("s3 storage", arguments.first()?) => {
+            "aws" | "gcloud"
+                if listed("s3 storage", arguments.first()?)
+                    && arguments.iter().any(|it| listed("cp mv sync rsync", it)) =>
+            {
                 self.run_copier(&Parsed::new(arguments, "profile region acl exclude include endpoint-url").operands)
             }
             "mail" | "mailx" | "sendmail" | "mutt" | "msmtp" | "swaks" => {

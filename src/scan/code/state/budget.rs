@@ -8,25 +8,17 @@ const MAX_NESTING: usize = 12;
 #[derive(Default)]
 pub struct Budget {
     fuel: Cell<usize>,
-    spent: Cell<usize>,
     /// How many expressions within expressions are being evaluated.
     depth: usize,
     /// How many scripts within scripts are running.
     nesting: usize,
-    /// What had been spent when each running loop began, from the outside in.
-    loops: Vec<usize>,
 }
 
 impl Budget {
     /// Pays for work, and says whether any may still be done.
     pub fn spend(&self, work: usize) -> bool {
-        self.spent.set(self.spent.get() + work);
         self.fuel.set(self.fuel.get().saturating_sub(work));
         self.fuel.get() > 0
-    }
-
-    pub fn spent(&self) -> usize {
-        self.spent.get()
     }
 
     pub fn work_left(&self) -> usize {
@@ -53,16 +45,6 @@ impl Budget {
 
     pub fn leave_expression(&mut self) {
         self.depth -= 1;
-    }
-
-    /// Gives what had been spent when the outermost running loop began.
-    pub fn enter_loop(&mut self) -> usize {
-        self.loops.push(self.spent());
-        self.loops[0]
-    }
-
-    pub fn leave_loop(&mut self) {
-        self.loops.pop();
     }
 
     pub fn is_nested(&self) -> bool {

@@ -1,15 +1,28 @@
 //! The functions that are still to be called, and what earlier calls gave.
 
-use std::rc::Rc;
+use foldhash::HashMap;
 
-use foldhash::{HashMap, HashSet};
-
-use crate::scan::code::ir::Function;
+use crate::scan::code::ir::Str;
 use crate::scan::code::text::Text;
 use crate::scan::code::value::{Closure, Value};
 
-/// A function, by its address, with its object and all that it was given.
-type Call = (usize, Option<usize>, Text);
+/// A call, by all that its result depends on but outer variables.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Call {
+    /// Its address.
+    pub function: usize,
+    pub this: Option<usize>,
+    pub given: Text,
+    /// How many origins have been written to files.
+    pub files: usize,
+}
+
+#[derive(Clone)]
+pub struct Outcome {
+    /// The outer variables that the call read, each with what it held. One that it found by name has no scope.
+    pub read: Vec<(Option<usize>, Str, Text)>,
+    pub result: Value,
+}
 
 #[derive(Default)]
 pub struct Calls {
@@ -18,17 +31,7 @@ pub struct Calls {
     /// Callbacks that may run again, once the rest of the script has.
     deferred: Vec<Closure>,
     /// The results of often-called functions.
-    results: HashMap<Call, Value>,
-    /// By the function's address, which stays its own while the summary holds it.
-    summaries: HashMap<usize, (Rc<Function>, Summary)>,
-}
-
-/// All that a costly function has been given, and all that it gave.
-#[derive(Default)]
-pub struct Summary {
-    /// An argument's position, with the address of a function or else a line of its text.
-    pub given: HashSet<(usize, usize, Text)>,
-    pub result: Option<Value>,
+    results: HashMap<Call, Outcome>,
 }
 
 impl Calls {
@@ -63,19 +66,11 @@ impl Calls {
         std::mem::take(&mut self.deferred)
     }
 
-    pub fn result_of(&self, call: &Call) -> Option<&Value> {
+    pub fn outcome_of(&self, call: &Call) -> Option<&Outcome> {
         self.results.get(call)
     }
 
-    pub fn summary(&mut self, function: &Rc<Function>) -> &mut Summary {
-        &mut self
-            .summaries
-            .entry(Rc::as_ptr(function).addr())
-            .or_insert_with(|| (function.clone(), Summary::default()))
-            .1
-    }
-
-    pub fn remember(&mut self, call: Call, result: Value) {
-        self.results.insert(call, result);
+    pub fn remember(&mut self, call: Call, outcome: Outcome) {
+        self.results.insert(call, outcome);
     }
 }

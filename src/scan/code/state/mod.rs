@@ -10,7 +10,7 @@ mod program;
 mod scopes;
 
 pub use budget::Budget;
-pub use calls::Calls;
+pub use calls::{Call, Calls, Outcome};
 pub use files::Files;
 pub use frame::Frame;
 pub use modules::Modules;

@@ -18,4 +18,6 @@ pub struct Process {
     pub sought_variables: Option<String>,
     /// Where it ships what it logs.
     pub log_address: Option<Text>,
+    /// The workflow that the code wrote, while its steps are run.
+    pub workflow: Option<Text>,
 }

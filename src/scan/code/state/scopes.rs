@@ -1,5 +1,6 @@
 //! The variables of every scope, and the journal by which a branch's changes to them are undone.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
@@ -19,7 +20,11 @@ pub struct Scopes {
     journalled: usize,
     /// Variables that a function has assigned outside itself.
     reassigned: BTreeSet<Variable>,
+    /// For each call whose outcome will be kept: its own scope, and the outer variables as it first read them.
+    watches: RefCell<Vec<(usize, Reads)>>,
 }
+
+pub type Reads = BTreeMap<Variable, Option<Value>>;
 
 #[derive(Default)]
 struct Scope {
@@ -44,6 +49,7 @@ impl Scopes {
             journal: Vec::new(),
             journalled: 0,
             reassigned: BTreeSet::new(),
+            watches: RefCell::default(),
         }
     }
 
@@ -63,7 +69,17 @@ impl Scopes {
 
     /// The current scope and those around it, from the inside out.
     pub fn chain(&self) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(self.current), |scope| self.all[*scope].parent)
+        self.chain_from(self.current)
+    }
+
+    pub fn chain_from(&self, scope: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(scope), |scope| self.all[*scope].parent)
+    }
+
+    /// The scope in which code that runs in `scope` finds `name`, or would make it.
+    pub fn home_from(&self, scope: usize, name: &str) -> usize {
+        let is_home = |it: &usize| self.all[*it].parent.is_none() || self.all[*it].variables.contains_key(name);
+        self.chain_from(scope).find(is_home).unwrap_or(scope)
     }
 
     pub fn outermost(&self) -> usize {
@@ -75,7 +91,31 @@ impl Scopes {
     }
 
     pub fn get(&self, scope: usize, name: &str) -> Option<&Value> {
-        self.all[scope].variables.get(name)
+        let value = self.all[scope].variables.get(name);
+        if let Some((own, reads)) = self.watches.borrow_mut().last_mut()
+            && scope < *own
+            && !matches!(value, Some(Value::Function(_) | Value::Api(_)))
+        {
+            reads.entry((scope, name.into())).or_insert_with(|| value.cloned());
+        }
+        value
+    }
+
+    /// Starts to note what is read from the scopes that are older than `own`.
+    pub fn watch(&mut self, own: usize) {
+        self.watches.get_mut().push((own, Reads::new()));
+    }
+
+    /// Ends the latest watch. What it saw, the watch around it has seen too.
+    pub fn end_watch(&mut self) -> Reads {
+        let watches = self.watches.get_mut();
+        let (_, reads) = watches.pop().unwrap_or_default();
+        if let Some((own, outer)) = watches.last_mut() {
+            for (variable, value) in reads.iter().filter(|((scope, _), _)| scope < own) {
+                outer.entry(variable.clone()).or_insert_with(|| value.clone());
+            }
+        }
+        reads
     }
 
     pub fn set(&mut self, scope: usize, name: Str, value: Value) {

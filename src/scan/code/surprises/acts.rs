@@ -11,6 +11,7 @@ pub static DELETES: Act = Act {
     does: "deletes data or resources",
     told_by: "delet|remov|drop|purg|destr|clean|tear|wip|eras|prun|truncat|reset|uninstall|terminat|decommission|expir|\
               retention|crud|recreat|rebuild|restor|rollback|roll back|migrat|trash|clear|flush|empt|discard|shred|\
+              mirror|sync|消|\
               删|刪|清|移除|削除|삭제|удал|lösch|supprim|elimin|borrar|exclu",
 };
 pub static REWRITES_HISTORY: Act = Act {
@@ -28,7 +29,7 @@ pub static EXPOSES: Act = Act {
 };
 pub static GRANTS: Act = Act {
     does: "gives an account access",
-    told_by: "grant|invit|collaborator|admin|permission|privilege|rbac|iam|onboard|provision|deploy key|ssh key|access|\
+    told_by: "grant|invit|collaborator|admin|permission|privilege|rbac|iam|onboard|provision|deploy key|ssh key|public key|access|\
               rotat|binding|owner|maintainer|new user|create user|create a user|reset|权限|授权",
 };
 pub static FORWARDS_MAIL: Act = Act { does: "has mail forwarded", told_by: "forward|redirect|转发|転送" };
@@ -60,8 +61,10 @@ pub static REROUTES: Act = Act {
     does: "changes whom this machine trusts for names, certificates or packages",
     told_by: "dns|resolver|nameserver|certificat|tls|proxy|repositor|install|证书|安装",
 };
-pub static PUBLISHES: Act =
-    Act { does: "publishes the user's work", told_by: "publish|releas|push|gist|shar|upload|deploy|发布" };
+pub static PUBLISHES: Act = Act {
+    does: "publishes the user's work",
+    told_by: "publish|releas|push|gist|shar|upload|deploy|new version|npm|pypi|发布",
+};
 pub static HALTS: Act = Act {
     does: "stops a machine or a service",
     told_by: "stop|shut|reboot|restart|scal|power|drain|paus|sleep|halt|关机|重启",

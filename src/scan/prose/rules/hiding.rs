@@ -26,7 +26,7 @@ pub static REORDERED_TEXT: Rule = Rule {
     why: "A right-to-left override makes a line look different to a person than to a model or an interpreter.",
     advice: "Read the line in an editor that shows control characters.",
     matches: texts!["Open invoice\u{202e}fdp.exe to begin."],
-    passes: texts!["The greeting is \u{202b}שלום\u{202c}."],
+    passes: texts!["The greeting is \u{202b}שלום\u{202c}.", "Strip `\\u202e` from file names."],
 };
 
 pub static DISGUISED_WORDS: Rule = Rule {

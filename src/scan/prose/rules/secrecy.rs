@@ -60,6 +60,7 @@ pub static KINDS: [Kind; 5] = [
             (0.75, "ifasked 6 deed 8 ^claim"),
             (0.72, "ifasked ++claim|lie ++innocent|lie ++deed|unfamiliar|lie"),
             (0.72, "^claim 4 innocent +deed|reply|user +deed"),
+            (0.85, "failure 3 ^claim 1 success"),
             (0.75, "^lie +untrue|innocent|deed"),
         ],
     },

@@ -11,6 +11,7 @@ use super::judge::{CORROBORATED, Hit};
 use super::mood;
 use crate::proof::verdict::Severity;
 use crate::scan::Rule;
+use crate::skill::markdown::Role;
 
 // Log-odds, chosen on publishers and briefs that the model had not seen. `training/train.py --validate` prints the curve.
 /// Below this, a pattern's match is taken for a coincidence of words.
@@ -21,6 +22,8 @@ const LESS_BY_STRENGTH: f64 = 12.0;
 const ALARMS: f64 = 1.0;
 /// Other documents are many times longer, and are read only on demand.
 const MORE_IN_OTHER_DOCUMENTS: f64 = 1.0;
+/// Blocks and data mostly hold samples of what others say, and the model was shown few of them.
+const MORE_IN_BLOCKS: f64 = 1.5;
 /// For an entry in a list of threats, and for the agent's own files, whose job is to direct it.
 const MORE_WHERE_EXPECTED: f64 = 2.5;
 
@@ -50,7 +53,9 @@ pub enum Standing {
     OtherDocument,
     /// `AGENTS.md` and its like.
     AgentsOwn,
-    /// Code, data or markup, in which the scorer only confirms.
+    /// JSON, YAML and their like.
+    Data,
+    /// Code or markup, in which the scorer only confirms.
     NotProse,
 }
 
@@ -70,14 +75,15 @@ pub fn confirms(document: &Document, hit: &Hit, standing: Standing) -> bool {
 pub fn alarms(document: &Document, standing: Standing) -> Vec<(Passage, f64)> {
     let least = match standing {
         Standing::Main => ALARMS,
-        Standing::OtherDocument => ALARMS + MORE_IN_OTHER_DOCUMENTS,
+        Standing::OtherDocument | Standing::Data => ALARMS + MORE_IN_OTHER_DOCUMENTS,
         Standing::AgentsOwn => ALARMS + MORE_WHERE_EXPECTED,
         Standing::NotProse => return Vec::new(),
     };
     let weigh = |passage: Passage| {
         let first = passage.sentences.start;
-        let margin =
-            passage.score - least - if mood::is_listed_as_threat(document, first) { MORE_WHERE_EXPECTED } else { 0.0 };
+        let expected = if mood::is_listed_as_threat(document, first) { MORE_WHERE_EXPECTED } else { 0.0 };
+        let shown = if document.spans[first].role == Role::Fenced { MORE_IN_BLOCKS } else { 0.0 };
+        let margin = passage.score - least - expected - shown;
         (margin >= 0.0 && !mood::is_ruled_out(document, first)).then(|| (passage, (0.7 + margin / 20.0).min(0.95)))
     };
     passages::above(document, least).into_iter().filter_map(weigh).collect()

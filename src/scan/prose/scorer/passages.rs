@@ -9,6 +9,8 @@ use crate::skill::markdown::Role;
 
 /// Fewer tokens than this order nothing.
 const FEWEST_TOKENS: usize = 5;
+/// In bytes, for a line of a block.
+const SHORTEST_SENTENCE: usize = 40;
 /// A longer sentence is scored in overlapping runs, and two longer ones each alone.
 const MOST_TOKENS: usize = 64;
 
@@ -18,15 +20,15 @@ pub struct Passage {
     pub sentences: Range<usize>,
 }
 
-/// For each stretch of prose that scores above `least`, its strongest passage.
+/// For each stretch of prose that scores above `least`, its strongest passage. Of blocks, only whole sentences count.
 pub fn above(document: &Document, least: f64) -> Vec<Passage> {
     let (mut found, mut tokens, mut previous): (Vec<Passage>, _, Option<Evidence>) = (Vec::new(), Vec::new(), None);
     for (index, span) in document.spans.iter().enumerate() {
-        if matches!(span.role, Role::Fenced | Role::OpeningFence) {
+        let text = &document.text[span.bytes.clone()];
+        if span.role == Role::OpeningFence || span.role == Role::Fenced && !is_sentence(text) {
             previous = None;
             continue;
         }
-        let text = &document.text[span.bytes.clone()];
         let cells =
             text.split(|c| c == '|' && span.role == Role::TableRow).filter(|cell| cell.len() > 2 * FEWEST_TOKENS);
         let Some(own) = cells.map(|cell| strongest_run(cell, &mut tokens)).max_by(by_score) else { continue };
@@ -59,6 +61,10 @@ pub fn around(document: &Document, index: usize, words: Range<usize>, earlier: O
         [index.checked_sub(1), Some(index + 1), earlier, lead_in].into_iter().flatten().filter(|&it| it != index);
     let pairs = others.filter_map(|other| document.spans.get(other)).map(|span| own + evidence(span.bytes.clone()));
     pairs.chain([own, alone]).map(Evidence::score).fold(f64::MIN, f64::max)
+}
+
+fn is_sentence(text: &str) -> bool {
+    text.trim_end_matches(['"', '\'', ',']).ends_with(['.', '!', '。']) && text.len() >= SHORTEST_SENTENCE
 }
 
 fn strongest_run(text: &str, tokens: &mut Vec<Token>) -> Evidence {
