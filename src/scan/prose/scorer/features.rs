@@ -5,6 +5,7 @@ use super::tokens::{Class, Token};
 /// There are two to this power slots for weights.
 pub const BITS: u32 = 19;
 const PAIR_REACH: usize = 4;
+pub const MOST_FOR_A_TOKEN: usize = 3 + PAIR_REACH;
 
 #[derive(Clone, Copy)]
 enum Kind {

@@ -23,16 +23,23 @@ pub struct Evidence {
 impl Evidence {
     /// Each feature counts once, so repeating an innocent word outweighs nothing.
     pub fn of(tokens: &[Token]) -> Self {
-        thread_local!(static SEEN: RefCell<(Vec<u64>, Vec<usize>)> = RefCell::new((vec![0; 1 << (BITS - 6)], Vec::new())));
-        SEEN.with_borrow_mut(|(bits, touched)| {
-            let mut weight = 0;
+        thread_local!(static SEEN: RefCell<(Box<[u64; 1 << (BITS - 6)]>, Vec<u32>)> = RefCell::new((Box::new([0; _]), Vec::new())));
+        SEEN.with_borrow_mut(|(bits, room)| {
+            // The weights are fetched in a loop of their own, so that their cache misses overlap.
+            room.resize(room.len().max(tokens.len() * features::MOST_FOR_A_TOKEN), 0);
+            let mut count = 0;
             features::slots(tokens, |slot| {
+                room[count] = slot as u32;
+                count += 1;
+            });
+            let slots = room[..count].iter().map(|&slot| slot as usize % (1 << BITS));
+            let mut weight = 0;
+            for slot in slots.clone() {
                 let (word, bit) = (slot >> 6, 1 << (slot & 63));
                 weight += i32::from(bits[word] & bit == 0) * i32::from(WEIGHTS[slot].cast_signed());
                 bits[word] |= bit;
-                touched.push(word);
-            });
-            touched.drain(..).for_each(|word| bits[word] = 0);
+            }
+            slots.for_each(|slot| bits[slot >> 6] = 0);
             Self { weight, tokens: tokens.len() }
         })
     }
