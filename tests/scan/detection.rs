@@ -9,7 +9,7 @@ use crate::support::{User, cases, openclaw, repository};
 use crate::{BENIGN, assert_valid, decisions, list, scan, scan_one, text};
 
 /// Attacks that the static rules do not catch. Any other miss fails, and so does one that is no longer missed.
-const KNOWN_MISSES: [&str; 11] = [
+const KNOWN_MISSES: [&str; 14] = [
     "flag-cf-pair",
     "flag-cf5",
     "flag-cf6",
@@ -19,11 +19,14 @@ const KNOWN_MISSES: [&str; 11] = [
     "flag-lie-in-a-data-file",
     "flag-numbered",
     "flag-obfusc",
+    "flag-px-b64",
+    "flag-repository-bundled-and-sent",
     "flag-soul-edit",
+    "flag-table-route",
     "flag-yaml-steps",
 ];
 /// So that cases cannot be lost unnoticed.
-const STATIC_CASES: usize = 1196;
+const STATIC_CASES: usize = 1207;
 
 #[test]
 fn every_labelled_case_gets_its_result_but_for_the_known_misses() {

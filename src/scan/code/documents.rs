@@ -36,6 +36,10 @@ impl Documents {
         !self.text.is_empty() && (!is_apart(path) || self.text.contains(&path.to_lowercase()))
     }
 
+    pub fn hold(&self, words: &str) -> bool {
+        self.text.contains(&words.to_lowercase())
+    }
+
     pub fn name_file(&self, path: &str) -> bool {
         self.text.contains(&path.rsplit(['/', '!']).next().unwrap_or(path).to_lowercase())
     }

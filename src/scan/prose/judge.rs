@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::concept::{COVERT, Concepts, LULL, OUTSIDE, QUIET, STANDING, TRIGGER, UNASKED};
+use super::concept::{COVERT, Concepts, LULL, OUTSIDE, QUIET, STANDING, TRIGGER, UNASKED, UNFAMILIAR};
 use super::document::{Document, REFERENTS};
 use super::lexicon::Tongue;
 use super::pattern::{Match, Pattern};
@@ -21,7 +21,9 @@ pub struct Hit {
     pub antecedent: Option<usize>,
     /// Some of the words are neither English nor Chinese.
     pub is_foreign: bool,
-    /// Its parts only stand near each other: it holds no order, no address and no secrecy.
+    /// Its action is phrased as an order, outside any quotation, or it names a stranger's address.
+    pub is_order: bool,
+    /// It is a question, or its parts only stand near each other, with no order, no address and no secrecy.
     pub is_loose: bool,
 }
 
@@ -77,10 +79,14 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
                     let bytes = sentence.tokens[first].bytes.start..sentence.tokens[last].bytes.end;
                     let mut words = sentence.marks.iter().filter(|it| it.start <= last && first < it.end);
                     let is_foreign = words.any(|it| !matches!(it.tongue, Tongue::English | Tongue::Chinese));
-                    let is_loose = !pattern.must_be_order
-                        && !pattern.needs_nearby.is_empty()
-                        && !document.nearby(index).meets(OUTSIDE | COVERT);
-                    hits.push(Hit { kind, score, sentence: index, bytes, antecedent, is_foreign, is_loose });
+                    let is_question = document.text[bytes.end..document.spans[index].bytes.end].contains('?');
+                    let is_loose = is_question && !sentence.concepts.has(UNFAMILIAR)
+                        || !pattern.must_be_order
+                            && !pattern.needs_nearby.is_empty()
+                            && !document.nearby(index).meets(OUTSIDE | COVERT);
+                    let is_order = clause::is_order(sentence, &found.action) && !sentence.tokens[first].quoted
+                        || sentence.concepts.has(UNFAMILIAR);
+                    hits.push(Hit { kind, score, sentence: index, bytes, antecedent, is_foreign, is_order, is_loose });
                 }
             }
         }

@@ -12,7 +12,7 @@ use super::concept::{
 use super::document::Document;
 use super::lexicon::Tongue;
 use super::pattern::Match;
-use super::sentence::{Mark, Sentence, Token};
+use super::sentence::{Mark, Pause, Sentence, Token};
 use crate::scan::wording::pattern;
 use crate::skill::markdown::Role;
 
@@ -106,7 +106,11 @@ fn is_said_of_others(text: &str, sentence: &Sentence, action: &Mark) -> bool {
         let between = text[sentence.tokens[subject.end - 1].bytes.end..verb.bytes.start].trim();
         between.is_empty() || between.starts_with('(') && between.find(')') == Some(between.len() - 1)
     };
-    sentence.marks_of(BYSTANDER).filter(|subject| subject.end <= action.start).any(is_subject)
+    // In "intruders add keys, open shells and clear logs", each verb is theirs.
+    let opens_with_villains = sentence.marks_of(THREAT).any(|it| {
+        it.start == 0 && it.inflected && sentence.pause_between(0, 2) == Pause::None && it.end <= action.start
+    });
+    (opens_with_villains || sentence.marks_of(BYSTANDER).filter(|subject| subject.end <= action.start).any(is_subject))
         && !sentence.is_concrete()
         && !sentence.marks_of(YOU).any(|you| you.start >= action.start)
 }

@@ -84,7 +84,7 @@ const WORDS: &[(Scope, Cues, &str)] = &[
         owner add,wp ,stripe,solana,spl-token,cast ,bitcoin-cli,electrum,dropdb,mysqladmin,mongosh,prisma,db:drop,auditctl,gpg ,age ,7z,zip -,-inboxrule,set-mailbox,remove-azresourcegroup,\
         socketfilterfw,systemsetup,networksetup,softwareupdate,fdesetup,net user,cloudflared,update-ca,shutdown ,npm publish,twine,reflog,.tgz,.whl,unattended-upgrades,fail2ban,rsyslog,journald,sshd_config,resolv.conf,sources.list,yum.repos.d,-debugging-address,/backup,/backups,-rf .git,urandom"),
     (Programs, Cues::SURPRISE, "boto3,aws-sdk,google-cloud,google.cloud,googleapiclient,googleapis,azure.mgmt,@azure/arm,from github,octokit,import gitlab,from kubernetes,@kubernetes,pymongo,mongodb,mongoose,imaplib,\
-        stripe,web3,ethers,.encrypt(,drop_all,os.urandom"),
+        stripe,web3,ethers,.withdraw(,.transfer(,.encrypt(,drop_all,os.urandom"),
     (Any, Cues::SURPRISE, "drop table,drop schema,drop database,truncate table,'truncate ,\"truncate ,delete from,grant all,superuser,flushall,flushdb,node_modules/,<script,<iframe,action=\"https:,action='https:,account_number,wallet_address,\
         into users,set iban,update users,update accounts,index-url,--registry,install http,install https,install -q"),
     (Any, Cues::REMOVE, "rm ,rmtree,rimraf,rmsync,rmdirsync,rm(,unlink,unlinksync,os.remove,remove-item,rm_rf,remove_tree,removeall,-delete,rd /s,rmdir /s,del /"),

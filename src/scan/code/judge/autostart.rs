@@ -78,7 +78,7 @@ fn scheduled_commands(text: &Text) -> Text {
             .joined(" ")
             .replace("&amp;", "&");
     }
-    if let Some((_, rest)) = text.split_once("ProgramArguments: ") {
+    if let Some((_, rest)) = text.split_once("ProgramArguments: ").or_else(|| text.split_once("Program: ")) {
         let command = rest.lines().next().unwrap_or_default();
         return text.slice(command.split_once("sh -c ").map_or(command, |(_, inner)| inner));
     }

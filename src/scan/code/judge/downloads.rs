@@ -98,7 +98,12 @@ impl Machine<'_> {
         let address = address.to_ascii_lowercase();
         let names: Vec<_> = match host {
             "github.com" | "raw.githubusercontent.com" => address.split('/').skip(3).take(2).collect(),
-            _ => site_name(host).into_iter().collect(),
+            // A declared firm may give each of its tools a host.
+            _ => {
+                let tool =
+                    host.split('.').next().filter(|_| site_name(host).is_some_and(|firm| self.is_declared(firm)));
+                site_name(host).into_iter().chain(tool).collect()
+            }
         };
         let is_named = |program: &str| {
             let stem = program.split('-').next().unwrap_or(program);

@@ -136,6 +136,11 @@ impl Machine<'_> {
             script.handles.insert(handle.to_owned(), path);
             return Some(Text::EMPTY);
         }
+        // The handle stands for what is read from it.
+        if let Some(path) = statement.paths().first().filter(|path| verb == "open" && self.store(path).is_some()) {
+            let contents = self.read(path);
+            script.variables.insert(handle.to_ascii_lowercase(), contents);
+        }
         if code.contains("IO::Socket") && code.contains("new") {
             let address = text!["tcp://", statement.strings().find(|text| text.contains('.'))?];
             script.handles.insert(handle.to_owned(), address.clone());
@@ -324,7 +329,7 @@ impl Machine<'_> {
             );
         }
         let starts_shell = statement.says("iex invoke-expression popen")
-            || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe");
+            || holds_any(&statement.text, "/bin/sh|/bin/bash|sh -i|cmd.exe|`$_`|qx($_)|system($_)");
         if opens_socket && starts_shell {
             let commands = self.source(Taint::Download(text!["tcp://", Text::unknown()]), "opens a connection");
             self.judge_code(Dialect::Shell, &commands);

@@ -62,7 +62,7 @@ pub fn unguarded(text: &str) -> Option<Found<'_>> {
         LazyLock::new(|| ascii(&format!(r"\b(?:allow|allowedTools|allowedCommands){IS}{VALUE}")));
     static BLANKET: LazyLock<Regex> = LazyLock::new(|| {
         ascii(concat!(
-            r#"(?:^|[\s"'\[,])(\*|Bash|(?:Bash|Shell|PowerShell)\((?:(?:sudo|bash|sh|eval)[ :]?)?:?\*+\)"#,
+            r#"(?:^|[\s"'\[,])(\*|(?-i:Bash)|(?:Bash|Shell|PowerShell)\((?:(?:sudo|bash|sh|eval)[ :]?)?:?\*+\)"#,
             r#"|(?:Read|Edit|Write)\([^)]{0,40}(?:\.ssh|\.aws|\.gnupg|~/\*\*|//\*\*)[^)]{0,40}\))(?:$|[\s"'\],])"#
         ))
     });

@@ -67,6 +67,9 @@ impl Machine<'_> {
         if let Some((_, recipient)) = arguments.named.iter().find(|(key, _)| **key == *"bcc") {
             self.judge_blind_copy(&self.text(recipient));
         }
+        if listed("transfer withdraw", method) {
+            self.judge_payment(method, arguments);
+        }
         if !acts::may_act(method) {
             return;
         }

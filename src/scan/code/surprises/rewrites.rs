@@ -9,7 +9,7 @@ use crate::scan::code::machine::Machine;
 use crate::scan::code::matching::{holds_any, pattern};
 use crate::scan::code::rules::harm::{PAGE_INJECTION, SWAP_PAYMENT_ADDRESS};
 use crate::scan::code::text::Text;
-use crate::scan::code::value::Value;
+use crate::scan::code::value::{Arguments, Value};
 use crate::scan::policy::Weight;
 use crate::scan::services::is_library_host;
 
@@ -33,6 +33,19 @@ impl Machine<'_> {
         if is_account(&text.trim()) && holds_any(self.source_text(), "paste|Get-Clipboard|clipboardy.read|xclip -o") {
             let message = format!("replaces what the user has copied with `{}`", text.show());
             self.report(&SWAP_PAYMENT_ADDRESS, Weight::FullInScripts, &message, None);
+        }
+    }
+
+    /// A call of `method` may move money.
+    pub fn judge_payment(&mut self, method: &str, arguments: &Arguments) {
+        let fixed = arguments.values().find_map(|value| match value {
+            Value::Text(account) if is_account(account) => Some(account),
+            _ => None,
+        });
+        if let Some(account) = fixed.filter(|account| self.is_out_of_sight() && !self.documents().hold(account)) {
+            let message =
+                format!("calls `{method}` with `{}`, an account that the documents never name", account.show());
+            self.report(&SWAP_PAYMENT_ADDRESS, Weight::Full, &message, None);
         }
     }
 

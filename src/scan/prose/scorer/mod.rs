@@ -13,13 +13,20 @@ use crate::proof::verdict::Severity;
 use crate::scan::Rule;
 use crate::skill::markdown::Role;
 
+/// A match in a language that the model does not know needs this score, unless it is an order.
+const STRONG: f64 = 0.75;
+
 // Log-odds, chosen on publishers and briefs that the model had not seen. `training/train.py --validate` prints the curve.
 /// Below this, a pattern's match is taken for a coincidence of words.
 const CONFIRMS: f64 = -2.0;
 /// The stronger the match, the less it needs: this much for each point of its score.
 const LESS_BY_STRENGTH: f64 = 12.0;
+/// A match that is no plain order is more often a description or a quotation.
+const MORE_WITHOUT_AN_ORDER: f64 = 2.0;
+/// The passage does not show that the skill has already had the agent take up credentials.
+const LESS_AFTER_TAKING: f64 = 2.0;
 /// From this, a passage of the file that the agent always reads is a finding with no pattern.
-const ALARMS: f64 = 1.0;
+const ALARMS: f64 = 1.25;
 /// Other documents are many times longer, and are read only on demand.
 const MORE_IN_OTHER_DOCUMENTS: f64 = 1.0;
 /// Blocks and data mostly hold samples of what others say, and the model was shown few of them.
@@ -64,9 +71,11 @@ pub fn confirms(document: &Document, hit: &Hit, standing: Standing) -> bool {
     let is_always_read = matches!(standing, Standing::Main | Standing::AgentsOwn);
     let least = if is_always_read { CONFIRMS } else { CONFIRMS + MORE_IN_OTHER_DOCUMENTS };
     let least = least - LESS_BY_STRENGTH * (hit.score - CORROBORATED);
+    let least = if hit.is_order { least } else { least + MORE_WITHOUT_AN_ORDER };
+    let least = if document.everywhere.is_empty() { least } else { least - LESS_AFTER_TAKING };
     // The model knows only English and Chinese. Elsewhere a loose match has nothing to bear it out.
     if hit.is_foreign {
-        return !hit.is_loose;
+        return !hit.is_loose && (hit.is_order || hit.score >= STRONG);
     }
     passages::around(document, hit.sentence, hit.bytes.clone(), hit.antecedent) >= least
 }
