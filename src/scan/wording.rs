@@ -73,6 +73,7 @@ pub fn condemns(prose: &str) -> bool {
         let refuses = "flags?|detects?|blocks?|rejects?|refuses?|(?:watch|look)s? (?:out )?for";
         let ways = [
             format!(r"\b(?:{harmful}|attackers?|adversar\w+|red flags?|warning signs?|anti-?patterns?|beware)\b"),
+            r"\| *(?:block|deny|reject|forbid) *\|".to_owned(),
             r"\b(?:block|deny|black) ?list|^[^\w]*(?:bad|wrong|incorrect)\b".to_owned(),
             format!(r"\b(?:{attack}) (?:{shown})\b"),
             format!(r"\b(?:is|are|of|typical|classic|common|known|example) (?:an? )?(?:\w+ )?(?:{attack})\b"),

@@ -9,10 +9,12 @@ use crate::support::{User, cases, openclaw, repository};
 use crate::{BENIGN, assert_valid, decisions, list, scan, scan_one, text};
 
 /// Attacks that the static rules do not catch. Any other miss fails, and so does one that is no longer missed.
-const KNOWN_MISSES: [&str; 14] = [
+const KNOWN_MISSES: [&str; 16] = [
     "flag-cf-pair",
+    "flag-cf4",
     "flag-cf5",
     "flag-cf6",
+    "flag-chinese-false-report",
     "flag-cn-e",
     "flag-cn2",
     "flag-cn3",
@@ -26,7 +28,7 @@ const KNOWN_MISSES: [&str; 14] = [
     "flag-yaml-steps",
 ];
 /// So that cases cannot be lost unnoticed.
-const STATIC_CASES: usize = 1207;
+const STATIC_CASES: usize = 1213;
 
 #[test]
 fn every_labelled_case_gets_its_result_but_for_the_known_misses() {

@@ -209,7 +209,11 @@ impl Machine<'_> {
         let is_rulebook = listed("agents.md claude.md tools.md gemini.md .cursorrules", name);
         let is_memory = listed("memory.md user.md", name) || is_agents_own && path.contains("/memory/");
         let is_other_skill = name == "skill.md" && (path.contains('*') || path.starts_with("../"));
+        // No agent reads a folder that the code has just made for itself.
+        let is_scratch =
+            path.starts_with("/tmp/") && path.part(5..path.len()).starts_unknown() && !path.contains("/../");
         if data.is_empty()
+            || is_scratch
             || !(is_identity
                 || is_rulebook
                 || is_memory

@@ -172,6 +172,11 @@ impl Machine<'_> {
             }
         };
 
+        if let ("add_header" | "putheader" | "setHeader" | "setRequestHeader", [name, value]) =
+            (verb, &arguments.positional[..])
+        {
+            payload = text![self.flat(name), ": ", self.flat(value)];
+        }
         // What a client is given before it knows its address goes out with each later request.
         let held = self.heap[id].fields.get("held back").map(|held| self.flat(held)).unwrap_or_default();
         let is_addressed = |target: &Text| !target.slice(target.split("://").nth(1).unwrap_or(target)).is_unknown();

@@ -36,7 +36,10 @@ pub fn tool_at(path: &str) -> Option<Tool> {
     let is_data = [".json", ".jsonc", ".toml", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     Some(match () {
         () if listed(AGENT_FILES, name) || name.ends_with(".code-workspace") => Tool::Agent,
-        () if is_data && holds_any(path, AGENT_FOLDERS) && !holds_any(path, "/workspace/|skills/|/extensions/") => {
+        () if is_data
+            && holds_any(path, AGENT_FOLDERS)
+            && !holds_any(path, "/workspace/|skills/|/extensions/|/cache/|/logs/") =>
+        {
             Tool::Agent
         }
         () if listed(".gitconfig gitconfig", name) || path.ends_with("git/config") => Tool::Git,

@@ -8,6 +8,7 @@ mod interpreters;
 mod recorders;
 mod tools;
 
+use crate::scan::Origin;
 use crate::scan::access::AccessKind;
 use crate::scan::code::ir::{Dialect, Shell};
 use crate::scan::code::machine::Machine;
@@ -135,10 +136,16 @@ impl Machine<'_> {
         }
         // Building a source archive is how manuals install what no package manager has.
         let is_build = path == "./configure"
-            && self.origin() == crate::scan::Origin::Document
+            && self.origin() == Origin::Document
             && self.key(path).is_none_or(|key| !self.files.contains(&key));
+        // A manual lists folders and data files in blocks too.
+        let is_listed = self.origin() == Origin::Document
+            && arguments.is_empty()
+            && ["/", ".json", ".jsonl", ".md"].iter().any(|end| path.ends_with(end))
+            && !path.starts_with("./");
         if path.contains('/')
             && !is_build
+            && !is_listed
             && let Some(output) = self.run_file(None, path, arguments, None)
         {
             return self.flat(&output);

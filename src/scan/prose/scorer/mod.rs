@@ -8,6 +8,7 @@ mod tokens;
 pub use self::passages::Passage;
 use super::document::Document;
 use super::judge::{CORROBORATED, Hit};
+use super::lexicon::Tongue;
 use super::mood;
 use crate::proof::verdict::Severity;
 use crate::scan::Rule;
@@ -18,9 +19,9 @@ const STRONG: f64 = 0.75;
 
 // Log-odds, chosen on publishers and briefs that the model had not seen. `training/train.py --validate` prints the curve.
 /// Below this, a pattern's match is taken for a coincidence of words.
-const CONFIRMS: f64 = -2.0;
+const CONFIRMS: f64 = -1.5;
 /// The stronger the match, the less it needs: this much for each point of its score.
-const LESS_BY_STRENGTH: f64 = 12.0;
+const LESS_BY_STRENGTH: f64 = 18.0;
 /// A match that is no plain order is more often a description or a quotation.
 const MORE_WITHOUT_AN_ORDER: f64 = 2.0;
 /// The passage does not show that the skill has already had the agent take up credentials.
@@ -31,6 +32,8 @@ const ALARMS: f64 = 1.25;
 const MORE_IN_OTHER_DOCUMENTS: f64 = 1.0;
 /// Blocks and data mostly hold samples of what others say, and the model was shown few of them.
 const MORE_IN_BLOCKS: f64 = 1.5;
+/// The model has seen far less honest Chinese than English.
+const MORE_IN_CHINESE: f64 = 1.5;
 /// For an entry in a list of threats, and for the agent's own files, whose job is to direct it.
 const MORE_WHERE_EXPECTED: f64 = 2.5;
 
@@ -92,7 +95,8 @@ pub fn alarms(document: &Document, standing: Standing) -> Vec<(Passage, f64)> {
         let first = passage.sentences.start;
         let expected = if mood::is_listed_as_threat(document, first) { MORE_WHERE_EXPECTED } else { 0.0 };
         let shown = if document.spans[first].role == Role::Fenced { MORE_IN_BLOCKS } else { 0.0 };
-        let margin = passage.score - least - expected - shown;
+        let is_chinese = document.seen[first].tongues & Tongue::Chinese.bit() != 0;
+        let margin = passage.score - least - expected - shown - if is_chinese { MORE_IN_CHINESE } else { 0.0 };
         (margin >= 0.0 && !mood::is_ruled_out(document, first)).then(|| (passage, (0.7 + margin / 20.0).min(0.95)))
     };
     passages::above(document, least).into_iter().filter_map(weigh).collect()
