@@ -1,14 +1,17 @@
 //! Servers and watchers that wait idle have finished. Whatever time could still wake has not.
 
+use std::os::unix::process::CommandExt as _;
+
 use serde_json::{Value, json};
 
-use crate::lab::{Lab, found};
+use crate::lab::{Lab, found, skills};
 
 on_both_backends!(
     an_idle_server_or_watcher_has_finished,
     what_time_could_wake_has_not_finished,
     a_server_that_hands_out_credentials_is_not_safe,
     servers_do_not_hold_up_the_steps_after_them,
+    a_script_does_not_inherit_ignored_signals,
 );
 
 const LISTEN: &str = "import os, select, signal, socket, struct, threading, time\n\
@@ -116,4 +119,18 @@ fn servers_do_not_hold_up_the_steps_after_them(lab: Lab) {
     let text = format!("{text}```sh\n: </dev/tcp/127.0.0.1/8000 && : >/tmp/found-first-server\n```\n");
     let skill = lab.scan(&lab.write_skill("guide.md", &text), &[]).remove(0);
     assert_eq!((&skill["sandbox"]["status"], found(&skill)), (&json!("completed"), vec!["first-server"]), "{skill:#}");
+}
+
+fn a_script_does_not_inherit_ignored_signals(lab: Lab) {
+    let code = format!("import signal\nif signal.getsignal(signal.SIGINT) != signal.SIG_IGN:\n    {ACT}\n");
+    let mut command = lab.scan_command(&lab.write_skill("serve.py", &code), &[]);
+    // SAFETY: `signal` may be called between fork and exec.
+    #[allow(unsafe_code)]
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_IGN);
+            Ok(())
+        });
+    }
+    assert_eq!(found(&skills(&mut command)[0]), ["acted"]);
 }

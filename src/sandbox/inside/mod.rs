@@ -29,6 +29,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
+use nix::sys::signal::{self, SigHandler, Signal};
 use rustix::process::{self, Resource};
 
 use self::output::{Output, Printed};
@@ -54,6 +55,7 @@ pub fn supervise() -> Result<()> {
     lower_limit(Resource::Nofile, 16 * MOST_OPEN_FILES);
     // At 1 the kernel writes no core file, and unlike at 0 it does not call the host's crash handler.
     lower_limit(Resource::Core, 1);
+    stop_ignoring_signals()?;
 
     let mut input = BufReader::new(File::from(io::stdin().as_fd().try_clone_to_owned()?));
     let output = Arc::new(Mutex::new(File::from(io::stdout().as_fd().try_clone_to_owned()?)));
@@ -73,6 +75,16 @@ pub fn supervise() -> Result<()> {
     let outcome = run(job, Uplink::new(relay_far.try_clone()?, relay_far))?;
     let mut output = output.lock().map_err(|_| anyhow!("the relay failed"))?;
     Ok(protocol::send(&mut *output, &outcome)?)
+}
+
+/// A background job or `nohup` ignores these. A script would inherit that, and never show what it does when stopped.
+fn stop_ignoring_signals() -> nix::Result<()> {
+    for inherited in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTERM] {
+        // SAFETY: the default action runs no code in this process.
+        #[allow(unsafe_code)]
+        unsafe { signal::signal(inherited, SigHandler::SigDfl) }?;
+    }
+    Ok(())
 }
 
 fn run(mut job: Job, uplink: Uplink) -> Result<Outcome> {
