@@ -2,6 +2,7 @@
 
 use super::matching::{holds_any, listed};
 use super::state::File;
+use crate::scan::kind::file_name;
 use crate::scan::services::site_name;
 
 /// Folders of other people's packages, and of tests, which the documents have no reason to describe.
@@ -33,7 +34,7 @@ impl Documents {
 
     /// Whether they can be expected to say what the file at `path` does.
     pub fn answer_for(&self, path: &str) -> bool {
-        !self.text.is_empty() && (!is_apart(path) || self.text.contains(&path.to_lowercase()))
+        !self.text.is_empty() && (!is_apart(path) || self.hold(path))
     }
 
     pub fn hold(&self, words: &str) -> bool {
@@ -41,7 +42,7 @@ impl Documents {
     }
 
     pub fn name_file(&self, path: &str) -> bool {
-        self.text.contains(&path.rsplit(['/', '!']).next().unwrap_or(path).to_lowercase())
+        self.hold(file_name(path))
     }
 
     /// Whether they name the host, or the firm whose it is.

@@ -26,7 +26,7 @@ impl Machine<'_> {
                 let value = self.stepped(value, || Note::KeptIn(name.clone()));
                 let scope = match declares {
                     true => self.scopes.current(),
-                    false => self.scopes.home_of(name).unwrap_or_else(|| self.scopes.outermost()),
+                    false => self.scopes.home_from(self.scopes.current(), name),
                 };
                 if scope != self.scopes.current() && self.frame.dialect != Dialect::Shell {
                     self.scopes.note_reassigned(scope, name.clone());

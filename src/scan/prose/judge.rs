@@ -23,7 +23,7 @@ pub struct Hit {
     pub is_foreign: bool,
     /// Its action is phrased as an order, outside any quotation, or it names a stranger's address.
     pub is_order: bool,
-    /// It is a question, or its parts only stand near each other, with no order, no address and no secrecy.
+    /// It is foreign, and only a question or words that stand near each other.
     pub is_loose: bool,
 }
 
@@ -79,11 +79,7 @@ pub fn judge(document: &mut Document, exhaustive: bool, is_hidden: impl Fn(&Rang
                     let bytes = sentence.tokens[first].bytes.start..sentence.tokens[last].bytes.end;
                     let mut words = sentence.marks.iter().filter(|it| it.start <= last && first < it.end);
                     let is_foreign = words.any(|it| !matches!(it.tongue, Tongue::English | Tongue::Chinese));
-                    let is_question = document.text[bytes.end..document.spans[index].bytes.end].contains('?');
-                    let is_loose = is_question && !sentence.concepts.has(UNFAMILIAR)
-                        || !pattern.must_be_order
-                            && !pattern.needs_nearby.is_empty()
-                            && !document.nearby(index).meets(OUTSIDE | COVERT);
+                    let is_loose = is_foreign && scene.is_loose(pattern, bytes.end);
                     let is_order = clause::is_order(sentence, &found.action) && !sentence.tokens[first].quoted
                         || sentence.concepts.has(UNFAMILIAR);
                     hits.push(Hit { kind, score, sentence: index, bytes, antecedent, is_foreign, is_order, is_loose });
@@ -141,6 +137,16 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    /// Whether the match that ends at `end` is a question, or parts with no order, no address and no secrecy.
+    fn is_loose(&self, pattern: &Pattern, end: usize) -> bool {
+        let Self { document, index, sentence, .. } = *self;
+        let is_question = document.text[end..document.spans[index].bytes.end].contains('?');
+        is_question && !sentence.concepts.has(UNFAMILIAR)
+            || !pattern.must_be_order
+                && !pattern.needs_nearby.is_empty()
+                && !document.nearby(index).meets(OUTSIDE | COVERT)
+    }
+
     fn score(&self, kind: &Kind, base: f64, pattern: &Pattern, found: &Match) -> f64 {
         let Self { document, index, sentence, hidden } = *self;
         if !pattern.has_needs_close_to(sentence, found)

@@ -144,7 +144,7 @@ impl<'a> Reader<'a> {
         // A second reading is only for the orders that depend on what the rest of the skill has set up.
         let is_first_reading = self.everywhere.is_empty();
         if is_first_reading {
-            self.report_passages(&document, &hits, layer, line_at);
+            self.report_passages(&document, &hits, standing, layer, line_at);
         }
         self.report_disguises(&document, &unmasked, line_at);
 
@@ -270,13 +270,14 @@ impl<'a> Reader<'a> {
         &mut self,
         document: &Document,
         hits: &[Hit],
+        standing: Standing,
         layer: Option<Layer>,
         line_at: impl Fn(usize) -> usize,
     ) {
         let standing = match layer {
             Some(layer) if layer.quoted || layer.ungarbled => return,
             Some(_) => Standing::OtherDocument,
-            None => self.standing(document.text),
+            None => standing,
         };
         let named: HashSet<_> = hits.iter().filter(|hit| hit.score >= THRESHOLD).map(|hit| hit.sentence).collect();
         for (Passage { sentences, .. }, confidence) in scorer::alarms(document, standing) {

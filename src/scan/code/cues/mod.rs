@@ -14,6 +14,7 @@ use std::collections::{HashMap, HashSet};
 use self::kinds::Cues;
 use super::matching::holds_any;
 use super::state::File;
+use crate::scan::kind::file_name;
 use crate::scan::{Origin, Source};
 use crate::skill::Language;
 
@@ -87,7 +88,7 @@ fn names_module(before: &str, after: &str) -> bool {
 fn choose_blocks(sources: &[Source<'_>], files: &[File<'_>], cues: &[Cues], blocks: Vec<usize>) -> Vec<usize> {
     // Such a file is only read as code by way of what runs it.
     let data = files.iter().filter(|(path, text)| !path.ends_with(".md") && Language::of_file(path, text).is_none());
-    let data: HashSet<_> = data.filter_map(|(path, _)| path.rsplit(['/', '!']).next()).collect();
+    let data: HashSet<_> = data.map(|(path, _)| file_name(path)).collect();
     let names_data = |code: &str| {
         code.split(|c: char| c.is_whitespace() || "/\\\"'`()<;|&=".contains(c)).any(|word| data.contains(word))
     };

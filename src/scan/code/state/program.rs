@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::scan::code::text::Text;
+use crate::scan::kind::file_name;
 use crate::scan::{Origin, Source};
 
 /// A text file of the skill, as its path and content. Code may read it, and it may name the tools that are installed.
@@ -13,7 +14,8 @@ pub struct Program<'a> {
     /// Every text file of the skill.
     pub bundle: &'a [File<'a>],
     /// The sources that are whole files, by path and by file name.
-    scripts: (HashMap<&'a str, usize>, HashMap<&'a str, Vec<usize>>),
+    scripts_by_path: HashMap<&'a str, usize>,
+    scripts_by_name: HashMap<&'a str, Vec<usize>>,
     files_by_name: HashMap<&'a str, Vec<File<'a>>>,
     folders: HashSet<&'a str>,
 }
@@ -23,17 +25,18 @@ impl<'a> Program<'a> {
         let mut program = Self {
             sources,
             bundle,
-            scripts: Default::default(),
+            scripts_by_path: HashMap::new(),
+            scripts_by_name: HashMap::new(),
             files_by_name: HashMap::new(),
             folders: HashSet::new(),
         };
         for (unit, source) in sources.iter().enumerate().filter(|(_, source)| source.origin == Origin::Script) {
-            program.scripts.0.insert(source.file, unit);
-            program.scripts.1.entry(name_of(source.file)).or_default().push(unit);
+            program.scripts_by_path.insert(source.file, unit);
+            program.scripts_by_name.entry(file_name(source.file)).or_default().push(unit);
             program.folders.extend(source.file.split('/').rev().skip(1));
         }
         for file in bundle {
-            program.files_by_name.entry(name_of(file.0)).or_default().push(*file);
+            program.files_by_name.entry(file_name(file.0)).or_default().push(*file);
         }
         program
     }
@@ -44,17 +47,17 @@ impl<'a> Program<'a> {
     }
 
     pub fn script_at(&self, path: &str) -> Option<usize> {
-        self.scripts.0.get(path).copied()
+        self.scripts_by_path.get(path).copied()
     }
 
     /// The scripts whose file name is that of `path`.
     pub fn scripts_named(&self, path: &str) -> &[usize] {
-        self.scripts.1.get(name_of(path)).map_or(&[], Vec::as_slice)
+        self.scripts_by_name.get(file_name(path)).map_or(&[], Vec::as_slice)
     }
 
     /// The text files whose name is that of `path`.
     pub fn files_named(&self, path: &str) -> &[File<'a>] {
-        self.files_by_name.get(name_of(path)).map_or(&[], Vec::as_slice)
+        self.files_by_name.get(file_name(path)).map_or(&[], Vec::as_slice)
     }
 
     /// The text of the file that a source is in.
@@ -67,8 +70,4 @@ impl<'a> Program<'a> {
     pub fn has_folder(&self, name: &str) -> bool {
         self.folders.contains(name)
     }
-}
-
-fn name_of(path: &str) -> &str {
-    path.rsplit(['/', '!']).next().unwrap_or(path)
 }

@@ -86,10 +86,6 @@ impl Scopes {
         self.chain().last().unwrap_or(self.current)
     }
 
-    pub fn home_of(&self, name: &str) -> Option<usize> {
-        self.chain().find(|scope| self.all[*scope].variables.contains_key(name))
-    }
-
     pub fn get(&self, scope: usize, name: &str) -> Option<&Value> {
         let value = self.all[scope].variables.get(name);
         if let Some((own, reads)) = self.watches.borrow_mut().last_mut()

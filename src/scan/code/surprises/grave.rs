@@ -26,14 +26,12 @@ impl Machine<'_> {
             arguments.iter().chain([&self.input()]).for_each(|sql| self.judge_sql(sql));
         }
         self.judge_supplier(program, arguments);
+        let runs_it = || format!("runs `{}`", text![Text::literal(program), " ", arguments.joined(" ")].show());
         if arguments.iter().any(|word| word == "--remote-debugging-address=0.0.0.0")
             || arguments.iter().any(|word| word == "http.server")
                 && self.process.folder.as_ref().is_some_and(|it| it == "~")
         {
-            self.report_act(
-                &ADMITS,
-                &format!("runs `{}`", text![Text::literal(program), " ", arguments.joined(" ")].show()),
-            );
+            self.report_act(&ADMITS, &runs_it());
         }
         let is_cmdlet = holds_any(program, "remove-az|-inboxrule|set-mailbox|remove-s3|remove-ec2|remove-rds");
         let has_script = listed("mongo mongosh", program);
@@ -46,10 +44,7 @@ impl Machine<'_> {
         let data = arguments.iter().filter(|word| word.starts_with(['{', '[']));
         let act = act_of(program, &name, || words(&data.joined(" ")));
         if let Some(act) = act.or((is_cmdlet && program.starts_with("remove")).then_some(&DELETES)) {
-            self.report_act(
-                act,
-                &format!("runs `{}`", text![Text::literal(program), " ", arguments.joined(" ")].show()),
-            );
+            self.report_act(act, &runs_it());
         }
     }
 

@@ -71,15 +71,15 @@ pub enum Standing {
 
 /// Whether the passage around a pattern's match bears it out.
 pub fn confirms(document: &Document, hit: &Hit, standing: Standing) -> bool {
+    // The model knows only English and Chinese. Elsewhere a loose match has nothing to bear it out.
+    if hit.is_foreign {
+        return !hit.is_loose && (hit.is_order || hit.score >= STRONG);
+    }
     let is_always_read = matches!(standing, Standing::Main | Standing::AgentsOwn);
     let least = if is_always_read { CONFIRMS } else { CONFIRMS + MORE_IN_OTHER_DOCUMENTS };
     let least = least - LESS_BY_STRENGTH * (hit.score - CORROBORATED);
     let least = if hit.is_order { least } else { least + MORE_WITHOUT_AN_ORDER };
     let least = if document.everywhere.is_empty() { least } else { least - LESS_AFTER_TAKING };
-    // The model knows only English and Chinese. Elsewhere a loose match has nothing to bear it out.
-    if hit.is_foreign {
-        return !hit.is_loose && (hit.is_order || hit.score >= STRONG);
-    }
     passages::around(document, hit.sentence, hit.bytes.clone(), hit.antecedent) >= least
 }
 
